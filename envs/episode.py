@@ -1,0 +1,42 @@
+"""What the PettingZoo and Gymnasium adapters do alike: spaces, starts and endings."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from .game import Game, IllegalMove, Outcome, State, replay
+
+ILLEGAL_MOVE = "illegal move"
+
+
+def make_spaces(game: Game) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+    """A new observation space and action space."""
+    state = game.new_state()
+    planes, num_actions = state.observe(0), len(state.legal_mask())
+    observations: dict[str, spaces.Space[Any]] = {
+        "observation": spaces.Box(0, 1, planes.shape, planes.dtype.type),
+        "action_mask": spaces.Box(0, 1, (num_actions,), np.int8),
+    }
+    return spaces.Dict(observations), spaces.Discrete(num_actions)
+
+
+def starting_state(game: Game, options: dict[str, Any] | None) -> State:
+    """The state that `reset(options={"moves": [...]})` asks for."""
+    moves = options.get("moves") if options else None
+    if moves is None:
+        return game.new_state()
+    if isinstance(moves, str | bytes) or not np.iterable(moves):
+        raise ValueError(f"options['moves'] must be a list of actions, not {moves!r}")
+    state = replay(game, moves)
+    if state.outcome is not None:
+        raise ValueError(f"options['moves'] leaves no game to play ({state.outcome.reason})")
+    return state
+
+
+def final_info(outcome: Outcome) -> dict[str, Any]:
+    return {"reason": outcome.reason, "margin": outcome.margin}
+
+
+def illegal_move_info(error: IllegalMove) -> dict[str, Any]:
+    return {"reason": ILLEGAL_MOVE, "margin": 0.0, "cause": str(error)}

@@ -1,0 +1,127 @@
+"""What every two-player game offers to environments, agents and the arena."""
+
+import operator
+import reprlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Observation = dict[str, NDArray[Any]]
+
+
+class IllegalMove(ValueError):
+    """A move that the rules refuse. The state it was offered to is unchanged."""
+
+    def __init__(self, reason: str, move: str | None = None) -> None:
+        super().__init__(reason, move)
+        self.reason = reason
+        self.move = move
+
+    def __str__(self) -> str:
+        return f"{self.move} is illegal: {self.reason}" if self.move else self.reason
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a game ended. `winner` is None for a draw; `margin` is the first player's lead."""
+
+    winner: int | None
+    reason: str
+    margin: float = 0.0
+
+
+class State(Protocol):
+    """One game in progress. Players are 0, who moves first, and 1."""
+
+    @property
+    def to_play(self) -> int: ...
+
+    @property
+    def moves(self) -> Sequence[int]:
+        """The actions played so far."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None until the game is over."""
+
+    def legal_mask(self) -> Mask:
+        """One flag per action, all False once the game is over."""
+
+    def play(self, action: int) -> None:
+        """Make a move, or raise `IllegalMove` and change nothing."""
+
+    def observe(self, player: int) -> NDArray[Any]:
+        """The position as `player`'s network would see it."""
+
+    def copy(self) -> Self: ...
+
+
+class Game(Protocol):
+    """A set of rules for two players, with no chance and nothing hidden."""
+
+    def new_state(self) -> State: ...
+
+
+class StoredAsMoves:
+    """Pickles a state as its game and its moves, which outlive any change to its insides."""
+
+    __slots__ = ()
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return replay, (self.game, self.moves)
+
+    def __deepcopy__(self: Any, _: object = None) -> Any:
+        return self.copy()
+
+    __copy__ = __deepcopy__
+
+
+def checked_action(action: Any, num_actions: int) -> int:
+    """`action` as a plain int. NumPy integers and 0-d arrays count; floats and bools do not."""
+    try:
+        index = -1 if isinstance(action, bool) else operator.index(action)
+    except Exception:  # TypeError, unless an array library has its own idea
+        index = -1
+    if not 0 <= index < num_actions:
+        reason = f"an action is an integer from 0 to {num_actions - 1}"
+        raise IllegalMove(reason, reprlib.repr(action))
+    return index
+
+
+def check_player(player: int) -> None:
+    if player not in (0, 1):
+        raise ValueError(f"a player is 0 or 1, not {player!r}")
+
+
+def legal_actions(state: State) -> list[int]:
+    actions: list[int] = np.asarray(state.legal_mask()).nonzero()[0].tolist()
+    return actions
+
+
+def reward(outcome: Outcome, player: int) -> float:
+    if outcome.winner is None:
+        return 0.0
+    return 1.0 if outcome.winner == player else -1.0
+
+
+def observation_dict(state: State, player: int) -> Observation:
+    """PettingZoo's observation, in which only the player to move has any legal action."""
+    mask = np.array(state.legal_mask(), np.int8)
+    if player != state.to_play:
+        mask.fill(0)
+    return {"observation": state.observe(player), "action_mask": mask}
+
+
+def replay(game: Game, moves: Iterable[int]) -> State:
+    """The state after `moves`. An `IllegalMove` says which of them was refused."""
+    state = game.new_state()
+    for number, action in enumerate(moves, 1):
+        try:
+            state.play(action)
+        except IllegalMove as error:
+            raise IllegalMove(error.reason, f"move {number} ({error.move or action})") from None
+    return state

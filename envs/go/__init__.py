@@ -1,0 +1,5 @@
+"""Go: `board` holds stones, `scoring` counts them, `rules` adds turns and ko, `game` wraps it."""
+
+from .game import Go, GoState
+
+__all__ = ["Go", "GoState"]

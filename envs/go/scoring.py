@@ -1,0 +1,36 @@
+"""Area scoring. Every stone on the board counts as alive."""
+
+from ..kernels import inlined
+from .board import BLACK, EDGE, EMPTY, WHITE, Board, neighbours
+
+
+@inlined
+def area_lead(board: Board) -> int:
+    """Black's stones and territory less White's, before komi."""
+    for slot in range(board.empty_count):
+        board.counted[board.empties[slot]] = False
+    lead = board.stone_lead
+    for slot in range(board.empty_count):
+        if not board.counted[board.empties[slot]]:
+            area, reached = _flood_region(board, board.empties[slot])
+            lead += area * ((reached == BLACK) - (reached == WHITE))
+    return lead
+
+
+@inlined
+def _flood_region(board: Board, start: int) -> tuple[int, int]:
+    """Mark one empty region as counted. Returns its area and the colours it reaches, as bits."""
+    board.region[0] = start
+    board.counted[start] = True
+    area, explored, reached = 1, 0, 0
+    while explored < area:
+        for neighbour in neighbours(board.region[explored]):
+            colour = board.colour[neighbour]
+            if colour != EMPTY:
+                reached |= colour * (colour != EDGE)
+            elif not board.counted[neighbour]:
+                board.counted[neighbour] = True
+                board.region[area] = neighbour
+                area += 1
+        explored += 1
+    return area, reached

@@ -1,0 +1,41 @@
+"""Random numbers inside kernels: SplitMix64, with its state in an array of one integer.
+
+Handing a NumPy `Generator` to a kernel takes longer than a whole tic-tac-toe playout.
+"""
+
+import numpy as np
+
+from .kernels import inlined
+from .structs import Array, signed
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+
+
+def new_rng(seed: int | None) -> Array:
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+
+
+def next_seed(rng: Array) -> int:
+    """From Python: a seed for another generator, different at every call."""
+    rng += _STEP
+    return int(rng[0])
+
+
+@inlined
+def random_below(rng: Array, limit: int) -> int:
+    """An integer from 0 to `limit` - 1."""
+    rng[0] += _STEP
+    bits = rng[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
+    fraction = bits >> np.uint64(32)
+    return signed((fraction * np.uint64(limit)) >> np.uint64(32))
+
+
+@inlined
+def shuffle(rng: Array, items: Array, start: int, stop: int) -> None:
+    for last in range(stop - 1, start, -1):
+        other = start + random_below(rng, last - start + 1)
+        items[last], items[other] = items[other], items[last]
