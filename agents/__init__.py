@@ -1,0 +1,10 @@
+"""Agents for tic-tac-toe and Go, made from specs such as "mcts:sims=300"."""
+
+if __name__ != "jigo.agents":
+    raise ImportError(f"import this package as 'jigo.agents', not as {__name__!r}")
+
+from .agent import Agent
+from .search.analysis import Analysis, Budget
+from .specs import make_agent
+
+__all__ = ["Agent", "Analysis", "Budget", "make_agent"]

@@ -1,0 +1,47 @@
+"""The `mlp` agent: 9 inputs, 16 ReLU units without biases and 9 outputs, so 297 parameters."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs import Game, State
+from ..envs.tictactoe import SQUARES, TicTacToeState
+from .agent import check_not_over
+from .weight_files import SHIPPED, load_weights
+
+NET = "mlp"
+HIDDEN = 16
+SHAPES: dict[str, tuple[int, ...]] = {
+    "hidden.weight": (HIDDEN, SQUARES),
+    "output.weight": (SQUARES, HIDDEN),
+    "output.bias": (SQUARES,),
+}
+
+
+class MlpAgent:
+    """Plays the empty square with the highest output. `weights` names a file to use."""
+
+    def __init__(self, weights: str | None = None) -> None:
+        path = SHIPPED / "mlp.safetensors" if weights is None else Path(weights).expanduser()
+        self._weights = load_weights(path, NET, SHAPES)
+
+    def reset(self, game: Game, seed: int = 0) -> None:
+        _board_of(game.new_state())
+
+    def scores(self, state: State) -> NDArray[np.float32]:
+        """The nine raw outputs, occupied squares included."""
+        weights = self._weights
+        hidden = weights["hidden.weight"] @ _board_of(state)
+        scores: NDArray[np.float32] = weights["output.weight"] @ np.maximum(hidden, 0)
+        return scores + weights["output.bias"]
+
+    def act(self, state: State) -> int:
+        check_not_over(state)
+        return int(np.where(state.legal_mask(), self.scores(state), -np.inf).argmax())
+
+
+def _board_of(state: State) -> NDArray[np.int8]:
+    if not isinstance(state, TicTacToeState):
+        raise ValueError("mlp plays only tic-tac-toe; random, minimax and mcts play any game")
+    return state.board.ravel()

@@ -1,0 +1,41 @@
+"""The Gymnasium entry points. They live here because an opponent may be given as a spec."""
+
+from typing import Any, Literal
+
+from ..envs import Go, TicTacToe
+from ..envs.one_seat import OneSeatEnv
+from ..envs.rendering.renderer import render_metadata
+from .agent import Agent
+from .specs import make_agent
+from .user_agents import adopt
+
+
+def tictactoe_env(
+    opponent: Any = "random",
+    seat: int | str = "random",
+    render_mode: str | None = None,
+    screen_height: int | None = None,
+) -> OneSeatEnv:
+    return OneSeatEnv(TicTacToe(), _as_agent(opponent), seat, render_mode, screen_height)
+
+
+def go_env(
+    board_size: int = 19,
+    komi: float = 7.5,
+    ko: str = "positional",
+    max_moves: int | Literal["auto"] | None = "auto",
+    opponent: Any = "random",
+    seat: int | str = "random",
+    render_mode: str | None = None,
+    screen_height: int | None = None,
+) -> OneSeatEnv:
+    game = Go(board_size, komi, ko, max_moves)
+    return OneSeatEnv(game, _as_agent(opponent), seat, render_mode, screen_height)
+
+
+# `gymnasium.make` looks for the render modes on the entry point, to offer "rgb_array_list".
+vars(tictactoe_env)["metadata"] = vars(go_env)["metadata"] = render_metadata()
+
+
+def _as_agent(opponent: Any) -> Agent:
+    return make_agent(opponent) if isinstance(opponent, str) else adopt(opponent)

@@ -1,0 +1,1 @@
+"""One tree search for every game. Read `tree`, then `simulation`, then `mcts`."""

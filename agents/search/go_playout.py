@@ -1,0 +1,95 @@
+"""The light Go playout: answer an atari, or else play at random outside one's own eyes."""
+
+from ...envs.go.board import (
+    EDGE,
+    EMPTY,
+    STRIDE,
+    Board,
+    colours_around,
+    in_atari,
+    is_suicide,
+    last_liberty,
+    neighbours,
+    opposite,
+)
+from ...envs.go.rules import PASS, Position, is_over, make_unrecorded_move
+from ...envs.kernels import inlined
+from ...envs.rng import random_below
+from ...envs.structs import Array, unsigned
+
+# Playouts know only simple ko, so a longer cycle has to be cut off.
+MOVES_PER_POINT = 3
+
+
+@inlined
+def play_to_end(position: Position, rng: Array) -> None:
+    for _ in range(MOVES_PER_POINT * position.board.size**2):
+        if is_over(position):
+            break
+        make_unrecorded_move(position, choose_point(position, rng))
+
+
+@inlined
+def choose_point(position: Position, rng: Array) -> int:
+    point = _answer_atari(position.board, position.last_point, position.to_play)
+    return point if point != PASS else _random_point(position.board, position.to_play, rng)
+
+
+@inlined
+def is_own_eye(board: Board, point: int, colour: int) -> bool:
+    """Walled in by `colour`, with too few enemies on the diagonals to make the eye false."""
+    if not colours_around(board, point)[1] & colour:
+        return False
+    enemies, on_edge = 0, False
+    for step in (-STRIDE - 1, -STRIDE + 1, STRIDE - 1, STRIDE + 1):
+        diagonal = board.colour[unsigned(point + step)]
+        enemies += diagonal == opposite(colour)
+        on_edge |= diagonal == EDGE
+    return enemies + on_edge < 2
+
+
+@inlined
+def _answer_atari(board: Board, last_point: int, colour: int) -> int:
+    """Take the last stone if it is in atari, or run with a chain that it put in atari."""
+    if last_point == PASS:
+        return unsigned(PASS)
+    if in_atari(board, last_point):
+        liberty = last_liberty(board, last_point)
+        if liberty != board.ko_point:
+            return liberty
+    for stone in neighbours(last_point):
+        if (board.colour[stone] == colour) & in_atari(board, stone):
+            liberty = last_liberty(board, stone)
+            if _escapes(board, liberty, colour):
+                return liberty
+    return unsigned(PASS)
+
+
+@inlined
+def _escapes(board: Board, liberty: int, colour: int) -> bool:
+    """Whether extending finds two new liberties, a friend out of atari, or a capture."""
+    room = 0
+    for neighbour in neighbours(liberty):
+        found = board.colour[neighbour]
+        helper = opposite(colour) if in_atari(board, neighbour) else colour
+        room += (found == EMPTY) + 2 * (found == helper)
+    return room >= 2 and liberty != board.ko_point and not is_own_eye(board, liberty, colour)
+
+
+@inlined
+def _random_point(board: Board, colour: int, rng: Array) -> int:
+    """A uniform choice among the playable points, or PASS. No point is tried twice."""
+    for untried in range(board.empty_count, 0, -1):
+        slot = unsigned(random_below(rng, untried))
+        point: int = board.empties[slot]
+        if not (
+            point == board.ko_point
+            or is_own_eye(board, point, colour)
+            or is_suicide(board, point, colour)
+        ):
+            return point
+        last = unsigned(untried - 1)
+        other = board.empties[last]
+        board.empties[slot], board.empties[last] = other, point
+        board.empty_slot[other], board.empty_slot[point] = slot, last
+    return unsigned(PASS)

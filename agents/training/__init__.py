@@ -1,0 +1,1 @@
+"""Training commands. Nothing else imports torch."""
