@@ -1,0 +1,1 @@
+"""Tournaments and the command line. Start at `tournament.run_tournament`."""

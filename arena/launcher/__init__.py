@@ -1,0 +1,1 @@
+"""Installed as `arena`, so that `python -m arena` works from any folder."""

@@ -1,0 +1,3 @@
+from jigo.arena.cli import main
+
+raise SystemExit(main())

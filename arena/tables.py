@@ -1,0 +1,113 @@
+"""Results for the terminal, drawn from the same object that `--json` prints."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from .text import printable
+
+Summary = dict[str, Any]
+
+_CAUSES_SHOWN = 3
+_FILE_WIDTH = 200  # off a terminal, names should not be folded
+_RESULTS = ("wins", "draws", "losses")
+
+
+def show(summary: Summary) -> None:
+    console = Console()
+    _print(console if console.is_terminal else Console(width=_FILE_WIDTH), summary)
+
+
+def as_text(summary: Summary) -> str:
+    text = io.StringIO()
+    _print(Console(file=text, width=_FILE_WIDTH, color_system=None, force_jupyter=False), summary)
+    return text.getvalue().rstrip()
+
+
+def _print(console: Console, summary: Summary) -> None:
+    for part in _parts(summary):
+        console.print(part, soft_wrap=isinstance(part, Text))
+
+
+def _parts(summary: Summary) -> Iterator[RenderableType]:
+    heading = f"{_game_name(summary['game'])}: {summary['games_per_pair']:,} games a pair"
+    yield _plain(f"{heading}, seed {summary['seed']}", "bold")
+    yield Text("Percentages are the first-named agent's, with 95% intervals.\n")
+    yield _pairs_table(summary["pairs"])
+    yield Text()
+    yield _standings_table(summary["standings"])
+    yield Text()
+    for standing in summary["standings"]:
+        yield from _forfeit_lines(standing)
+    for pair in summary["pairs"]:
+        # Against perfect play a draw is the best result there is, so this is the MLP's grade.
+        if {pair["a"], pair["b"]} == {"mlp", "minimax"}:
+            share = pair["percent"]["draws"]
+            yield Text(f"mlp drew {share:.1f}% of its {pair['games']:,} games against minimax.")
+    yield _plain(f"The games are saved in {summary['folder']}")
+
+
+def _game_name(game: Summary) -> str:
+    if game["name"] == "go":
+        return "Go {board_size}x{board_size}, komi {komi:g}, {ko} ko".format(**game)
+    return "Tic-tac-toe" if game["name"] == "tictactoe" else str(game["name"])
+
+
+def _pairs_table(pairs: list[Summary]) -> Table:
+    forfeits = ["forfeits"] if any(pair["forfeits"] for pair in pairs) else []
+    counts = ["games", "distinct", *forfeits]
+    table = _table("Pair", "Win %", "Draw %", "Loss %", *map(str.capitalize, counts))
+    for pair in pairs:
+        title = _plain(f"{pair['a']} v {pair['b']}")
+        rows = (
+            (title, pair, "bold"),
+            ("  moving first", pair["first"], ""),
+            ("  moving second", pair["second"], ""),
+        )
+        for name, series, style in rows:
+            if series["games"]:
+                shares = [_share(series, result) for result in _RESULTS]
+                table.add_row(name, *shares, *(f"{series[key]:,}" for key in counts), style=style)
+    return table
+
+
+def _share(series: Summary, result: str) -> Text:
+    low, high = series["interval"][result]
+    interval = f"({low:.0f}-{high:.0f})" if series["games"] <= 1000 else f"({low:.1f}-{high:.1f})"
+    return Text.assemble(f"{series['percent'][result]:6.1f} ", (f"{interval:>8}", "not bold dim"))
+
+
+def _standings_table(standings: list[Summary]) -> Table:
+    counts = [*_RESULTS, "games", "forfeits"]
+    table = _table("Standings", "Score %", *map(str.capitalize, counts))
+    for standing in standings:
+        place = 1 + sum(other["score"] > standing["score"] for other in standings)
+        numbers = (f"{standing[key]:,}" for key in counts)
+        table.add_row(_plain(f"{place}. {standing['name']}"), f"{standing['score']:.1f}", *numbers)
+    return table
+
+
+def _forfeit_lines(standing: Summary) -> Iterator[Text]:
+    causes = list(standing["forfeit_causes"].items())
+    if others := causes[_CAUSES_SHOWN:]:
+        causes[_CAUSES_SHOWN:] = [("other causes", sum(count for _, count in others))]
+    for cause, count in causes:
+        games = "1 game" if count == 1 else f"{count:,} games"
+        yield _plain(f"{standing['name']} forfeited {games}: {cause}", "yellow")
+
+
+def _table(first: str, *numbers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    table.add_column(first, overflow="fold")
+    for heading in numbers:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

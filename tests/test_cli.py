@@ -1,0 +1,119 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from helpers import arena, saved_games
+from jigo.arena.cli import main
+
+
+def test_no_arguments():
+    done = arena()
+    assert done.returncode == 0, done.stderr
+    assert "mlp drew 100.0% of its 100 games against minimax" in done.stdout
+    assert "600/600" in done.stderr
+    (folder,) = Path("runs").iterdir()
+    players = {name for game in saved_games(folder) for name in game["players"]}
+    assert players == {"random", "minimax", "mlp", "mcts"}
+    assert max(map(len, done.stdout.splitlines())) <= 80
+
+
+def test_json_stays_valid_when_an_agent_prints():
+    Path("loud.py").write_text(
+        "import os\nprint('imported')\n"
+        "def play(observation):\n    os.write(1, b'native')\n    return 9\n"
+    )
+    rules = ["--game", "go", "--size", "3", "--komi", "-0.5", "--ko", "simple", "--max-moves", "9"]
+    done = arena("run", *rules, "--agents", "loud.py:play", "mcts", "--games", 1, "--json")
+    summary = json.loads(done.stdout)
+    assert "imported" in done.stderr
+    assert "native" in done.stderr
+    assert list(summary["game"].values()) == ["go", 3, -0.5, "simple", 9]
+    (pair,) = summary["pairs"]
+    keys = "a", "b", "games", "wins", "draws", "losses", "forfeits", "distinct"
+    assert [pair[key] for key in keys] == ["loud.py:play", "mcts", 1, 0, 0, 1, 0, 1]
+    assert (pair["first"]["games"], pair["second"]["games"]) == (1, 0)
+
+
+def test_names_stay_text(capsys):
+    names = "[red]a[/blue]", "\x1b[2J:smile:"
+    assert main(["--games", "1", "--agents", *(f"random:name={name}" for name in names)]) == 0
+    assert r"[red]a[/blue] v \x1b[2J:smile:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("--agents random nobody", "use random, minimax, mlp, mcts"),
+        ("--agents random mcts:depth=3", "use sims, seconds, c, name"),
+        ("--agents random", "two or more"),
+        ("--agents random:name=a mcts:name=a", "name=..."),
+        ("--game go --agents random mlp", "mlp plays only tic-tac-toe; random, minimax and mcts"),
+        ("--game chess", "tictactoe"),
+        ("--game go --size 20", "from 2 to 19"),
+        ("--game go --size 9x9", "from 2 to 19"),
+        ("--game go --komi nan", "finite number"),
+        ("--game go --komi 7,5", "such as 7.5"),
+        ("--size 9", "add --game go"),
+        ("--games 0", "1 or more"),
+        ("--jobs 0", "from 1 to"),
+        ("--seed -1", "0 or more"),
+        ("--colour", "--help"),
+        ("fight", "use run or train"),
+        ("train mlp --steps 0", "10 or more"),
+    ],
+)
+def test_refusals_take_one_line_and_leave_nothing(arguments, advice, capfd):
+    assert main(arguments.split()) == 2
+    out, err = capfd.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert advice in err
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("held", ["run/games.jsonl", "run/settings.json", "run"])
+def test_a_folder_in_use_is_refused_and_kept(held, capsys):
+    Path(held).parent.mkdir(exist_ok=True)
+    Path(held).write_text("precious")
+    assert main(["--out", "run"]) == 2
+    assert "name a new or empty folder" in capsys.readouterr().err
+    assert Path(held).read_text() == "precious"
+
+
+def test_a_dead_worker_stops_the_run_clearly(capfd):
+    Path("bomb.py").write_text("import os\ndef play(observation): os._exit(7)")
+    assert main(["--agents", "random", "bomb.py:play", "--jobs", "1", "--out", "run"]) == 1
+    assert capfd.readouterr().err.endswith(
+        "(exit code 7) in a game of bomb.py:play v random; the finished games are saved in run\n"
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_keeps_its_games_and_leaves_no_worker(name):
+    Path("slow.py").write_text("import time\ndef play(observation): time.sleep(600)")
+    arguments = ["--agents", "mlp", "random", "slow.py:play", "--jobs", "1", "--out", "run"]
+    command = [sys.executable, "-m", "arena", *arguments]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            games, give_up = Path("run/games.jsonl"), time.monotonic() + 120
+            while not (games.exists() and games.stat().st_size):
+                assert time.monotonic() < give_up
+                time.sleep(0.05)
+            (worker,) = process.children()
+            process.send_signal(getattr(signal, name))
+            _, err = process.communicate(timeout=60)  # the worker holds stderr until it ends
+        finally:
+            if process.is_running():
+                process.kill()
+    assert len(saved_games("run")) == 1
+    assert "Traceback" not in err
+    if name == "SIGINT":
+        assert (process.returncode, worker.is_running()) == (130, False)
+        assert "interrupted; the finished games are saved in run" in err

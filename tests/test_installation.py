@@ -1,0 +1,85 @@
+"""Imports, the kernel cache and bounds checking, each in a process of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, arena
+
+PROBE = """
+from jigo.envs.kernels import kernel, on_first_compile
+from jigo.envs.rng import new_rng, random_below
+
+@kernel
+def draw(rng):
+    return random_below(rng, 1000)
+
+with on_first_compile(lambda: print("compiled", end=" ")):
+    print(draw(new_rng(0)))
+"""
+
+
+def python(*arguments, cwd=None, **environment):
+    return subprocess.run(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("import jigo.envs, jigo.agents, jigo.arena.tournament", {"torch", "pygame", "PIL"}),
+        ("import jigo.arena.cli", {"numpy", "numba", "rich"}),
+    ],
+)
+def test_heavy_libraries_wait_until_needed(code, heavy):
+    modules = set(python("-c", f"{code}; import sys; print(*sys.modules)").stdout.split())
+    assert "jigo" in modules
+    assert not heavy & modules
+
+
+@pytest.mark.parametrize("package", ["envs", "agents"])
+def test_the_bare_names_say_what_to_import(package):
+    assert f"as 'jigo.{package}'" in python("-c", f"import {package}", cwd=ROOT).stderr
+
+
+def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    runs = [arena("--games", 2, env=environment) for _ in range(2)]
+    assert [(run.returncode, run.stderr.count("Compiling")) for run in runs] == [(0, 1), (0, 0)]
+
+
+def test_editing_a_helper_in_another_file_recompiles_its_callers():
+    shutil.copytree(ROOT / "envs", "jigo/envs")
+    Path("probe.py").write_text(PROBE)
+    first, second = (python("probe.py", NUMBA_CACHE_DIR="cache").stdout for _ in range(2))
+    assert first == f"compiled {second}"
+    helper = Path("jigo/envs/rng.py")
+    helper.write_text(helper.read_text().replace("return signed(", "return 5000 + signed("))
+    assert python("probe.py", NUMBA_CACHE_DIR="cache").stdout == f"compiled {5000 + int(second)}\n"
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    Path("probe.py").write_text(PROBE)
+    done = python("probe.py", NUMBA_CACHE_DIR="probe.py/not-a-folder")
+    assert (done.stdout.split()[0], done.stderr) == ("compiled", "")
+
+
+def test_rules_and_search_stay_within_their_arrays():
+    overrun = (
+        "from jigo.envs import Go; from jigo.envs.go import game; "
+        "state = Go().new_state(); game._play(state._position, state._history[:1], 0)"
+    )
+    assert "IndexError" in python("-c", overrun, NUMBA_BOUNDSCHECK="1").stderr
+    files = [f"tests/test_{name}.py" for name in ("states", "go_rules", "go_playout", "mcts")]
+    done = python("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=ROOT, NUMBA_BOUNDSCHECK="1")
+    assert done.returncode == 0, done.stdout
