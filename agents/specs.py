@@ -12,7 +12,7 @@ from .minimax import MinimaxAgent
 from .mlp import MlpAgent
 from .random_agent import RandomAgent
 from .search.mcts import MctsAgent
-from .user_agents import FunctionAgent, adopt_class, import_object
+from .user_agents import FunctionAgent, adopt_class, import_object, is_file_name
 
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,
@@ -69,7 +69,7 @@ def parse_spec(spec: str) -> Spec:
 
 
 def _unknown_agent(name: str) -> str:
-    if name.endswith(".py"):
+    if is_file_name(name):
         return f"say which class or function in {name} plays, as in {name}:MyAgent"
     close = difflib.get_close_matches(name.lower(), BUILT_IN, n=1)
     guess = f" (did you mean {close[0]!r}?)" if close else ""

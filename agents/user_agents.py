@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import importlib
+import importlib.machinery
 import importlib.util
 import inspect
 import sys
@@ -81,7 +82,7 @@ def adopt_class(cls: type, arguments: dict[str, Any]) -> Agent:
 
 def import_object(source: str, name: str) -> Any:
     """The class or function `name` in a file ending in .py, or in a module."""
-    module = _import_file(source) if source.endswith(".py") else _import_module(source)
+    module = _import_file(source) if is_file_name(source) else _import_module(source)
     try:
         found = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -95,6 +96,10 @@ def import_object(source: str, name: str) -> Any:
     if not callable(found):
         raise ValueError(f"{name} must be a class or a function, not {type(found).__name__}")
     return found
+
+
+def is_file_name(source: str) -> bool:
+    return source.lower().endswith(".py")
 
 
 def describe(error: BaseException) -> str:
@@ -130,13 +135,13 @@ def _import_file(source: str) -> ModuleType:
     if name not in sys.modules:
         _make_importable(path.parent)
         _make_importable(Path.cwd())
-        found = importlib.util.spec_from_file_location(name, path)
+        loader = importlib.machinery.SourceFileLoader(name, str(path))
+        found = importlib.util.spec_from_loader(name, loader)
         assert found is not None
-        assert found.loader is not None
         sys.modules[name] = module = importlib.util.module_from_spec(found)
         try:
             with blamed_on(f"importing {source}"):
-                found.loader.exec_module(module)
+                loader.exec_module(module)
         except BaseException:
             del sys.modules[name]
             raise

@@ -1,5 +1,6 @@
 """A run's folder: its settings, and a line for each game. See docs/arena.md for the format."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -60,16 +61,16 @@ class RunWriter:
     """Starts a run in `out`, or in a new folder under runs/, and appends games to it."""
 
     def __init__(self, out: Path | None, settings: Settings) -> None:
-        self.folder = out or new_run_folder()
-        self.folder.mkdir(parents=True, exist_ok=True)
         text = json.dumps(settings.to_dict(), indent=2) + "\n"
         try:
+            self.folder = out or new_run_folder()
+            self.folder.mkdir(parents=True, exist_ok=True)
             # Exclusive, because another run may have taken the folder since it was checked.
             with (self.folder / SETTINGS_FILE).open("x", encoding="utf-8") as file:
                 file.write(text)
             self._games = (self.folder / GAMES_FILE).open("x", encoding="utf-8", newline="\n")
-        except FileExistsError:
-            raise _taken(self.folder) from None
+        except OSError as error:
+            raise ValueError(f"cannot start a run ({error}): name a new, writable folder") from None
 
     def append(self, record: GameRecord) -> None:
         self._games.write(json.dumps(record, default=vars) + "\n")
@@ -79,12 +80,13 @@ class RunWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._games.close()
+        with contextlib.suppress(OSError):  # `append` has raised any failure to write
+            self._games.close()
 
 
 def check_folder_is_free(folder: Path) -> None:
     if (folder / SETTINGS_FILE).exists() or (folder / GAMES_FILE).exists():
-        raise _taken(folder)
+        raise ValueError(f"{folder} already holds a run: name a new or empty folder")
     for part in (folder, *folder.parents):
         if part.exists() and not part.is_dir():
             raise ValueError(f"{part} is a file: name a new or empty folder for the run")
@@ -102,10 +104,6 @@ def new_run_folder(prefix: str = "") -> Path:
             folder = Path("runs", f"{stem}-{next(attempts)}")
         else:
             return folder
-
-
-def _taken(folder: Path) -> ValueError:
-    return ValueError(f"{folder} already holds a run: name a new or empty folder, or none at all")
 
 
 def _describe_game(game: Game) -> dict[str, Any]:

@@ -35,10 +35,10 @@ def _print(console: Console, summary: Summary) -> None:
 
 
 def _parts(summary: Summary) -> Iterator[RenderableType]:
-    heading = f"{_game_name(summary['game'])}: {summary['games_per_pair']:,} games a pair"
+    heading = f"{_game_name(summary['game'])}: {_games(summary['games_per_pair'])} a pair"
     yield _plain(f"{heading}, seed {summary['seed']}", "bold")
-    yield Text("Percentages are the first-named agent's, with 95% intervals.\n")
-    yield _pairs_table(summary["pairs"])
+    yield Text("The first-named agent's results, overall and by seat, with 95% intervals.\n")
+    yield from _pair_lines(summary["pairs"])
     yield Text()
     yield _standings_table(summary["standings"])
     yield Text()
@@ -48,7 +48,7 @@ def _parts(summary: Summary) -> Iterator[RenderableType]:
         # Against perfect play a draw is the best result there is, so this is the MLP's grade.
         if {pair["a"], pair["b"]} == {"mlp", "minimax"}:
             share = pair["percent"]["draws"]
-            yield Text(f"mlp drew {share:.1f}% of its {pair['games']:,} games against minimax.")
+            yield Text(f"mlp drew {share:.1f}% of its {_games(pair['games'])} against minimax.")
     yield _plain(f"The games are saved in {summary['folder']}")
 
 
@@ -58,33 +58,35 @@ def _game_name(game: Summary) -> str:
     return "Tic-tac-toe" if game["name"] == "tictactoe" else str(game["name"])
 
 
-def _pairs_table(pairs: list[Summary]) -> Table:
-    forfeits = ["forfeits"] if any(pair["forfeits"] for pair in pairs) else []
-    counts = ["games", "distinct", *forfeits]
-    table = _table("Pair", "Win %", "Draw %", "Loss %", *map(str.capitalize, counts))
+def _pair_lines(pairs: list[Summary]) -> Iterator[Text]:
+    """Not a `Table`: names get a line of their own, so that the numbers fit in 80 columns."""
+    headings = "".join(f"{heading:<18}" for heading in (" Win %", "Draw %", "Loss %"))
+    yield Text(f"{'':9}{headings}{'Games':>7}{'Distinct':>9}", "bold")
     for pair in pairs:
-        title = _plain(f"{pair['a']} v {pair['b']}")
-        rows = (
-            (title, pair, "bold"),
-            ("  moving first", pair["first"], ""),
-            ("  moving second", pair["second"], ""),
-        )
-        for name, series, style in rows:
+        forfeits = f"  ({_games(pair['forfeits'])} forfeited)" if pair["forfeits"] else ""
+        yield _plain(f"{pair['a']} v {pair['b']}{forfeits}", "bold")
+        for name, series in (
+            ("overall", pair),
+            ("first", pair["first"]),
+            ("second", pair["second"]),
+        ):
             if series["games"]:
-                shares = [_share(series, result) for result in _RESULTS]
-                table.add_row(name, *shares, *(f"{series[key]:,}" for key in counts), style=style)
-    return table
+                shares = (_share(series, result) for result in _RESULTS)
+                counts = f"{series['games']:7} {series['distinct']:8}"
+                yield Text.assemble(f"  {name:7}", *shares, counts)
 
 
 def _share(series: Summary, result: str) -> Text:
-    low, high = series["interval"][result]
-    interval = f"({low:.0f}-{high:.0f})" if series["games"] <= 1000 else f"({low:.1f}-{high:.1f})"
-    return Text.assemble(f"{series['percent'][result]:6.1f} ", (f"{interval:>8}", "not bold dim"))
+    interval = "({:.1f}-{:.1f})".format(*series["interval"][result]).replace("100.0", "100")
+    return Text.assemble(f"{series['percent'][result]:6.1f} ", (f"{interval:11}", "dim"))
 
 
 def _standings_table(standings: list[Summary]) -> Table:
     counts = [*_RESULTS, "games", "forfeits"]
-    table = _table("Standings", "Score %", *map(str.capitalize, counts))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    table.add_column("Standings", overflow="fold")
+    for heading in ("Score %", *map(str.capitalize, counts)):
+        table.add_column(heading, justify="right", no_wrap=True)
     for standing in standings:
         place = 1 + sum(other["score"] > standing["score"] for other in standings)
         numbers = (f"{standing[key]:,}" for key in counts)
@@ -97,16 +99,11 @@ def _forfeit_lines(standing: Summary) -> Iterator[Text]:
     if others := causes[_CAUSES_SHOWN:]:
         causes[_CAUSES_SHOWN:] = [("other causes", sum(count for _, count in others))]
     for cause, count in causes:
-        games = "1 game" if count == 1 else f"{count:,} games"
-        yield _plain(f"{standing['name']} forfeited {games}: {cause}", "yellow")
+        yield _plain(f"{standing['name']} forfeited {_games(count)}: {cause}", "yellow")
 
 
-def _table(first: str, *numbers: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
-    table.add_column(first, overflow="fold")
-    for heading in numbers:
-        table.add_column(heading, justify="right", no_wrap=True)
-    return table
+def _games(count: int) -> str:
+    return "1 game" if count == 1 else f"{count:,} games"
 
 
 def _plain(text: str, style: str = "") -> Text:

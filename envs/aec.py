@@ -13,7 +13,14 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
-from .episode import final_info, illegal_move_info, make_spaces, starting_state
+from .action_space import QuickDiscrete
+from .episode import (
+    count_actions,
+    final_info,
+    illegal_move_info,
+    make_observation_space,
+    starting_state,
+)
 from .game import Game, IllegalMove, Observation, State, checked_action, observation_dict, reward
 from .go import Go
 from .rendering.renderer import Frame, Renderer, render_metadata
@@ -33,12 +40,11 @@ class GameEnv(AECEnv[str, Observation, Any]):
         self.metadata = {"name": name, "is_parallelizable": False, **render_metadata()}
         self.render_mode = render_mode
         self.possible_agents = list(players)
-        self.observation_spaces, self.action_spaces = {}, {}
-        for agent in players:
-            self.observation_spaces[agent], self.action_spaces[agent] = make_spaces(game)
+        self._num_actions = count_actions(game)
+        self.observation_spaces = {agent: make_observation_space(game) for agent in players}
+        self.action_spaces = {agent: QuickDiscrete(self._num_actions) for agent in players}
         self._renderer = Renderer(render_mode, screen_height)
         self._seats = {agent: seat for seat, agent in enumerate(players)}
-        self._num_actions = len(game.new_state().legal_mask())
         self._begin(game.new_state())
 
     @property

@@ -10,15 +10,17 @@ from .game import Game, IllegalMove, Outcome, State, replay
 ILLEGAL_MOVE = "illegal move"
 
 
-def make_spaces(game: Game) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-    """A new observation space and action space."""
-    state = game.new_state()
-    planes, num_actions = state.observe(0), len(state.legal_mask())
+def count_actions(game: Game) -> int:
+    return len(game.new_state().legal_mask())
+
+
+def make_observation_space(game: Game) -> spaces.Space[Any]:
+    planes = game.new_state().observe(0)
     observations: dict[str, spaces.Space[Any]] = {
         "observation": spaces.Box(0, 1, planes.shape, planes.dtype.type),
-        "action_mask": spaces.Box(0, 1, (num_actions,), np.int8),
+        "action_mask": spaces.Box(0, 1, (count_actions(game),), np.int8),
     }
-    return spaces.Dict(observations), spaces.Discrete(num_actions)
+    return spaces.Dict(observations)
 
 
 def starting_state(game: Game, options: dict[str, Any] | None) -> State:

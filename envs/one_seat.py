@@ -7,7 +7,13 @@ import gymnasium
 import numpy as np
 
 from .checks import one_of
-from .episode import final_info, illegal_move_info, make_spaces, starting_state
+from .episode import (
+    count_actions,
+    final_info,
+    illegal_move_info,
+    make_observation_space,
+    starting_state,
+)
 from .game import (
     Game,
     IllegalMove,
@@ -42,7 +48,8 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         opponent.reset(game, 0)  # one that cannot play this game says so now
         self.game = game
         self.render_mode = render_mode
-        self.observation_space, self.action_space = make_spaces(game)
+        self.observation_space = make_observation_space(game)
+        self.action_space = gymnasium.spaces.Discrete(count_actions(game))
         self.seat = 0  # the learner's, in this episode
         self._opponent = opponent
         self._seat_choice = seat

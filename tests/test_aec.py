@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pettingzoo
 import pytest
+from gymnasium.spaces import Discrete
 from pettingzoo.test import api_test, seed_test
 
 from jigo.envs import IllegalMove
@@ -100,6 +101,20 @@ def test_starting_from_moves_is_playing_them(make):
 def test_bad_starting_moves(moves, message):
     with pytest.raises(ValueError, match=message):
         pettingzoo.make("aec", "jigo/tictactoe-v0").reset(options={"moves": moves})
+
+
+def test_masked_samples_are_gymnasiums(make):
+    env = make()
+    ours = env.action_space(env.possible_agents[0])
+    ours.seed(3)
+    theirs = pickle.loads(pickle.dumps(ours))
+    assert type(theirs) is Discrete
+    masks = (np.random.default_rng(0).random((300, ours.n)) < 0.15).astype(np.int8)
+    for mask in (*masks, None, 0 * masks[0]):
+        np.testing.assert_array_equal(ours.sample(mask), theirs.sample(mask), strict=True)
+    for bad in (masks[0] + 2, masks[0, 1:], masks[0].astype(bool)):
+        with pytest.raises((AssertionError, TypeError, ValueError)):
+            ours.sample(bad)
 
 
 def test_the_seed_fixes_sampled_actions(make):

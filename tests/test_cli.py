@@ -86,6 +86,22 @@ def test_a_folder_in_use_is_refused_and_kept(held, capsys):
     assert Path(held).read_text() == "precious"
 
 
+def test_a_file_in_the_way_of_the_default_folder(capsys):
+    Path("runs").touch()
+    assert main(["--jobs", "1"]) == 2
+    assert "'runs'): name a new, writable folder" in capsys.readouterr().err
+
+
+def test_a_failed_write_stops_the_run_clearly():
+    resource = pytest.importorskip("resource")
+    done = arena(
+        *["--agents", "random", "mlp", "--out", "run"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
+    assert done.returncode == 1
+    assert done.stderr.endswith("File too large; the finished games are saved in run\n")
+
+
 def test_a_dead_worker_stops_the_run_clearly(capfd):
     Path("bomb.py").write_text("import os\ndef play(observation): os._exit(7)")
     assert main(["--agents", "random", "bomb.py:play", "--jobs", "1", "--out", "run"]) == 1

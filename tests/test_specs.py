@@ -79,8 +79,8 @@ def test_modules_and_files_that_import_their_neighbours():
 
 
 def test_a_file_saved_on_windows():
-    Path("my bot.py").write_text(SOURCE, encoding="utf-8-sig", newline="\r\n")
-    assert make_agent("my bot.py:Counting").act(tictactoe_position()) == 1
+    Path("my bot.PY").write_text(SOURCE, encoding="utf-8-sig", newline="\r\n")
+    assert make_agent("my bot.PY:Counting").act(tictactoe_position()) == 1
 
 
 @pytest.mark.parametrize(
