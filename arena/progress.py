@@ -16,7 +16,7 @@ def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Callabl
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
     )
-    console = Console(stderr=True)
+    console = Console(stderr=True, force_jupyter=False)  # its notebook mode needs ipywidgets
     with Progress(*columns, console=console, disable=not shown, redirect_stdout=False) as progress:
         task = progress.add_task(title, total=total)
         yield lambda: progress.advance(task)

@@ -54,7 +54,8 @@ class Referee:
                 forfeit = Forfeit(seat, str(error)[:MAX_CAUSE_LENGTH])
                 return _forfeited(fixture, state, ILLEGAL_MOVE, forfeit)
         winner = None if outcome.winner is None else int(outcome.winner)
-        return GameRecord(*fixture, _moves(state), winner, outcome.reason, float(outcome.margin))
+        margin = float(outcome.margin or 0)  # a user's game may give None, or a NumPy number
+        return GameRecord(*fixture, _moves(state), winner, outcome.reason, margin)
 
     def _build(self, spec: str, seed: int) -> Agent:
         _seed_global_generators(seed)

@@ -157,7 +157,7 @@ class Results:
             "standings": [standing.to_dict() for standing in self.standings],
         }
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         from .tables import as_text
 
         return as_text(self.to_dict())

@@ -82,7 +82,7 @@ class NimState:
         self.left -= action + 1
         self.moves += (action,)
         if self.left == 0:
-            self.outcome = Outcome(self.to_play, "took the last")
+            self.outcome = Outcome(self.to_play, "took the last", None)
         if not (self.rules.again and action == 1):
             self.to_play = 1 - self.to_play
 

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import signal
@@ -116,7 +117,11 @@ def test_a_stopped_run_keeps_its_games_and_leaves_no_worker(name):
     Path("slow.py").write_text("import time\ndef play(observation): time.sleep(600)")
     arguments = ["--agents", "mlp", "random", "slow.py:play", "--jobs", "1", "--out", "run"]
     command = [sys.executable, "-m", "arena", *arguments]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job inherits SIGINT as ignored.
+    hear_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with psutil.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+    ) as process:
         try:
             games, give_up = Path("run/games.jsonl"), time.monotonic() + 120
             while not (games.exists() and games.stat().st_size):
