@@ -36,7 +36,8 @@ def load_weights(path: Path, net: str, shapes: dict[str, tuple[int, ...]]) -> We
     try:
         with safetensors.safe_open(path, "numpy") as file:
             _check_label(path, net, (file.metadata() or {}).get("jigo", ""))
-        weights: Weights = safetensors.numpy.load_file(path)
+            names = file.keys()
+            weights: Weights = {name: file.get_tensor(name) for name in names}
     except (safetensors.SafetensorError, OSError, TypeError) as error:
         raise ValueError(f"{path} is cut off, or is not a safetensors file ({error})") from None
     found = {name: array.shape for name, array in weights.items()}

@@ -33,7 +33,7 @@ class Tally:
     def games(self) -> int:
         return self.wins + self.draws + self.losses
 
-    def _count(self, record: GameRecord, seat: int) -> None:
+    def _add(self, record: GameRecord, seat: int) -> None:
         self.wins += record.winner == seat
         self.draws += record.winner is None
         self.losses += record.winner == 1 - seat
@@ -46,12 +46,7 @@ class Tally:
 class Series(Tally):
     """Games between two agents. `forfeits` counts those of both."""
 
-    _seen: set[bytes] = field(default_factory=set, repr=False)
-
-    @property
-    def distinct(self) -> int:
-        """How many of the games differ, in their seating or their moves."""
-        return len(self._seen)
+    distinct: int = 0  # games that differ in their seating or their moves
 
     def to_dict(self) -> dict[str, Any]:
         games, counts = self.games, self._counts() if self.games else {}
@@ -64,10 +59,9 @@ class Series(Tally):
             "interval": {key: list(wilson_interval(count, games)) for key, count in counts.items()},
         }
 
-    def _count(self, record: GameRecord, seat: int) -> None:
-        super()._count(record, seat)
+    def _add(self, record: GameRecord, seat: int) -> None:
+        super()._add(record, seat)
         self.forfeits += record.forfeit is not None
-        self._seen.add(hashlib.blake2b(repr((seat, record.moves)).encode(), digest_size=8).digest())
 
 
 @dataclass(kw_only=True)
@@ -78,14 +72,21 @@ class Pair(Series):
     b: str
     first: Series = field(default_factory=Series)
     second: Series = field(default_factory=Series)
+    _seen: set[bytes] = field(default_factory=set, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         seats = {"first": self.first.to_dict(), "second": self.second.to_dict()}
         return {"a": self.a, "b": self.b, **super().to_dict(), **seats}
 
-    def _count(self, record: GameRecord, seat: int) -> None:
-        super()._count(record, seat)
-        (self.first, self.second)[seat]._count(record, seat)
+    def _add(self, record: GameRecord, seat: int) -> None:
+        super()._add(record, seat)
+        by_seat = (self.first, self.second)[seat]
+        by_seat._add(record, seat)
+        key = hashlib.blake2b(repr((seat, record.moves)).encode(), digest_size=8).digest()
+        if key not in self._seen:
+            self._seen.add(key)
+            self.distinct += 1
+            by_seat.distinct += 1
 
 
 @dataclass(kw_only=True)
@@ -113,8 +114,8 @@ class Standing(Tally):
     def _causes(self) -> list[tuple[str, int]]:
         return sorted(self.forfeit_causes.items(), key=lambda item: (-item[1], item[0]))
 
-    def _count(self, record: GameRecord, seat: int) -> None:
-        super()._count(record, seat)
+    def _add(self, record: GameRecord, seat: int) -> None:
+        super()._add(record, seat)
         if record.forfeit is not None and record.forfeit.player == seat:
             self.forfeits += 1
             self.forfeit_causes[record.forfeit.cause] += 1
@@ -142,11 +143,11 @@ class Results:
     def add(self, record: GameRecord) -> None:
         first, second = record.players
         if (first, second) in self._pairs:
-            self._pairs[first, second]._count(record, 0)
+            self._pairs[first, second]._add(record, 0)
         else:
-            self._pairs[second, first]._count(record, 1)
+            self._pairs[second, first]._add(record, 1)
         for seat, name in enumerate(record.players):
-            self._standings[name]._count(record, seat)
+            self._standings[name]._add(record, seat)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

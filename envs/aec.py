@@ -69,7 +69,7 @@ class GameEnv(AECEnv[str, Observation, Any]):
             self.render()
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
-        # A generator takes a third of the time of PettingZoo's iterator class.
+        # A generator saves the method call that PettingZoo's iterator class makes each turn.
         for _ in range(min(max_iter, sys.maxsize)):
             if not self.agents:
                 return

@@ -9,6 +9,7 @@ from ...envs.go.board import (
     in_atari,
     is_suicide,
     last_liberty,
+    lends_liberty,
     neighbours,
     opposite,
 )
@@ -70,9 +71,7 @@ def _escapes(board: Board, liberty: int, colour: int) -> bool:
     """Whether extending finds two new liberties, a friend out of atari, or a capture."""
     room = 0
     for neighbour in neighbours(liberty):
-        found = board.colour[neighbour]
-        helper = opposite(colour) if in_atari(board, neighbour) else colour
-        room += (found == EMPTY) + 2 * (found == helper)
+        room += (board.colour[neighbour] == EMPTY) + 2 * lends_liberty(board, neighbour, colour)
     return room >= 2 and liberty != board.ko_point and not is_own_eye(board, liberty, colour)
 
 

@@ -22,7 +22,7 @@ _LEFT_OUT = -1e9  # an output that takes no part in a log-sum-exp
 
 
 class Examples(NamedTuple):
-    """A column for each position with a move to make: reductions over squares are fastest so."""
+    """A column for each position with a move to make."""
 
     boards: torch.Tensor  # (9, positions)
     best: torch.Tensor  # (9, positions): 0 for the moves of best exact value, else _LEFT_OUT

@@ -121,14 +121,19 @@ def captures(board: Board, point: int, colour: int) -> bool:
 
 
 @inlined
+def lends_liberty(board: Board, neighbour: int, colour: int) -> bool:
+    """Whether `neighbour` is an enemy in atari, to take, or a friend out of atari, to join."""
+    helper = opposite(colour) if in_atari(board, neighbour) else colour
+    return bool(board.colour[neighbour] == helper)
+
+
+@inlined
 def is_suicide(board: Board, point: int, colour: int) -> bool:
     if colours_around(board, point)[0] & EMPTY:
         return False
     lives = False
     for neighbour in neighbours(point):
-        # It lives by taking an enemy in atari, or by joining a friend that is not in atari.
-        helper = opposite(colour) if in_atari(board, neighbour) else colour
-        lives |= board.colour[neighbour] == helper
+        lives |= lends_liberty(board, neighbour, colour)
     return not lives
 
 
