@@ -4,7 +4,9 @@ if __name__ != "jigo.agents":
     raise ImportError(f"import this package as 'jigo.agents', not as {__name__!r}")
 
 from .agent import Agent
-from .search.analysis import Analysis, Budget
+from .nets.loading import load_net
+from .search.analysis import Analysis
+from .search.budget import Budget
 from .specs import make_agent
 
-__all__ = ["Agent", "Analysis", "Budget", "make_agent"]
+__all__ = ["Agent", "Analysis", "Budget", "load_net", "make_agent"]

@@ -16,7 +16,14 @@ def tictactoe_env(
     render_mode: str | None = None,
     screen_height: int | None = None,
 ) -> OneSeatEnv:
-    return OneSeatEnv(TicTacToe(), _as_agent(opponent), seat, render_mode, screen_height)
+    return OneSeatEnv(
+        TicTacToe(),
+        _as_agent(opponent),
+        seat,
+        render_mode,
+        screen_height,
+        isinstance(opponent, str),
+    )
 
 
 def go_env(
@@ -30,7 +37,9 @@ def go_env(
     screen_height: int | None = None,
 ) -> OneSeatEnv:
     game = Go(board_size, komi, ko, max_moves)
-    return OneSeatEnv(game, _as_agent(opponent), seat, render_mode, screen_height)
+    return OneSeatEnv(
+        game, _as_agent(opponent), seat, render_mode, screen_height, isinstance(opponent, str)
+    )
 
 
 # `gymnasium.make` looks for the render modes on the entry point, to offer "rgb_array_list".

@@ -1,15 +1,19 @@
-"""Weights on disk: safetensors files that say which net they hold, and in which format version."""
+"""Weights on disk: files that say which net they hold, and in which format version."""
 
 import json
-import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from ..envs.files import write_whole
+
 FORMAT_VERSION = 1
+LABEL_KEY = "jigo"
 MAX_BYTES = 64 * 2**20
 SHIPPED = Path(__file__).parent / "weights"
 
@@ -19,23 +23,15 @@ Weights = dict[str, NDArray[np.float32]]
 def save_weights(path: Path, net: str, weights: Weights, origin: dict[str, object]) -> None:
     """Write the file whole or not at all. `origin` records how the weights were made."""
     # One key, because safetensors orders several at random and equal weights should be equal files.
-    metadata = {"jigo": json.dumps({"format": FORMAT_VERSION, "net": net, **origin})}
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(safetensors.numpy.save(weights, metadata))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    metadata = {LABEL_KEY: make_label(net, origin)}
+    write_whole(path, safetensors.numpy.save(weights, metadata))
 
 
 def load_weights(path: Path, net: str, shapes: dict[str, tuple[int, ...]]) -> Weights:
-    if not path.is_file():
-        raise ValueError(f"there is no weights file {path}")
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES // 2**20} MB for weights")
+    check_size(path, MAX_BYTES)
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            _check_label(path, net, (file.metadata() or {}).get("jigo", ""))
+            read_label(path, (file.metadata() or {}).get(LABEL_KEY, ""), [net])
             names = file.keys()
             weights: Weights = {name: file.get_tensor(name) for name in names}
     except (safetensors.SafetensorError, OSError, TypeError) as error:
@@ -48,13 +44,26 @@ def load_weights(path: Path, net: str, shapes: dict[str, tuple[int, ...]]) -> We
     return weights
 
 
-def _check_label(path: Path, net: str, text: str) -> None:
+def check_size(path: Path, limit: int) -> None:
+    if not path.is_file():
+        raise ValueError(f"there is no weights file {path}")
+    if path.stat().st_size > limit:
+        raise ValueError(f"{path} is over the limit of {limit // 2**20:,} MB for weights")
+
+
+def make_label(net: str, origin: dict[str, Any]) -> str:
+    return json.dumps({"format": FORMAT_VERSION, "net": net, **origin})
+
+
+def read_label(path: Path, text: str, nets: Sequence[str]) -> dict[str, Any]:
     try:
-        label = json.loads(text)
+        label: dict[str, Any] = json.loads(text)
         version, found = label["format"], label["net"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ValueError(f"{path} was not written by `python -m arena train`") from None
     if version != FORMAT_VERSION:
         raise ValueError(f"{path} has format {version!r}; this Jigo reads {FORMAT_VERSION}")
-    if found != net:
-        raise ValueError(f"{path} holds weights for {found!r}, not for {net!r}")
+    if found not in nets:
+        wanted = " or ".join(map(repr, nets))
+        raise ValueError(f"{path} holds weights for {found!r}, not for {wanted}")
+    return label

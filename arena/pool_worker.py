@@ -3,21 +3,20 @@
 import contextlib
 import os
 import pickle
-import sys
 import threading
 import time
-from typing import IO
 
 from ..envs import Game
 from ..envs.game import legal_actions
 from ..envs.kernels import on_first_compile
 from .referee import Referee
+from .streams import take_standard_streams
 
 COMPILING, REFUSED, READY, PLAYED = "compiling", "refused", "ready", "played"
 
 
 def main() -> None:
-    requests, replies = _take_standard_streams()
+    requests, replies = take_standard_streams()
     threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
 
     def reply(kind: str, content: object = None) -> None:
@@ -36,15 +35,6 @@ def main() -> None:
         reply(READY)
         while True:
             reply(PLAYED, referee.play(pickle.load(requests)))
-
-
-def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """Keep the pipes from agents: they read nothing, and what they print goes to stderr."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return requests, replies
 
 
 def _exit_when_orphaned(parent: int) -> None:

@@ -1,5 +1,6 @@
 """Progress bars. They go to stderr, which leaves stdout to the results."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -8,8 +9,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 
 @contextmanager
-def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each of `total` steps."""
+def progress_bar(
+    title: str, total: int, shown: bool = True, under_output: bool = False
+) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each of `total` steps. `under_output` allows for printing."""
     columns = (
         title,
         BarColumn(),
@@ -17,6 +20,13 @@ def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Callabl
         TimeRemainingColumn(elapsed_when_finished=True),
     )
     console = Console(stderr=True, force_jupyter=False)  # its notebook mode needs ipywidgets
-    with Progress(*columns, console=console, disable=not shown, redirect_stdout=False) as progress:
+    redirect = under_output and sys.stdout.isatty()
+    with Progress(
+        *columns, console=console, disable=not shown, redirect_stdout=redirect
+    ) as progress:
         task = progress.add_task(title, total=total)
         yield lambda: progress.advance(task)
+
+
+def announce_compiling() -> None:
+    print("Compiling the game and the search; later runs reuse this.", file=sys.stderr, flush=True)

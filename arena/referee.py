@@ -9,8 +9,9 @@ import numpy as np
 from ..agents import Agent, make_agent
 from ..agents.specs import parse_spec
 from ..agents.user_agents import describe
-from ..envs import IllegalMove, State
+from ..envs import Game, IllegalMove, Resignation, State
 from ..envs.episode import ILLEGAL_MOVE
+from ..envs.game import RESIGNATION
 from .records import Forfeit, GameRecord, Settings
 from .schedule import Fixture, derive_seed
 
@@ -46,6 +47,8 @@ class Referee:
             seat, own_copy = state.to_play, state.copy()
             try:
                 action = agents[seat].act(own_copy)
+            except Resignation:
+                return GameRecord(*fixture, _moves(state), 1 - seat, RESIGNATION, None)
             except BaseException as error:
                 return _forfeited(fixture, state, EXCEPTION, _raised(seat, error))
             try:
@@ -60,12 +63,16 @@ class Referee:
     def _build(self, spec: str, seed: int) -> Agent:
         _seed_global_generators(seed)
         agent = make_agent(spec)
-        try:
-            agent.reset(self._game, seed)
-        except (Exception, SystemExit) as error:
-            cause = error if type(error) is ValueError else f"reset raised {describe(error)}"
-            raise ValueError(f"agent {spec!r} cannot play {self._game}: {cause}") from None
+        reset_or_refuse(agent, spec, self._game, seed)
         return agent
+
+
+def reset_or_refuse(agent: Agent, spec: str, game: Game, seed: int) -> None:
+    try:
+        agent.reset(game, seed)
+    except (Exception, SystemExit) as error:
+        cause = error if type(error) is ValueError else f"reset raised {describe(error)}"
+        raise ValueError(f"agent {spec!r} cannot play {game}: {cause}") from None
 
 
 def _seed_global_generators(seed: int) -> None:

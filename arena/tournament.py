@@ -2,22 +2,19 @@
 
 import math
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..agents.specs import BUILT_IN
-from ..envs import Game, TicTacToe
+from ..envs import Game, Go, TicTacToe
 from ..envs.checks import whole_number
+from .cores import chosen_jobs
 from .pool import Pool, WorkerLost
-from .progress import progress_bar
+from .progress import announce_compiling, progress_bar
 from .records import RunWriter, Settings, check_folder_is_free
 from .results import Results
 from .schedule import label_agents, round_robin
 
 __all__ = ["run_tournament"]
-
-MAX_JOBS = 1024
 
 
 def run_tournament(
@@ -39,10 +36,10 @@ def run_tournament(
     if isinstance(game, type) or not hasattr(game, "new_state"):
         raise ValueError(f"game must be an object such as TicTacToe() or Go(9), not {game!r}")
     if agents is None:
-        agents = [name for name in BUILT_IN if name != "mlp" or isinstance(game, TicTacToe)]
+        agents = default_agents(game)
     entrants = label_agents(agents)
     games, seed = whole_number("games", games, 1), whole_number("seed", seed, 0)
-    jobs = _usable_cores() if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
+    jobs = chosen_jobs(jobs)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         check_folder_is_free(folder)
@@ -50,7 +47,7 @@ def run_tournament(
     settings = Settings(game, entrants, games, seed)
     total = games * math.comb(len(entrants), 2)
     with Pool() as pool:
-        pool.start(settings, min(jobs, total), _announce_compiling if progress else lambda: None)
+        pool.start(settings, min(jobs, total), announce_compiling if progress else lambda: None)
         with RunWriter(folder, settings) as run, progress_bar("Games", total, progress) as advance:
             results = Results(settings, run.folder)
             try:
@@ -64,11 +61,7 @@ def run_tournament(
     return results
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def _announce_compiling() -> None:
-    print("Compiling the game and the search; later runs reuse this.", file=sys.stderr, flush=True)
+def default_agents(game: Game) -> list[str]:
+    if isinstance(game, TicTacToe):
+        return ["random", "minimax", "mlp", "mcts", "mcts-value"]
+    return ["random", "minimax", "mcts", *(["mcts-value"] if isinstance(game, Go) else [])]

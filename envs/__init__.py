@@ -3,11 +3,22 @@
 if __name__ != "jigo.envs":
     raise ImportError(f"import this package as 'jigo.envs', not as {__name__!r}")
 
-from .game import Game, IllegalMove, Outcome, State
+from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
+from .go.sgf import load_sgf, save_sgf
 from .registration import register_environments
 from .tictactoe import TicTacToe
 
-__all__ = ["Game", "Go", "IllegalMove", "Outcome", "State", "TicTacToe"]
+__all__ = [
+    "Game",
+    "Go",
+    "IllegalMove",
+    "Outcome",
+    "Resignation",
+    "State",
+    "TicTacToe",
+    "load_sgf",
+    "save_sgf",
+]
 
 register_environments()

@@ -27,6 +27,12 @@ def finite_number(name: str, value: Any, low: float | None = None) -> float:
     raise ValueError(f"{name} must be a finite number{allowed}, not {value!r}")
 
 
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false, not {value!r}")
+    return value
+
+
 def one_of(name: str, value: Any, choices: Sequence[object]) -> None:
     if value not in choices:
         *others, last = map(repr, choices)

@@ -9,6 +9,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+RESIGNATION = "resignation"  # as the reason why a game ended
+
 Mask = NDArray[np.bool_]
 Observation = dict[str, NDArray[Any]]
 
@@ -23,6 +25,10 @@ class IllegalMove(ValueError):
 
     def __str__(self) -> str:
         return f"{self.move} is illegal: {self.reason}" if self.move else self.reason
+
+
+class Resignation(Exception):
+    """Raised by an agent's `act` to give up the game. That is a loss, and no fault."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,10 @@ def observation_dict(state: State, player: int) -> Observation:
 
 def replay(game: Game, moves: Iterable[int]) -> State:
     """The state after `moves`. An `IllegalMove` says which of them was refused."""
-    state = game.new_state()
+    return play_all(game.new_state(), moves)
+
+
+def play_all(state: State, moves: Iterable[int]) -> State:
     for number, action in enumerate(moves, 1):
         try:
             state.play(action)

@@ -34,9 +34,14 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into the kernels that call it. Python cannot call it."""
+    """Compile a helper into the kernels that call it. Called from Python, it stays Python."""
     compiled = numba.extending.register_jitable(forceinline=True, **JIT_OPTIONS)(function)
     return cast(Function, compiled)
+
+
+def subroutine(function: Function) -> Function:
+    """`inlined` for a large helper with many callers, whose copies would slow compiling."""
+    return cast(Function, numba.extending.register_jitable(**JIT_OPTIONS)(function))
 
 
 @contextmanager

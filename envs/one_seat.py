@@ -15,10 +15,13 @@ from .episode import (
     starting_state,
 )
 from .game import (
+    RESIGNATION,
     Game,
     IllegalMove,
     Mask,
     Observation,
+    Outcome,
+    Resignation,
     State,
     checked_action,
     observation_dict,
@@ -43,6 +46,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         seat: int | str,
         render_mode: str | None,
         screen_height: int | None,
+        owns_opponent: bool = False,
     ) -> None:
         one_of("seat", seat, (0, 1, "random"))
         opponent.reset(game, 0)  # one that cannot play this game says so now
@@ -51,11 +55,12 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         self.observation_space = make_observation_space(game)
         self.action_space = gymnasium.spaces.Discrete(count_actions(game))
         self.seat = 0  # the learner's, in this episode
-        self._opponent = opponent
+        self._opponent, self._owns_opponent = opponent, owns_opponent
         self._seat_choice = seat
         self._renderer = Renderer(render_mode, screen_height)
         self._state = game.new_state()
         self._playing = False
+        self._outcome: Outcome | None = None  # the state's, or the opponent's resignation
         self._has_warned = False
 
     @property
@@ -78,7 +83,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         self._opponent.reset(self.game, int(self.np_random.integers(2**31)))
         self._show()
         self._let_opponent_move()
-        if self._state.outcome is not None:
+        if self._outcome is not None:
             raise ValueError(
                 "the opponent ended the game before the learner's first move; start from other "
                 "moves, or give the learner the seat that is to play"
@@ -97,7 +102,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
             return self._end(-1.0, illegal_move_info(error))
         self._show()
         self._let_opponent_move()
-        if (outcome := self._state.outcome) is not None:
+        if (outcome := self._outcome) is not None:
             return self._end(reward(outcome, self.seat), final_info(outcome))
         return self._observe(), 0.0, False, False, {}
 
@@ -106,17 +111,23 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
 
     def close(self) -> None:
         self._renderer.close()
+        if self._owns_opponent and hasattr(self._opponent, "close"):
+            self._opponent.close()  # an outside engine has a process
 
     def _let_opponent_move(self) -> None:
         state = self._state
         while state.outcome is None and state.to_play != self.seat:
             try:
                 state.play(self._opponent.act(state.copy()))
+            except Resignation:
+                self._outcome = Outcome(self.seat, RESIGNATION)
+                return
             except Exception as error:
                 self._playing = False  # or the next step would move for the opponent
                 error.add_note("This came from the opponent's move, not the learner's.")
                 raise
             self._show()
+        self._outcome = state.outcome
 
     def _observe(self) -> Observation:
         observation = observation_dict(self._state, self.seat)

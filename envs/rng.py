@@ -35,6 +35,11 @@ def random_below(rng: Array, limit: int) -> int:
 
 
 @inlined
+def chance(rng: Array, percent: int) -> bool:
+    return random_below(rng, 100) < percent
+
+
+@inlined
 def shuffle(rng: Array, items: Array, start: int, stop: int) -> None:
     for last in range(stop - 1, start, -1):
         other = start + random_below(rng, last - start + 1)

@@ -4,11 +4,13 @@ import copy
 import json
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from jigo.agents import make_agent
 from jigo.envs import Go, Outcome, TicTacToe
 from jigo.envs.game import legal_actions, replay
 
@@ -35,6 +37,28 @@ def rarely_passing_move(state, rng):
     return rng.choice(points) if points and rng.random() > 0.04 else passing
 
 
+def go_diagram(text, to_play=0, **rules):
+    """A position from rows of X, O and dots."""
+    marks = "".join(text.split())
+    state = Go(round(len(marks) ** 0.5), **rules).new_state()
+    black, white = ([at for at, mark in enumerate(marks) if mark == stone] for stone in "XO")
+    state.set_up(black, white, to_play=to_play)
+    return state
+
+
+def random_position(game, moves, rng):
+    state = game.new_state()
+    while len(state.moves) < moves and len(points := legal_actions(state)[:-1]) > 0:
+        state.play(rng.choice(points))
+    return state
+
+
+def seeded(spec, game, seed=0, **objects):
+    agent = make_agent(spec, **objects)
+    agent.reset(game, seed)
+    return agent
+
+
 def play_game(game, agents, seed):
     for seat, agent in enumerate(agents):
         agent.reset(game, 2 * seed + seat)
@@ -47,6 +71,13 @@ def play_game(game, agents, seed):
 def arena(*arguments, **options):
     command = [sys.executable, "-m", "arena", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def saved_games(folder):

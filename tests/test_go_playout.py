@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 from helpers import go_position, rarely_passing_move, vertex
-from jigo.agents.search.go_playout import choose_point
+from jigo.agents.search.go.light_playout import choose_point
 from jigo.envs import Go
 from jigo.envs.game import legal_actions
 from jigo.envs.go.game import kernel_arrays

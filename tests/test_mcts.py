@@ -1,29 +1,26 @@
-import itertools
 import math
 import random
 
-import numpy as np
 import pytest
 
-from helpers import Nim, go_position, play_game, rarely_passing_move, tictactoe_position, vertex
-from jigo.agents import Budget, make_agent
-from jigo.agents.search import mcts
-from jigo.agents.search.simulation import simulate
+from helpers import Nim, go_position, play_game, seeded, tictactoe_position, vertex
+from jigo.agents import make_agent
 from jigo.agents.search.simulators import new_simulator
 from jigo.agents.search.tree import MAX_DEPTH, new_tree
+from jigo.agents.search.uct import simulate
 from jigo.envs import Go, TicTacToe
-from jigo.envs.game import legal_actions, replay
+from jigo.envs.game import replay
 from jigo.envs.rng import new_rng
 
 
-def seeded(spec, game, seed):
-    agent = make_agent(spec)
-    agent.reset(game, seed)
-    return agent
-
-
 class Scripted:
-    """Three moves everywhere, and a result that depends on nothing but the moves."""
+    """The same moves everywhere, and a result that depends on nothing but the moves."""
+
+    def known_result(self):
+        return math.nan
+
+    def head_start(self, action):
+        return 0
 
     def restart(self):
         self.line = ()
@@ -35,8 +32,8 @@ class Scripted:
         return len(self.line) % 2
 
     def list_moves(self, moves):
-        moves[:] = 0, 1, 2
-        return 3
+        moves[:] = range(len(moves))
+        return len(moves)
 
     def play_out(self):
         return result_of(self.line)
@@ -46,17 +43,18 @@ def result_of(line):
     return random.Random(str(line)).uniform(-1, 1)
 
 
-def test_the_tree_is_textbook_uct():
+@pytest.mark.parametrize(("width", "count"), [(3, 500), (40, 3000)])  # 40 outgrows two blocks
+def test_the_tree_is_textbook_uct(width, count):
     visits, totals = {(): 0}, {(): 0}
 
     def bound(line):
         exploration = math.sqrt(math.log(visits[line[:-1]]) / visits[line])
         return totals[line] / visits[line] + 1.4 * exploration
 
-    for _ in range(500):
+    for _ in range(count):
         line = ()
         while line in visits:
-            children = [(*line, action) for action in range(3)]
+            children = [(*line, action) for action in range(width)]
             untried = [child for child in children if child not in visits]
             line = untried[0] if untried else max(children, key=bound)
         result = result_of(line)
@@ -64,10 +62,11 @@ def test_the_tree_is_textbook_uct():
             visits[line[:depth]] = visits.get(line[:depth], 0) + 1
             totals[line[:depth]] = totals.get(line[:depth], 0) + (result if depth % 2 else -result)
 
-    tree = new_tree(2000)
-    simulate(tree, Scripted(), np.empty(3, np.int32), 1.4, 500)
-    assert tree.nodes["visits"][1:4].tolist() == [visits[action,] for action in range(3)]
-    assert tree.nodes["total"][1:4] == pytest.approx([totals[action,] for action in range(3)])
+    tree = new_tree(50_000, width)
+    simulate(tree, Scripted(), 1.4, False, count)
+    children = tree.nodes[1 : 1 + width]
+    assert children["visits"].tolist() == [visits[action,] for action in range(width)]
+    assert children["mean"] == pytest.approx([totals[a,] / visits[a,] for a in range(width)])
 
 
 @pytest.mark.parametrize(
@@ -90,9 +89,9 @@ def test_the_value_belongs_to_the_side_to_move(moves, value):
 def test_tictactoe_playouts_are_uniformly_random():
     simulator, results = new_simulator(tictactoe_position(), new_rng(0)), []
     for _ in range(5000):
-        tree = new_tree(10)
-        simulate(tree, simulator, np.empty(9, np.int32), 1.4, 1)
-        results.append(tree.nodes["total"][1])
+        tree = new_tree(10, 9)
+        simulate(tree, simulator, 1.4, False, 1)
+        results.append(tree.nodes["mean"][1])
     shares = [results.count(result) / len(results) for result in (1, 0, -1)]
     assert shares == pytest.approx([737 / 1260, 8 / 63, 121 / 420], abs=0.02)
 
@@ -109,32 +108,6 @@ def test_a_seed_and_a_count_fix_the_analysis(game):
         assert replay(game, move.line).moves[0] == move.action
 
 
-@pytest.mark.parametrize("budget", [Budget(simulations=0), Budget(seconds=0), Budget(1)])
-def test_the_smallest_budgets_give_a_legal_move(budget):
-    state = go_position("A5")
-    analysis = make_agent("mcts").analyse(state, budget)
-    assert analysis.action in legal_actions(state)
-    assert analysis.simulations == (budget.simulations or 0)
-
-
-def test_a_deadline_stops_the_search(monkeypatch):
-    monkeypatch.setattr(mcts.time, "perf_counter", itertools.count().__next__)
-    assert 0 < make_agent("mcts:seconds=5").analyse(tictactoe_position()).simulations < 20
-
-
-@pytest.mark.parametrize("limits", [{}, {"simulations": -1}, {"seconds": math.nan}])
-def test_bad_budgets(limits):
-    with pytest.raises(ValueError, match=r"simulations|seconds"):
-        Budget(**limits)
-
-
-def test_a_full_tree_stops_growing_and_the_search_goes_on(monkeypatch):
-    monkeypatch.setattr(mcts, "MAX_NODES", 100)
-    analysis = make_agent("mcts").analyse(go_position(""))
-    assert analysis.simulations == 1000
-    assert max(len(move.line) for move in analysis.top_moves) <= 3
-
-
 def test_depth_needs_no_recursion_and_has_a_limit():
     class Corridor(Scripted):
         def play(self, action):
@@ -144,8 +117,8 @@ def test_depth_needs_no_recursion_and_has_a_limit():
             moves[0] = 0
             return 1
 
-    tree = new_tree(2 * MAX_DEPTH)
-    simulate(tree, Corridor(), np.empty(1, np.int32), 1.4, MAX_DEPTH + 5)
+    tree = new_tree(2 * MAX_DEPTH, 1)
+    simulate(tree, Corridor(), 1.4, False, MAX_DEPTH + 5)
     assert tree.used[0] == MAX_DEPTH + 1
 
 
@@ -165,24 +138,6 @@ def test_it_takes_a_large_group():
     state = go_position("B1 C1 B2 C2 B3 C3 B4 C4 D1 E2 D2 E3 C5 E4 D3 D5", komi=0.5)
     chosen = [seeded("mcts", state.game, seed).act(state) for seed in range(20)]
     assert chosen.count(vertex("D4", 5)) >= 18
-
-
-def test_it_passes_to_win_and_not_to_lose():
-    for seed in range(20):
-        agent = seeded("mcts:sims=300", Go(5), seed)
-        assert agent.act(go_position("C3 pass")) == 25
-        assert agent.act(go_position("C3 A1 C2 pass")) != 25
-
-
-@pytest.mark.parametrize("ko", ["positional", "situational", "simple"])
-def test_every_line_in_the_tree_is_legal(ko):
-    agent, rng = make_agent("mcts:sims=200"), random.Random(0)
-    for size in (2, 2, 2, 3, 3, 3, 4):
-        state = Go(size, 0.5, ko).new_state()
-        while state.outcome is None:
-            for move in agent.analyse(state).top_moves:
-                assert len(replay(state.game, [*state.moves, *move.line]).moves) > len(state.moves)
-            state.play(rarely_passing_move(state, rng))
 
 
 @pytest.mark.parametrize(("size", "sims", "games"), [(7, 300, 10), (19, 20, 1)])

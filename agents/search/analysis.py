@@ -1,29 +1,13 @@
-"""What a search may spend, and what it found."""
+"""What a search found."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...envs.checks import finite_number, whole_number
-from .tree import MAX_SIMULATIONS, ROOT, Tree
-
-TOP_MOVES = 3
-
-
-@dataclass(frozen=True)
-class Budget:
-    """A search stops at the first limit it meets. At least one must be given."""
-
-    simulations: int | None = None
-    seconds: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.simulations is None and self.seconds is None:
-            raise ValueError("a budget needs simulations, seconds or both")
-        if self.simulations is not None:
-            whole_number("simulations", self.simulations, 0, MAX_SIMULATIONS)
-        if self.seconds is not None:
-            finite_number("seconds", self.seconds, low=0)
+from ...envs.kernels import kernel
+from ...envs.structs import Array, signed
+from .tree import LOSS, MAX_DEPTH, ROOT, UNPROVEN, WIN, Tree, children_of, find_child
 
 
 @dataclass(frozen=True)
@@ -31,7 +15,8 @@ class TopMove:
     action: int
     visits: int
     win_rate: float  # for the side to move, a draw counting as half
-    line: tuple[int, ...]  # the most visited moves from here, starting with `action`
+    line: tuple[int, ...]  # the best moves from here, starting with `action`
+    proven: bool = False  # `win_rate` is exact
 
 
 @dataclass(frozen=True)
@@ -42,25 +27,57 @@ class Analysis:
     top_moves: tuple[TopMove, ...]
 
 
-def ranked_children(tree: Tree, parent: int) -> list[int]:
-    """The tried children: most visited first, then by value, then in the order of trying."""
-    first = int(tree.nodes["first_child"][parent])
-    children = tree.nodes[first : first + tree.nodes["tried_count"][parent]]
-    ranked: list[int] = (first + np.lexsort((-children["total"], -children["visits"]))).tolist()
-    return ranked
+def rank_moves(trees: Sequence[Tree]) -> list[TopMove]:
+    """The tried moves of one or more searches of a position, best first, with no lines yet.
+
+    Proven wins lead and proven losses trail. Otherwise visits decide, then the value, and then the
+    order of trying.
+    """
+    moves: dict[int, TopMove] = {}
+    for tree in trees:
+        root = tree.nodes[ROOT]
+        block = tree.nodes[root["first_child"] :][: root["child_count"]]
+        columns = (block[name].tolist() for name in ("action", "visits", "mean", "proof"))
+        for action, visits, mean, proof in zip(*columns, strict=True):
+            if visits:
+                move = TopMove(action, visits, (mean + 1) / 2, (action,), proof != UNPROVEN)
+                moves[action] = _pool(moves[action], move) if action in moves else move
+
+    def merit(move: TopMove) -> tuple[float, int, float]:
+        return move.win_rate if move.proven else 0.5, move.visits, move.win_rate
+
+    return sorted(moves.values(), key=merit, reverse=True)
 
 
-def summarise(tree: Tree) -> Analysis:
-    """For a tree that has had at least one simulation."""
-    top_moves = tuple(_top_move(tree, node) for node in ranked_children(tree, ROOT)[:TOP_MOVES])
-    best = top_moves[0]
-    return Analysis(best.action, 2 * best.win_rate - 1, int(tree.nodes["visits"][ROOT]), top_moves)
+def with_line(trees: Sequence[Tree], move: TopMove) -> TopMove:
+    """`move`, followed as far as the tree that knows it best goes."""
+    found = [(tree, find_child(tree, ROOT, move.action)) for tree in trees]
+    known = [(tree, node) for tree, node in found if node >= 0]
+    if not known:
+        return move
+    tree, node = max(known, key=lambda entry: int(entry[0].nodes["visits"][entry[1]]))
+    line = np.empty(MAX_DEPTH, np.int32)
+    return replace(move, line=tuple(line[: _write_line(tree, node, line)].tolist()))
 
 
-def _top_move(tree: Tree, node: int) -> TopMove:
-    line = [node]
-    while children := ranked_children(tree, line[-1]):
-        line.append(children[0])
-    actions = tuple(tree.nodes["action"][line].tolist())
-    visits, total = int(tree.nodes["visits"][node]), float(tree.nodes["total"][node])
-    return TopMove(actions[0], visits, (total / visits + 1) / 2, actions)
+def _pool(one: TopMove, other: TopMove) -> TopMove:
+    visits = one.visits + other.visits
+    if one.proven or other.proven:
+        return replace(one if one.proven else other, visits=visits)
+    wins = one.visits * one.win_rate + other.visits * other.win_rate
+    return replace(one, visits=visits, win_rate=wins / visits)
+
+
+@kernel
+def _write_line(tree: Tree, node: int, line: Array) -> int:
+    length = 0
+    while node >= 0 and length < len(line):
+        line[length] = tree.nodes[node].action
+        length += 1
+        parent, node, best = tree.nodes[node], -1, (-2, 0, 0.0)
+        for index in children_of(parent):
+            child = tree.nodes[index]
+            merit = (child.proof == WIN) - (child.proof == LOSS), signed(child.visits), child.mean
+            if child.visits > 0 and merit > best:
+                node, best = signed(index), merit
+    return length

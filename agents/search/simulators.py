@@ -1,20 +1,29 @@
 """A `Simulator` for each built-in game, compiled, and one in Python for any other."""
 
+import math
 import random
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...envs.game import State, legal_actions, reward
 from ...envs.go import GoState, rules
-from ...envs.go.board import BLACK, captures
+from ...envs.go.board import BLACK, Board, captures, opposite
 from ...envs.go.game import kernel_arrays
+from ...envs.kernels import inlined
 from ...envs.rng import next_seed, random_below, shuffle
 from ...envs.structs import Array, copy_struct
-from ...envs.tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, TicTacToeState
-from .go_playout import play_to_end
-from .simulation import Simulator
+from ...envs.tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, SQUARES, TicTacToeState
+from .go import heavy_playout, light_playout
+from .go.passing import is_settled, wins_by_passing
+from .go.planes import write_planes
+from .go.priors import guess_worth
+from .go.tactics import stones_in_atari
+from .simulator import Simulator
 from .tree import MAX_DEPTH
+
+_HEAD_START_PER_STONE, _MOST_STONES_COUNTED = 3.0, 8
 
 # By a set of squares: how many there are, and the squares themselves, first in their row.
 _SQUARE_COUNT = FLAGS.sum(axis=1)
@@ -28,8 +37,8 @@ def new_simulator(state: State, rng: Array) -> Simulator:
         return TicTacToeSimulator(marks, marks.copy(), rng)
     if type(state) is GoState:
         root, history = kernel_arrays(state, MAX_DEPTH)
-        return GoSimulator(root, rules.Position.zeros(), history, rng)
-    return PythonSimulator(state, random.Random(next_seed(rng)))
+        return GoSimulator(root, rules.Position.zeros(), Board.zeros(), history, rng)
+    return PythonSimulator(state, rng)
 
 
 class TicTacToeSimulator(NamedTuple):
@@ -48,9 +57,12 @@ class TicTacToeSimulator(NamedTuple):
     def to_play(self) -> int:
         return int(self.now[2])
 
-    def list_moves(self, moves: Array) -> int:
+    def known_result(self) -> float:
         if HAS_LINE[self.now[0]] or HAS_LINE[self.now[1]]:
-            return 0
+            return 1.0 if self.now[2] else -1.0
+        return 0.0 if self.now[0] | self.now[1] == ALL_SQUARES else math.nan
+
+    def list_moves(self, moves: Array) -> int:
         free = ALL_SQUARES ^ self.now[0] ^ self.now[1]
         count: int = _SQUARE_COUNT[free]
         for index in range(count):
@@ -58,21 +70,51 @@ class TicTacToeSimulator(NamedTuple):
         shuffle(self.rng, moves, 0, count)
         return count
 
+    def head_start(self, action: int) -> float:
+        return 0.0
+
     def play_out(self) -> float:
-        player = self.now[2]
-        moving, waiting = self.now[player], self.now[1 - player]
-        while not HAS_LINE[waiting]:
-            free = ALL_SQUARES ^ moving ^ waiting
-            if not free:
-                return 0.0
-            square = _SQUARE_LIST[free, random_below(self.rng, _SQUARE_COUNT[free])]
-            moving, waiting, player = waiting, moving | 1 << square, 1 - player
-        return 1.0 if player else -1.0
+        return _finish_tictactoe(self.now, self.rng)
+
+    def trace_out(self, credits: Array) -> float:
+        result = _finish_tictactoe(self.now, self.rng)
+        for square in range(SQUARES):
+            credits[square] = (self.now[0] >> square & 1) - (self.now[1] >> square & 1)
+        return result
+
+    def guess_worth(self, action: int) -> float:
+        return 0.0
+
+    def lead(self) -> float:
+        return 0.0
+
+    def barred_move(self) -> int:
+        return -1
+
+    def write_planes(self, planes: Array, order: Array) -> None:
+        """The mover's marks, the other's, and the empty squares."""
+        own, theirs = self.now[self.now[2]], self.now[1 - self.now[2]]
+        for square in range(SQUARES):
+            plane = 0 if own >> square & 1 else 1 if theirs >> square & 1 else 2
+            planes[plane * SQUARES + order[square]] = 1
+
+
+@inlined
+def _finish_tictactoe(now: Array, rng: Array) -> float:
+    player = now[2]
+    moving, waiting = now[player], now[1 - player]
+    while not HAS_LINE[waiting] and moving | waiting != ALL_SQUARES:
+        free = ALL_SQUARES ^ moving ^ waiting
+        square = _SQUARE_LIST[free, random_below(rng, _SQUARE_COUNT[free])]
+        moving, waiting, player = waiting, moving | 1 << square, 1 - player
+    now[player], now[1 - player] = moving, waiting
+    return (1.0 if player else -1.0) if HAS_LINE[waiting] else 0.0
 
 
 class GoSimulator(NamedTuple):
     root: Array  # (1,) of Position
     now: Array
+    scratch: Array  # (1,) of Board, for reading ladders
     history: Array  # each simulation overwrites the entries past the root's
     rng: Array
 
@@ -86,12 +128,16 @@ class GoSimulator(NamedTuple):
     def to_play(self) -> int:
         return int(self.now[0].to_play != BLACK)
 
+    def known_result(self) -> float:
+        position = self.now[0]
+        if rules.is_over(position) or wins_by_passing(position):
+            return float(np.sign(rules.margin(position)))
+        return math.nan
+
     def list_moves(self, moves: Array) -> int:
         """Captures, then the other points, each group in random order, and then the pass."""
         position = self.now[0]
         board = position.board
-        if rules.is_over(position):
-            return 0
         count = capture_count = 0
         for slot in range(board.empty_count):
             point = board.empties[slot]
@@ -109,17 +155,55 @@ class GoSimulator(NamedTuple):
             moves[count], moves[capture_count] = moves[capture_count], moves[count]
         return count + 1
 
+    def head_start(self, action: int) -> float:
+        """A few playouts a move cannot tell even a large capture from luck."""
+        position = self.now[0]
+        point = rules.point_of(action, position.board.size)
+        if point == rules.PASS:
+            return 0.0
+        stones = stones_in_atari(position.board, point, opposite(position.to_play))
+        return _HEAD_START_PER_STONE * min(stones, _MOST_STONES_COUNTED)
+
     def play_out(self) -> float:
-        play_to_end(self.now[0], self.rng)
+        light_playout.play_to_end(self.now[0], self.rng)
         return float(np.sign(rules.margin(self.now[0])))
+
+    def trace_out(self, credits: Array) -> float:
+        heavy_playout.play_to_end(self.now[0], self.rng, credits)
+        return float(np.sign(rules.margin(self.now[0])))
+
+    def guess_worth(self, action: int) -> float:
+        position = self.now[0]
+        return guess_worth(position, rules.point_of(action, position.board.size), self.scratch[0])
+
+    def lead(self) -> float:
+        return squash_lead(rules.margin(self.now[0]), self.now[0].board.size)
+
+    def barred_move(self) -> int:
+        position = self.now[0]
+        may_pass = position.passes > 0 or is_settled(position.board, position.to_play)
+        return -1 if may_pass else int(position.board.size**2)
+
+    def write_planes(self, planes: Array, order: Array) -> None:
+        write_planes(self.now[0], self.history, self.scratch[0], planes, order)
+
+
+@inlined
+def squash_lead(points: float, size: int) -> float:
+    return points / (abs(points) + size)
+
+
+def observe(state: State) -> Array:
+    return np.asarray(state.observe(state.to_play))
 
 
 class PythonSimulator:
     """Any `State`, through its public methods, with uniformly random playouts."""
 
-    def __init__(self, root: State, rng: random.Random) -> None:
+    def __init__(self, root: State, rng: Array, encode: Callable[[State], Array] = observe) -> None:
         self._root = self._now = root
-        self._rng = rng
+        self._rng = random.Random(next_seed(rng))
+        self._encode = encode
 
     def restart(self) -> None:
         self._now = self._root.copy()
@@ -130,13 +214,40 @@ class PythonSimulator:
     def to_play(self) -> int:
         return int(self._now.to_play)
 
+    def known_result(self) -> float:
+        return math.nan if self._now.outcome is None else reward(self._now.outcome, 0)
+
     def list_moves(self, moves: Array) -> int:
-        actions = legal_actions(self._now) if self._now.outcome is None else []
+        actions = legal_actions(self._now)
+        if not actions:
+            raise ValueError("the game is not over, yet it has no legal move")
         self._rng.shuffle(actions)
         moves[: len(actions)] = actions
         return len(actions)
+
+    def head_start(self, action: int) -> float:
+        return 0.0
 
     def play_out(self) -> float:
         while (outcome := self._now.outcome) is None:
             self._now.play(self._rng.choice(legal_actions(self._now)))
         return reward(outcome, 0)
+
+    def trace_out(self, credits: Array) -> float:
+        while (outcome := self._now.outcome) is None:
+            action = self._rng.choice(legal_actions(self._now))
+            credits[action] = credits[action] or 1 - 2 * self._now.to_play
+            self._now.play(action)
+        return reward(outcome, 0)
+
+    def guess_worth(self, action: int) -> float:
+        return 0.0
+
+    def lead(self) -> float:
+        return 0.0
+
+    def barred_move(self) -> int:
+        return -1
+
+    def write_planes(self, planes: Array, order: Array) -> None:
+        planes[:] = self._encode(self._now).ravel()

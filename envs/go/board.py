@@ -51,6 +51,7 @@ class Board(Struct):
     # Working space for scoring.
     region: Array = field(np.uint16, MAX_SIZE**2)
     counted: Array = field(np.uint8, POINTS)
+    owner: Array = field(np.uint8, POINTS)
 
 
 @inlined
@@ -65,6 +66,16 @@ def neighbours(point: int) -> tuple[int, int, int, int]:
         unsigned(point - 1),
         unsigned(point + 1),
         unsigned(point + STRIDE),
+    )
+
+
+@inlined
+def diagonals(point: int) -> tuple[int, int, int, int]:
+    return (
+        unsigned(point - STRIDE - 1),
+        unsigned(point - STRIDE + 1),
+        unsigned(point + STRIDE - 1),
+        unsigned(point + STRIDE + 1),
     )
 
 
@@ -88,16 +99,52 @@ def clear(board: Board, size: int) -> None:
 
 @inlined
 def in_atari(board: Board, stone: int) -> bool:
-    """The liberties are all one point exactly when their variance is zero."""
-    count, total, squares = _liberty_sums(board, stone)
-    return count * squares == total * total
+    return is_one_point(board.liberties[board.chain[stone]])
 
 
 @inlined
 def last_liberty(board: Board, stone: int) -> int:
     """The one liberty of a chain in atari."""
-    count, total, _ = _liberty_sums(board, stone)
+    return only_point(board.liberties[board.chain[stone]])
+
+
+@inlined
+def is_one_point(liberties: int) -> bool:
+    """Packed liberties are all one point, or none, exactly when their variance is zero."""
+    count, total, squares = _unpack(liberties)
+    return count * squares == total * total
+
+
+@inlined
+def only_point(liberties: int) -> int:
+    count, total, _ = _unpack(liberties)
     return unsigned(unsigned(total) // unsigned(count))
+
+
+@inlined
+def chain_after(board: Board, point: int, colour: int) -> tuple[int, int]:
+    """The packed liberties and the size of the chain that a stone would make, before captures."""
+    liberties, size = 0, 1
+    around = neighbours(point)
+    for side in range(4):
+        neighbour = around[side]
+        if board.colour[neighbour] == EMPTY:
+            liberties += _LIBERTY[neighbour]
+        elif board.colour[neighbour] == colour:
+            liberties -= _LIBERTY[point]
+            if is_first_of_chain(board, around, side):
+                liberties += board.liberties[board.chain[neighbour]]
+                size += board.chain_size[board.chain[neighbour]]
+    return liberties, size
+
+
+@inlined
+def is_first_of_chain(board: Board, around: tuple[int, int, int, int], side: int) -> bool:
+    """False if the chain on this side of a point also touches it on an earlier side."""
+    seen = False
+    for earlier in range(side):
+        seen |= board.chain[around[earlier]] == board.chain[around[side]]
+    return not seen
 
 
 @inlined
@@ -172,8 +219,7 @@ def place_stone(board: Board, point: int, colour: int) -> None:
 
 
 @inlined
-def _liberty_sums(board: Board, stone: int) -> tuple[int, int, int]:
-    packed = board.liberties[board.chain[stone]]
+def _unpack(packed: int) -> tuple[int, int, int]:
     sums = packed >> _COUNT_BITS
     return packed & _COUNT_MASK, sums & _SUM_MASK, sums >> _SUM_BITS
 

@@ -1,7 +1,8 @@
 """`Go` and its state: the checked Python edge around the compiled rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,9 @@ from ..game import IllegalMove, Mask, Outcome, StoredAsMoves, check_player, chec
 from ..kernels import kernel
 from ..structs import Array, duplicate
 from . import features, rules
-from .board import MAX_SIZE
+from .board import BLACK, MAX_SIZE, STRIDE, WHITE
 from .notation import diagram, move_name
+from .scoring import mark_owners
 
 _NO_LIMIT = 2**62
 _ENDED = -1  # what `_play` answers for a legal move that ends the game
@@ -61,14 +63,29 @@ class Go:
         return f"{self.board_size}x{self.board_size} Go"
 
 
+class Move(NamedTuple):
+    player: int
+    action: int
+
+
+class Setup(NamedTuple):
+    """The arguments of one call to `GoState.set_up`."""
+
+    black: tuple[int, ...]
+    white: tuple[int, ...]
+    empty: tuple[int, ...]
+    to_play: int
+
+
 class GoState(StoredAsMoves):
-    __slots__ = ("_history", "_moves", "_position", "game", "outcome", "to_play")
+    __slots__ = ("_history", "_moves", "_position", "_setups", "game", "outcome", "to_play")
 
     def __init__(self, game: Go) -> None:
         self.game = game
         self.to_play = 0
         self.outcome: Outcome | None = None
         self._moves: list[int] = []
+        self._setups: tuple[tuple[int, Setup], ...] = ()  # each after so many moves
         self._position = rules.Position.zeros()
         self._history = np.zeros(64, np.int64)
         ko_rule = rules.KO_RULES.index(game.ko)
@@ -111,8 +128,38 @@ class GoState(StoredAsMoves):
         if verdict == _ENDED:
             margin = self.score()
             winner = None if margin == 0 else int(margin < 0)
-            reason = "two passes" if self._moves[-2:] == [size * size] * 2 else "move limit"
+            reason = "two passes" if self._position["passes"][0] == 2 else "move limit"
             self.outcome = Outcome(winner, reason, margin)
+
+    def set_up(
+        self,
+        black: Iterable[int] = (),
+        white: Iterable[int] = (),
+        empty: Iterable[int] = (),
+        to_play: int | None = None,
+    ) -> None:
+        """Add or remove stones, or change whose turn it is, without making a move.
+
+        It lifts any ko, and takes up again a game that two passes ended.
+        """
+        player = self.to_play if to_play is None else to_play
+        check_player(player)
+        if len(self._moves) == self.game.max_moves:
+            raise ValueError("the game has reached its move limit")
+        stones = self.board
+        black, white, empty = (
+            tuple(whole_number("a point", point, 0, stones.size - 1) for point in points)
+            for points in (black, white, empty)
+        )
+        if set(black) & set(white):
+            raise ValueError("a point cannot hold both a black and a white stone")
+        for points, stone in ((empty, 0), (black, 1), (white, -1)):
+            stones.flat[list(points)] = stone
+        position = duplicate(self._position)
+        if not _set_stones(position, self._history, stones, BLACK + int(player)):
+            raise ValueError("the setup leaves stones without a liberty")
+        self._position, self.to_play, self.outcome = position, int(player), None
+        self._setups += ((len(self._moves), Setup(black, white, empty, int(player))),)
 
     def observe(self, player: int) -> NDArray[np.bool_]:
         """Shape (size, size, 17): the last eight positions, then a plane set for White."""
@@ -125,13 +172,58 @@ class GoState(StoredAsMoves):
     def copy(self) -> Self:
         twin = object.__new__(type(self))
         twin.game, twin.to_play, twin.outcome = self.game, self.to_play, self.outcome
-        twin._moves = self._moves.copy()
+        twin._moves, twin._setups = self._moves.copy(), self._setups
         twin._position = duplicate(self._position)
         twin._history = self._history.copy()
         return twin
 
     def __str__(self) -> str:
         return diagram(self.board)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._setups:
+            return super().__reduce__()
+        return replay_steps, (self.game, [tuple(step) for step in steps_of(self)])
+
+
+def steps_of(state: GoState) -> list[Move | Setup]:
+    """All that led to the position, in order."""
+    steps: list[Move | Setup] = []
+    player = played = 0
+    for count, setup in (*state._setups, (len(state._moves), None)):
+        for action in state._moves[played:count]:
+            steps.append(Move(player, action))
+            player = 1 - player
+        if setup is not None:
+            steps.append(setup)
+            player, played = setup.to_play, count
+    return steps
+
+
+def replay_steps(game: Go, steps: Iterable[tuple[Any, ...]]) -> GoState:
+    """The inverse of `steps_of`. Pickles name this function."""
+    state = game.new_state()
+    for step in steps:
+        if len(step) == len(Move._fields):
+            state.play(step[1])
+        else:
+            state.set_up(*step)
+    return state
+
+
+def give_turn(state: GoState, player: int) -> None:
+    """Records and GTP let either colour move at any time, even after two passes."""
+    if state.to_play != player or state.outcome is not None:
+        state.set_up(to_play=player)
+
+
+def territory(state: GoState) -> NDArray[np.int8]:
+    """Shape (size, size): 1 where a point counts for Black, -1 for White, and 0 for neither."""
+    size = state.game.board_size
+    _mark_owners(state._position)
+    grid = state._position["board"]["owner"][0, :-1].reshape(-1, STRIDE)[1 : size + 1, 1 : size + 1]
+    signs: NDArray[np.int8] = (grid == BLACK).astype(np.int8) - (grid == WHITE)
+    return signs
 
 
 def kernel_arrays(state: GoState, spare_moves: int) -> tuple[Array, Array]:
@@ -159,6 +251,18 @@ def _play(positions: Array, history: Array, action: int) -> int:
     rules.make_move(position, history, point)
     features.push_frame(position)
     return _ENDED if rules.is_over(position) else rules.LEGAL
+
+
+@kernel
+def _set_stones(positions: Array, history: Array, stones: Array, to_play: int) -> bool:
+    is_legal = rules.set_stones(positions[0], history, stones, to_play)
+    features.push_frame(positions[0])
+    return is_legal
+
+
+@kernel
+def _mark_owners(positions: Array) -> None:
+    mark_owners(positions[0].board)
 
 
 @kernel

@@ -16,8 +16,10 @@ from .board import (
     STRIDE,
     WHITE,
     Board,
+    captures,
     clear,
     in_atari,
+    is_first_of_chain,
     is_suicide,
     neighbours,
     opposite,
@@ -45,6 +47,7 @@ class Position(Struct):
     to_play: int = field(np.int64)  # a colour
     passes: int = field(np.int64)  # in a row
     last_point: int = field(np.uint16)
+    previous_point: int = field(np.uint16)  # the move before the last
     stones_key: int = field(np.int64)
     # A bit for each key in the history, so that most moves need not search it.
     key_filter: Array = field(np.uint8, _FILTER_BYTES)
@@ -58,10 +61,31 @@ def start(position: Position, history: Array, size: int) -> None:
     clear(position.board, size)
     position.move_count = position.passes = position.stones_key = 0
     position.to_play = BLACK
-    position.last_point = PASS
+    position.last_point = position.previous_point = PASS
     position.key_filter[:] = 0
     position.recent[:] = 0
     _remember(position, history)
+
+
+@inlined
+def set_stones(position: Position, history: Array, stones: Array, to_play: int) -> bool:
+    """Replace the board by `stones`: 1 for Black, -1 for White. False if a chain cannot breathe."""
+    board = position.board
+    clear(board, len(stones))
+    position.passes = position.stones_key = 0
+    for row in range(board.size):
+        for column in range(board.size):
+            if stones[row, column]:
+                point, colour = point_at(row, column), BLACK if stones[row, column] > 0 else WHITE
+                if captures(board, point, colour) or is_suicide(board, point, colour):
+                    return False
+                place_stone(board, point, colour)
+                position.stones_key ^= _STONE_KEYS[colour, point]
+    position.to_play = to_play
+    position.last_point = position.previous_point = PASS
+    position.recent[:] = 0
+    _remember(position, history)
+    return True
 
 
 @inlined
@@ -124,7 +148,7 @@ def make_unrecorded_move(position: Position, point: int) -> None:
     else:
         position.passes = 0
         place_stone(position.board, point, position.to_play)
-    position.last_point = point
+    position.previous_point, position.last_point = position.last_point, point
     position.to_play = opposite(position.to_play)
     position.move_count += 1
 
@@ -137,14 +161,11 @@ def _stones_key_after(position: Position, point: int) -> int:
     around = neighbours(point)
     for side in range(4):
         stone = around[side]
-        if (board.colour[stone] == enemy) & in_atari(board, stone):
-            already_taken = False
-            for earlier in range(side):
-                already_taken |= board.chain[around[earlier]] == board.chain[stone]
-            if not already_taken:
-                for _ in range(board.chain_size[board.chain[stone]]):
-                    key ^= _STONE_KEYS[enemy, stone]
-                    stone = board.next_stone[stone]
+        is_taken = (board.colour[stone] == enemy) & in_atari(board, stone)
+        if is_taken and is_first_of_chain(board, around, side):
+            for _ in range(board.chain_size[board.chain[stone]]):
+                key ^= _STONE_KEYS[enemy, stone]
+                stone = board.next_stone[stone]
     return key
 
 

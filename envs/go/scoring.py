@@ -1,7 +1,7 @@
 """Area scoring. Every stone on the board counts as alive."""
 
 from ..kernels import inlined
-from .board import BLACK, EDGE, EMPTY, WHITE, Board, neighbours
+from .board import BLACK, EDGE, EMPTY, POINTS, WHITE, Board, neighbours
 
 
 @inlined
@@ -15,6 +15,19 @@ def area_lead(board: Board) -> int:
             area, reached = _flood_region(board, board.empties[slot])
             lead += area * ((reached == BLACK) - (reached == WHITE))
     return lead
+
+
+@inlined
+def mark_owners(board: Board) -> None:
+    """Fill `board.owner`: a colour for its stones and territory, and EMPTY for neutral points."""
+    for point in range(POINTS):
+        board.owner[point] = board.colour[point]
+        board.counted[point] = False
+    for slot in range(board.empty_count):
+        if not board.counted[board.empties[slot]]:
+            area, reached = _flood_region(board, board.empties[slot])
+            for index in range(area if reached in (BLACK, WHITE) else 0):
+                board.owner[board.region[index]] = reached
 
 
 @inlined

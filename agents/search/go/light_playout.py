@@ -1,22 +1,19 @@
 """The light Go playout: answer an atari, or else play at random outside one's own eyes."""
 
-from ...envs.go.board import (
-    EDGE,
+from ....envs.go.board import (
     EMPTY,
-    STRIDE,
     Board,
-    colours_around,
     in_atari,
     is_suicide,
     last_liberty,
     lends_liberty,
     neighbours,
-    opposite,
 )
-from ...envs.go.rules import PASS, Position, is_over, make_unrecorded_move
-from ...envs.kernels import inlined
-from ...envs.rng import random_below
-from ...envs.structs import Array, unsigned
+from ....envs.go.rules import PASS, Position, is_over, make_unrecorded_move
+from ....envs.kernels import inlined
+from ....envs.rng import random_below
+from ....envs.structs import Array, unsigned
+from .tactics import is_own_eye
 
 # Playouts know only simple ko, so a longer cycle has to be cut off.
 MOVES_PER_POINT = 3
@@ -34,19 +31,6 @@ def play_to_end(position: Position, rng: Array) -> None:
 def choose_point(position: Position, rng: Array) -> int:
     point = _answer_atari(position.board, position.last_point, position.to_play)
     return point if point != PASS else _random_point(position.board, position.to_play, rng)
-
-
-@inlined
-def is_own_eye(board: Board, point: int, colour: int) -> bool:
-    """Walled in by `colour`, with too few enemies on the diagonals to make the eye false."""
-    if not colours_around(board, point)[1] & colour:
-        return False
-    enemies, on_edge = 0, False
-    for step in (-STRIDE - 1, -STRIDE + 1, STRIDE - 1, STRIDE + 1):
-        diagonal = board.colour[unsigned(point + step)]
-        enemies += diagonal == opposite(colour)
-        on_edge |= diagonal == EDGE
-    return enemies + on_edge < 2
 
 
 @inlined
@@ -87,8 +71,14 @@ def _random_point(board: Board, colour: int, rng: Array) -> int:
             or is_suicide(board, point, colour)
         ):
             return point
-        last = unsigned(untried - 1)
-        other = board.empties[last]
-        board.empties[slot], board.empties[last] = other, point
-        board.empty_slot[other], board.empty_slot[point] = slot, last
+        set_aside(board, slot, untried)
     return unsigned(PASS)
+
+
+@inlined
+def set_aside(board: Board, slot: int, untried: int) -> None:
+    """Swap an empty point to the end of the first `untried`, so that it is not drawn again."""
+    last = unsigned(untried - 1)
+    point, other = board.empties[slot], board.empties[last]
+    board.empties[slot], board.empties[last] = other, point
+    board.empty_slot[other], board.empty_slot[point] = slot, last

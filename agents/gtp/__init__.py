@@ -1,0 +1,1 @@
+"""Outside Go engines as agents, over the Go Text Protocol."""

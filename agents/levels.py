@@ -1,0 +1,49 @@
+"""The ladder of opponents, `level1` to `level6`."""
+
+import functools
+from collections.abc import Callable
+
+from ..envs import Game, State
+from ..envs.go import GoState
+from ..envs.go.board import Board
+from ..envs.go.game import kernel_arrays
+from ..envs.rng import new_rng
+from .agent import Agent, check_not_over
+from .search.go.heuristics import choose_action
+from .search.mcts import MctsAgent
+
+SECONDS_A_MOVE = {4: 0.3, 5: 0.8, 6: 1.5}
+
+
+class HeuristicAgent:
+    """Levels 1 to 3."""
+
+    def __init__(self, level: int) -> None:
+        self._level = level
+        self._rng = new_rng(0)
+
+    def reset(self, game: Game, seed: int = 0) -> None:
+        self.act(game.new_state())  # refuses other games, and compiles ahead of any clock
+        self._rng = new_rng(seed)
+
+    def act(self, state: State) -> int:
+        if type(state) is not GoState:
+            raise ValueError("levels 1 to 3 play only Go; levels 4 to 6 play any game")
+        check_not_over(state)
+        return choose_action(*kernel_arrays(state, 0), Board.zeros(), self._rng, self._level)
+
+
+def _timed_search(
+    level: int, sims: int | None = None, seconds: float | None = None, threads: int = 1
+) -> Agent:
+    if sims is None and seconds is None:
+        seconds = SECONDS_A_MOVE[level]
+    return MctsAgent(sims, seconds, threads=threads)
+
+
+LEVELS: dict[str, Callable[..., Agent]] = {
+    f"level{level}": functools.partial(
+        _timed_search if level in SECONDS_A_MOVE else HeuristicAgent, level
+    )
+    for level in range(1, 7)
+}

@@ -1,0 +1,112 @@
+"""A net, whatever runs it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...envs import State
+from ...envs.game import reward
+from ...envs.structs import Array
+from ..user_agents import describe
+from .views import View, built_in_view, observation_views
+
+Forward = Callable[[Array], Sequence[Array]]
+
+_GAMES = {"go": "Go", "tictactoe": "tic-tac-toe", "tiny5": "5x5 Go"}
+
+
+class Judgement(NamedTuple):
+    """For the side to move in each of n positions."""
+
+    values: Array  # (n,)
+    leads: Array  # (n,)
+    logits: Array  # (n, actions)
+
+
+class Net:
+    """`origin` says how one of Jigo's own nets was made. It is empty for a user's net."""
+
+    def __init__(self, name: str, forward: Forward, origin: dict[str, Any]) -> None:
+        self.origin = origin
+        self._name, self._forward = name, forward
+        self._kind: str | None = origin.get("net")
+        self.is_for_first_player = self._kind == "tiny5"  # its raw value is Black's
+        self.has_policy = self._kind in ("go", "tictactoe")  # for a user's net, found by trial
+        self._views: dict[tuple[int, ...], View] = {}
+
+    def value(self, state: State) -> float:
+        """In [-1, 1], for the side to move. A finished game has its exact result."""
+        view = self.view_of(state)
+        if state.outcome is not None:
+            return reward(state.outcome, state.to_play)
+        value = float(self.judge(view, view.planes(state)[None]).values[0])
+        return -value if self.is_for_first_player and state.to_play else value
+
+    def policy(self, state: State) -> Array:
+        """A probability for each action, 0 for illegal ones. Uniform if the net has no policy."""
+        view, mask = self.view_of(state), np.asarray(state.legal_mask(), np.bool_)
+        policy = np.zeros(len(mask), np.float32)
+        if mask.any():
+            logits = self.judge(view, view.planes(state)[None]).logits[0, mask]
+            policy[mask] = np.exp(logits - logits.max())
+            policy /= policy.sum()
+        return policy
+
+    def view_of(self, state: State) -> View:
+        if self._kind is None:
+            return self._fitting_view(state)
+        view = built_in_view(self._kind, state)
+        if view is None:
+            game = getattr(state, "game", "this game")
+            raise ValueError(f"the net {self._name} is for {_GAMES[self._kind]}, not for {game}")
+        return view
+
+    def judge(self, view: View, planes: Array) -> Judgement:
+        """Everything is checked, because kernels read the answer."""
+        count = len(planes)
+        try:
+            outputs = self._forward(planes.reshape(count, *view.shape))
+        except Exception as error:
+            raise ValueError(f"the net {self._name} raised {describe(error)[:300]}") from error
+        scalars = [one.reshape(count) for one in outputs if one.shape in ((count,), (count, 1))]
+        tables = [one for one in outputs if one.shape == (count, view.actions)]
+        if not scalars or len(scalars) + len(tables) != len(outputs):
+            shapes = ", ".join(str(one.shape) for one in outputs)
+            wanted = f"values of shape ({count},), and may add logits ({count}, {view.actions})"
+            raise ValueError(f"the net {self._name} must give {wanted}, but gave {shapes}")
+        self.has_policy = bool(tables)
+        values = _as_floats(scalars[0])
+        leads = _as_floats(scalars[1]) if self._kind and scalars[1:] else np.zeros_like(values)
+        logits = _as_floats(tables[0] if tables else np.zeros((count, view.actions)))
+        # NaN fails each of these comparisons. A logit of minus infinity is a common mask.
+        if not (abs(values).max() <= 1.001 and abs(leads).max() <= 1.001 and logits.max() < np.inf):
+            raise ValueError(f"the net {self._name} gave NaN, or a value outside [-1, 1]")
+        return Judgement(values, leads, logits)
+
+    def _fitting_view(self, state: State) -> View:
+        views = observation_views(state)
+        key = (*views[0].shape, views[0].actions)
+        if key not in self._views:
+            self._views[key] = self._first_that_runs(views, state)
+        return self._views[key]
+
+    def _first_that_runs(self, views: list[View], state: State) -> View:
+        failures = []
+        for view in views:
+            try:
+                self._forward(np.stack([view.planes(state)] * 2))
+            except Exception as error:
+                failures.append(error)
+            else:
+                return view
+        shapes = " or ".join(str((2, *view.shape)) for view in views)
+        cause = describe(failures[0])[:300]
+        raise ValueError(f"the net {self._name} takes no batch of shape {shapes}: {cause}")
+
+    def __repr__(self) -> str:
+        return f"<net {self._name}>"
+
+
+def _as_floats(array: Array) -> Array:
+    return np.require(array, np.float32, ["C", "W"])

@@ -1,0 +1,73 @@
+"""When to pass. Under area scoring every stone counts as alive, so an early pass can lose."""
+
+from dataclasses import replace
+
+from ....envs.go import GoState, rules
+from ....envs.go.board import BLACK, EMPTY, Board
+from ....envs.go.game import kernel_arrays
+from ....envs.go.scoring import mark_owners
+from ....envs.kernels import inlined, kernel, subroutine
+from ....envs.structs import Array, unsigned
+from ..analysis import TopMove
+from .tactics import is_playable, is_sensible
+
+HOPELESS = 0.02  # a win rate
+TRUSTED_VISITS = 100  # over all moves, before a game is given up
+AS_GOOD = 0.01  # a difference in win rate
+
+
+@inlined
+def own_lead(position: rules.Position) -> float:
+    """The lead of the player to move, were the game to end as it stands."""
+    return rules.margin(position) * (1 if position.to_play == BLACK else -1)
+
+
+@inlined
+def wins_by_passing(position: rules.Position) -> bool:
+    return position.passes == 1 and own_lead(position) > 0
+
+
+@subroutine
+def is_settled(board: Board, colour: int) -> bool:
+    """No neutral point is worth playing. The liberties of dead stones are neutral too."""
+    mark_owners(board)
+    for slot in range(board.empty_count):
+        point = unsigned(board.empties[slot])
+        is_open = board.owner[point] == EMPTY and is_playable(board, point, colour)
+        if is_open and is_sensible(board, point, colour):
+            return False
+    return True
+
+
+def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
+    """A search's ranking, with the pass first if it is time for it, and last if it is too soon."""
+    passing = state.game.board_size**2
+    lead, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
+    others = [move for move in ranking if move.action != passing]
+    untried = TopMove(passing, 0, 0.0, (passing,))
+    pass_move = next((move for move in ranking if move.action == passing), untried)
+    if is_answer and lead > 0:
+        return [replace(pass_move, win_rate=1.0), *others]
+    if not others:
+        return ranking
+    best = others[0].win_rate
+    is_late = is_answer or settled or 2 * len(state.moves) >= passing
+    is_sure = others[0].proven or sum(move.visits for move in ranking) >= TRUSTED_VISITS
+    gives_up = is_late and is_sure and best < HOPELESS
+    has_finished = settled and lead > 0 and pass_move.visits and pass_move.win_rate > best - AS_GOOD
+    if gives_up or has_finished:
+        return [pass_move, *others]
+    if lead >= 0 and (settled or is_answer):
+        return ranking
+    return others if pass_move is untried else [*others, pass_move]
+
+
+def is_pass_on_offer(state: GoState) -> bool:
+    _, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
+    return is_answer or settled
+
+
+@kernel
+def _survey(positions: Array) -> tuple[float, bool, bool]:
+    position = positions[0]
+    return own_lead(position), position.passes > 0, is_settled(position.board, position.to_play)

@@ -1,0 +1,143 @@
+"""What all search agents share: budgets, threads, tree memory, reuse and the final choice."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from ...envs import Game, State
+from ...envs.checks import true_or_false, whole_number
+from ...envs.game import legal_actions
+from ...envs.go import GoState
+from ...envs.go.game import Move, steps_of
+from ...envs.rng import new_rng, next_seed
+from ...envs.structs import Array
+from ..agent import check_not_over
+from .analysis import Analysis, TopMove, rank_moves, with_line
+from .budget import Advance, Allowance, Budget
+from .go.passing import place_the_pass
+from .tree import MAX_SIMULATIONS, ROOT, Node, Tree, copy_subtree, find_child, new_tree
+
+DEFAULT_MEMORY = 128  # MiB
+MAX_MEMORY = 65_536
+MAX_THREADS = 128
+# Copying takes time from the move: this much takes a few milliseconds.
+_MAX_REUSED_NODES = 8 * 2**20 // Node.dtype.itemsize
+
+
+class Searcher(ABC):
+    """`budget` is what `act` spends. A subclass says how to grow a tree."""
+
+    _threads_share_a_tree = False
+
+    def __init__(self, budget: Budget, reuse: bool, solve: bool, threads: int, memory: int) -> None:
+        self.budget = budget
+        self._reuse, self._solve = true_or_false("reuse", reuse), true_or_false("solve", solve)
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
+        mebibytes = whole_number("memory", memory, 1, MAX_MEMORY)
+        self._max_nodes = mebibytes * 2**20 // Node.dtype.itemsize
+        self._rng = new_rng(0)
+        self._compiled_for: set[type[State]] = set()
+        self._kept: tuple[State, list[Tree]] | None = None
+
+    @abstractmethod
+    def _start(self, tree: Tree, state: State, rng: Array) -> Advance:
+        """A function that adds simulations of `state` to `tree`."""
+
+    def reset(self, game: Game, seed: int = 0) -> None:
+        self._rng, self._kept = new_rng(seed), None
+        self._compile(game.new_state())
+
+    def act(self, state: State) -> int:
+        return self._search(state, self.budget, 0).action
+
+    def analyse(self, state: State, budget: Budget | None = None, top: int = 3) -> Analysis:
+        """Search `state` within `budget`, or within the agent's own, and give the `top` moves."""
+        return self._search(state, budget or self.budget, whole_number("top", top, 0))
+
+    def _compile(self, state: State) -> None:
+        """Load every kernel of a search ahead of the clock, leaving the random stream alone."""
+        if type(state) not in self._compiled_for:
+            actions = len(state.legal_mask())
+            tree, spare = new_tree(4 * actions + 1, actions), new_tree(1, actions)
+            self._start(tree, state, new_rng(0))(2, 2)
+            _conclude(state, [tree], 0, 1)
+            if self._reuse:
+                copy_subtree(tree, ROOT, spare, 1)
+            self._compiled_for.add(type(state))
+
+    def _search(self, state: State, budget: Budget, top: int) -> Analysis:
+        check_not_over(state)
+        self._compile(state)
+        allowance = Allowance(budget)
+        # One thread keeps a count of simulations repeatable.
+        threads = self._threads if budget.simulations is None else 1
+        trees = self._plant(state, budget, 1 if self._threads_share_a_tree else threads)
+        searches = [
+            self._start(trees[thread % len(trees)], state, new_rng(next_seed(self._rng)))
+            for thread in range(threads)
+        ]
+        simulations = allowance.spend(searches)
+        if self._reuse:
+            self._kept = state.copy(), trees
+        return _conclude(state, trees, simulations, top)
+
+    def _plant(self, state: State, budget: Budget, count: int) -> list[Tree]:
+        """New trees, holding what the last search learned about this position."""
+        actions = len(state.legal_mask())
+        simulations = MAX_SIMULATIONS if budget.simulations is None else int(budget.simulations)
+        kept, self._kept = self._kept, None
+        needed = (simulations + 1) * actions + (_MAX_REUSED_NODES if kept else 1)
+        capacity = max(min(needed, self._max_nodes // count), actions + 1)
+        trees = [new_tree(capacity, actions) for _ in range(count)]
+        moves = _moves_between(kept[0], state) if kept else None
+        if kept and moves is not None:
+            limit = min(_MAX_REUSED_NODES, self._max_nodes // 2) // count
+            for old, new in zip(kept[1], trees, strict=False):
+                node = ROOT
+                for action in moves:
+                    node = find_child(old, node, action) if node >= 0 else node
+                if node >= 0:
+                    copy_subtree(old, node, new, limit)
+        return trees
+
+
+def own_budget(sims: int | None, seconds: float | None, default_sims: int) -> Budget:
+    """An agent's budget, from the options in its spec."""
+    if sims is not None:
+        return Budget(whole_number("sims", sims, 1, MAX_SIMULATIONS), seconds)
+    return Budget(default_sims if seconds is None else None, seconds)
+
+
+def _moves_between(earlier: State, later: State) -> list[int] | None:
+    """The moves that lead from one state to the other, if there are any."""
+    # A user's state may not name its game. It is then the one that `reset` was last given.
+    if type(earlier) is not type(later) or _game_of(earlier) != _game_of(later):
+        return None
+    if isinstance(earlier, GoState) and isinstance(later, GoState):
+        before, after = steps_of(earlier), steps_of(later)
+        rest = [step.action for step in after[len(before) :] if isinstance(step, Move)]
+        follows = after[: len(before)] == before and len(before) + len(rest) == len(after)
+        return rest if follows else None
+    start, moves = list(earlier.moves), [int(action) for action in later.moves]
+    return moves[len(start) :] if moves[: len(start)] == start else None
+
+
+def _game_of(state: State) -> Any:
+    return getattr(state, "game", None)
+
+
+def _conclude(state: State, trees: list[Tree], simulations: int, top: int) -> Analysis:
+    ranking: list[TopMove] = rank_moves(trees)
+    if type(state) is GoState:
+        ranking = place_the_pass(state, ranking)
+    if not ranking:
+        return Analysis(_untried_move(state, trees[0]), 0.0, simulations, ())
+    best = ranking[0]
+    top_moves = tuple(with_line(trees, move) for move in ranking[:top])
+    return Analysis(best.action, 2 * best.win_rate - 1, simulations, top_moves)
+
+
+def _untried_move(state: State, tree: Tree) -> int:
+    """The best guess where no move has had a simulation."""
+    root = tree.nodes[ROOT]
+    block = tree.nodes[root["first_child"] :][: root["child_count"]]
+    return int(block["action"][block["prior"].argmax()]) if len(block) else legal_actions(state)[0]

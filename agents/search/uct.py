@@ -1,0 +1,101 @@
+"""Textbook UCT: try every move once, then follow UCB1, with a playout at each leaf."""
+
+import math
+
+import numpy as np
+
+from ...envs.kernels import inlined, kernel
+from ...envs.structs import signed
+from .simulator import (
+    Simulator,
+    exact_result,
+    follow_path,
+    head_start,
+    list_moves,
+    play,
+    play_out,
+    search_loop,
+    to_play,
+)
+from .tree import LOSS, ROOT, UNPROVEN, Node, Tree, add_children, back_up, children_of, has_room
+
+# Most nodes never try more than a few moves, so a block starts small and grows when it is used up.
+FIRST_BLOCK = 9
+BLOCK_GROWTH = 4
+
+
+@search_loop
+def simulate(tree: Tree, simulator: Simulator, exploration: float, solve: bool, count: int) -> int:
+    """Add up to `count` simulations, and return how many. A proof of the root ends the search."""
+    for done in range(count):
+        if tree.nodes[ROOT]["proof"] != UNPROVEN:
+            return done
+        depth = _descend(tree, exploration)
+        follow_path(tree, simulator, depth)
+        result = exact_result(tree, simulator, depth, solve)
+        has_had_playout = depth == 0 or tree.nodes[tree.path[depth]]["visits"] > 0
+        if math.isnan(result) and has_had_playout and has_room(tree, depth):
+            move_count = list_moves(simulator, tree.moves)
+            first, stop = _widen(tree, depth, to_play(simulator), move_count)
+            for index in range(first, stop):
+                tree.nodes[index]["prior"] = head_start(simulator, tree.moves[index - first])
+                if tree.nodes[index]["prior"] == 0:
+                    break
+            play(simulator, tree.moves[0])
+            depth += 1
+            result = exact_result(tree, simulator, depth, solve)
+        back_up(tree, depth, play_out(simulator) if math.isnan(result) else result)
+    return count
+
+
+@kernel
+def _descend(tree: Tree, exploration: float) -> int:
+    """Go down to a move that is untried, unlisted or proven. Returns the depth."""
+    depth = 0
+    node = tree.nodes[ROOT]
+    while node.child_count > 0 and node.proof == UNPROVEN:
+        chosen = signed(node.first_child + node.child_count) - 1
+        if tree.nodes[chosen].visits == 0:
+            while chosen > node.first_child and tree.nodes[chosen - 1].visits == 0:
+                chosen -= 1
+        elif node.is_partial and has_room(tree, depth):
+            break
+        else:
+            chosen = _best_child(tree, node, exploration)
+        depth += 1
+        tree.path[depth] = chosen
+        node = tree.nodes[chosen]
+    return depth
+
+
+@inlined
+def _best_child(tree: Tree, node: Node, exploration: float) -> int:
+    weight = exploration * math.sqrt(math.log(node.visits))
+    best, best_bound = signed(node.first_child), -np.inf
+    for index in children_of(node):
+        child = tree.nodes[index]
+        bound = child.mean + (weight + child.prior * child.uncertainty) * child.uncertainty
+        if bound > best_bound and child.proof != LOSS:
+            best, best_bound = signed(index), bound
+    return best
+
+
+@kernel
+def _widen(tree: Tree, depth: int, player: int, move_count: int) -> tuple[int, int]:
+    """Give the path's last node more of the listed moves, and step to one. Returns their range."""
+    node = tree.nodes[tree.path[depth]]
+    tried, untried = signed(node.child_count), move_count
+    if tried:
+        is_tried = tree.by_action
+        is_tried[:] = 0
+        for index in children_of(node):
+            is_tried[tree.nodes[index].action] = 1
+        untried = 0
+        for index in range(move_count):
+            tree.moves[untried] = tree.moves[index]
+            untried += is_tried[tree.moves[index]] == 0
+    wanted = max(FIRST_BLOCK, (BLOCK_GROWTH - 1) * tried) if depth else untried
+    add_children(tree, node, player, tree.moves, min(wanted, untried))
+    node.is_partial = wanted < untried
+    tree.path[depth + 1] = node.first_child + tried
+    return signed(node.first_child + tried), signed(node.first_child + node.child_count)

@@ -1,0 +1,113 @@
+"""Our nets as ONNX files.
+
+The graphs are written out here because torch's exporter takes seconds, and training exports after
+every round. Tests compare each graph with its module.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import nn
+
+from ..nets.views import INPUT_PLANES
+from ..weight_files import LABEL_KEY, make_label
+from .resnet import REFERENCE_SIZE, Block, Convolution, ResNet
+
+INPUT = "planes"
+_OPSET, _IR_VERSION = 17, 8
+
+
+class Graph:
+    """Each method adds to the graph, and returns the name of its result."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, value: Any) -> str:
+        array = value.detach().cpu().numpy() if isinstance(value, torch.Tensor) else value
+        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
+        return self._constants[-1].name
+
+    def layer(self, layer: nn.Conv2d | nn.Linear, planes: str) -> str:
+        weights = self.constant(layer.weight), self.constant(layer.bias)
+        if isinstance(layer, nn.Linear):
+            return self.add("Gemm", planes, *weights, transB=1)
+        return self.add("Conv", planes, *weights)
+
+    def pick(self, table: str, index: int | list[int]) -> str:
+        return self.add("Gather", table, self.constant(np.array(index, np.int64)), axis=1)
+
+    def to_bytes(self, kind: str, outputs: dict[str, str], origin: dict[str, Any]) -> bytes:
+        side = {"go": "size", "tictactoe": 3, "tiny5": 5}[kind]
+        shape: list[Any] = ["batch", INPUT_PLANES[kind], side, side]
+        names = [helper.make_node("Identity", [found], [name]) for name, found in outputs.items()]
+        shapes = {name: ["batch", "actions"][: 1 + (name == "logits")] for name in outputs}
+        graph = helper.make_graph(
+            self._nodes + names,
+            kind,
+            [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, shape)],
+            [
+                helper.make_tensor_value_info(name, TensorProto.FLOAT, shapes[name])
+                for name in shapes
+            ],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", _OPSET)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+        helper.set_model_props(model, {LABEL_KEY: make_label(kind, origin)})
+        return bytes(model.SerializeToString())
+
+
+def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
+    graph = Graph()
+    add = graph.add
+
+    def mean(planes: str) -> str:
+        return add("Flatten", add("GlobalAveragePool", planes))
+
+    trunk = add("Relu", _convolution(graph, net.stem, INPUT))
+    for block in net.blocks:
+        assert isinstance(block, Block)
+        inner = _convolution(graph, block.first, trunk)
+        if block.overview is not None:
+            inner = add("Add", inner, graph.layer(block.overview, add("GlobalAveragePool", trunk)))
+        trunk = add(
+            "Relu", add("Add", _convolution(graph, block.second, add("Relu", inner)), trunk)
+        )
+
+    points = graph.layer(net.points, trunk)
+    size = add("Cast", add("Shape", INPUT, start=3), to=TensorProto.FLOAT)
+    scale = add("Div", size, graph.constant(np.array(REFERENCE_SIZE, np.float32)))
+    features = mean(add("Relu", graph.layer(net.features, trunk)))
+    summary = (
+        features,
+        add("Sub", add("Mul", features, scale), features),
+        add("Mul", mean(add("Tanh", graph.pick(points, [1]))), size),
+        mean(INPUT),
+    )
+    hidden = add("Relu", graph.layer(net.hidden, add("Concat", *summary, axis=1)))
+    scalars = graph.layer(net.scalars, hidden)
+    squashed, logits = add("Tanh", scalars), add("Flatten", graph.pick(points, 0))
+    if net.kind == "go":
+        logits = add("Concat", logits, graph.pick(scalars, [3]), axis=1)
+    outputs = {"value": graph.pick(squashed, 0), "lead": graph.pick(squashed, 1), "logits": logits}
+    return graph.to_bytes(net.kind, outputs, origin)
+
+
+def _convolution(graph: Graph, layer: Convolution, planes: str) -> str:
+    """With its batch normalisation folded in."""
+    norm = layer.norm
+    assert norm.running_mean is not None
+    assert norm.running_var is not None
+    gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+    weight, bias = layer.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
+    return graph.add("Conv", planes, graph.constant(weight), graph.constant(bias), pads=[1] * 4)

@@ -1,0 +1,121 @@
+"""Gradient steps on the residual net, and the state that a checkpoint must hold."""
+
+import copy
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..user_agents import describe
+from .resnet import ResNet
+from .samples import Minibatch
+
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.03
+_WARM_UP_STEPS = 30
+_HALF_RATE_STEPS = 6000  # the rate falls with the root of the steps, so a run needs no set end
+_LONGEST_AVERAGE = 500  # steps
+_LONGEST_GRADIENT = 3.0
+_LOSS_WEIGHTS = {"value": 0.7, "policy": 1.0, "lead": 2.0, "short_term": 1.5, "owners": 1.5}
+
+
+def chosen_device(name: str | None) -> torch.device:
+    """By default, a GPU if torch finds one."""
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.ones(1, device=name).add(1).cpu().to(name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f"torch cannot use the device {name!r}: {describe(error)[:200]}") from None
+
+
+class Learner:
+    """`average` follows the weights slowly. It is the stronger net, and the one that plays."""
+
+    def __init__(self, net: ResNet, device: torch.device, main_size: int) -> None:
+        self._main_size = main_size
+        self.net, self.device, self.steps = net.to(device), device, 0
+        self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
+        matrices = [value for name, value in net.named_parameters() if name.endswith("matrix")]
+        others = [value for name, value in net.named_parameters() if not name.endswith("matrix")]
+        self._optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=True),
+        ]
+
+    def learn(self, batches: Iterable[Minibatch]) -> dict[str, float]:
+        """A step on each batch. Returns the mean losses."""
+        history = []
+        for batch in batches:
+            self.steps += 1
+            rate = LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
+            rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
+            # Other sizes borrow the main size's normalisation, as they will in play.
+            self.net.train(batch.planes.shape[-1] == self._main_size)
+            losses = self._losses(self.net, batch)
+            self.net.zero_grad()
+            total = torch.stack([weight * losses[name] for name, weight in _LOSS_WEIGHTS.items()])
+            total.sum().backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
+            for optimiser in self._optimisers:
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+            self._update_average()
+            history.append({name: loss.item() for name, loss in losses.items()})
+        return _means(history)
+
+    def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
+        losses = (self._losses(self.average, batch) for batch in batches)
+        return _means([{name: loss.item() for name, loss in one.items()} for one in losses])
+
+    def tensors(self) -> dict[str, Tensor]:
+        found = {"steps": torch.tensor(self.steps)}
+        for prefix, module in (("net", self.net), ("average", self.average)):
+            found |= {f"{prefix}/{name}": value for name, value in module.state_dict().items()}
+        for number, optimiser in enumerate(self._optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                found |= {f"optimiser{number}/{index}/{key}": one for key, one in state.items()}
+        return {name: value.detach().cpu().contiguous() for name, value in found.items()}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        def under(prefix: str) -> dict[str, Tensor]:
+            names = [name for name in tensors if name.startswith(prefix)]
+            return {name.removeprefix(prefix): tensors[name] for name in names}
+
+        self.steps = int(tensors["steps"])
+        self.net.load_state_dict(under("net/"))
+        self.average.load_state_dict(under("average/"))
+        for number, optimiser in enumerate(self._optimisers):
+            state: dict[int, dict[str, Any]] = {}
+            for name, value in under(f"optimiser{number}/").items():
+                index, key = name.split("/")
+                state.setdefault(int(index), {})[key] = value
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
+
+    def _losses(self, net: ResNet, batch: Minibatch) -> dict[str, Tensor]:
+        planes, policies, targets, owners = (torch.from_numpy(one).to(self.device) for one in batch)
+        guess = net(planes)
+        result, lead, short_term = targets.unbind(1)
+        log_policy = guess.logits.masked_fill(policies < 0, -1e4).log_softmax(1)
+        decisive = result != 0
+        return {
+            "value": (guess.value - result).square().mean(),
+            "policy": -(policies.clamp(min=0) * log_policy).sum(1).mean(),
+            "lead": (guess.lead - lead).square().mean(),
+            "short_term": (guess.short_term - short_term).square().mean(),
+            "owners": (guess.owners - owners).square().mean(),
+            "accuracy": (guess.value * result > 0).sum() / decisive.sum().clamp(min=1),
+        }
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        share = 1 / min(1 + self.steps / 20, _LONGEST_AVERAGE)
+        pairs = zip(self.average.state_dict().values(), self.net.state_dict().values(), strict=True)
+        for slow, fast in pairs:
+            if slow.is_floating_point():
+                slow.lerp_(fast, share)
+
+
+def _means(rows: list[dict[str, float]]) -> dict[str, float]:
+    return {name: sum(row[name] for row in rows) / len(rows) for name in rows[0]} if rows else {}

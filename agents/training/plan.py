@@ -1,0 +1,59 @@
+"""The settings of a training run. With the number of rounds, they fix the net."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ...envs import Go, TicTacToe
+from ...envs.checks import one_of, whole_number
+from ...envs.go.board import MAX_SIZE
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "tictactoe": {"blocks": 2, "channels": 24, "sims": 16, "games": 128, "warm_up": 0},
+    "go": {"blocks": 6, "channels": 32, "sims": 32, "games": 256, "warm_up": 4},
+}
+DEFAULT_ROUNDS = {"tictactoe": 40, "go": 100}
+
+
+@dataclass(frozen=True)
+class Plan:
+    game: str
+    blocks: int
+    channels: int
+    sims: int  # a move, in self-play
+    games: int  # a round, on the first board size
+    warm_up: int  # the rounds that `rave` plays before the net takes over
+    seed: int = 0
+    sizes: tuple[int, ...] = (9,)  # the later ones take turns at a small share of each round
+    komi: float = 7.5
+
+    @classmethod
+    def for_game(cls, game: str, **changes: Any) -> Self:
+        one_of("game", game, list(_DEFAULTS))
+        return cls(game, **(_DEFAULTS[game] | changes))
+
+    def __post_init__(self) -> None:
+        one_of("game", self.game, list(_DEFAULTS))
+        whole_number("blocks", self.blocks, 1, 64)
+        whole_number("channels", self.channels, 4, 512)
+        whole_number("sims", self.sims, 2, 10_000)
+        whole_number("games", self.games, 2, 1_000_000)
+        whole_number("the warm-up", self.warm_up, 0, None if self.game == "go" else 0)
+        whole_number("the seed", self.seed, 0, 2**63 - 1)
+        whole_number("the number of board sizes", len(self.sizes), 1, MAX_SIZE)
+        for size in self.sizes:
+            Go(size, self.komi)
+
+    def rules(self, size_index: int = 0) -> Go | TicTacToe:
+        return Go(self.sizes[size_index], self.komi) if self.game == "go" else TicTacToe()
+
+    def command(self, rounds: int) -> str:
+        """The command that makes this net."""
+        flags: dict[str, Any] = {"game": self.game}
+        if self.game == "go":
+            flags |= {"size": " ".join(map(str, self.sizes)), "komi": self.komi}
+        for name, default in _DEFAULTS[self.game].items():
+            if getattr(self, name) != default:
+                flags[name.replace("_", "-")] = getattr(self, name)
+        flags |= {"seed": self.seed, "rounds": rounds}
+        words = (f"--{name} {value}" for name, value in flags.items())
+        return f"python -m arena train value {' '.join(words)}"

@@ -1,0 +1,131 @@
+"""A training run on disk. See docs/training.md for the format.
+
+The checkpoint is written last, in one step. Whatever it does not cover is made again on resuming.
+"""
+
+import csv
+import dataclasses
+import io
+import json
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from ...envs import Go, TicTacToe
+from ...envs.checks import whole_number
+from ...envs.files import write_whole
+from ..nets.loading import NET_FILE
+from ..weight_files import LABEL_KEY, make_label, read_label
+from .plan import Plan
+from .self_play import PlayedGame
+
+FORMAT_VERSION = 1
+PLAN_FILE = "training.json"
+CHECKPOINT_FILE = "checkpoint.safetensors"
+LOG_FILE = "log.csv"
+PLOT_FILE = "progress.png"
+_CHECKPOINT = "checkpoint"
+_MAX_PLAN_BYTES = 2**16
+_COLUMNS = ("moves", "values", "kept", "policies")
+
+Log = list[dict[str, float]]  # a row for each finished round
+
+
+def create(folder: Path, plan: Plan, rounds: int) -> None:
+    if (folder / PLAN_FILE).exists():
+        raise ValueError(f"{folder} already holds a training run: continue it with --resume")
+    (folder / "games").mkdir(parents=True, exist_ok=True)
+    write_plan(folder, plan, rounds)
+
+
+def write_plan(folder: Path, plan: Plan, rounds: int) -> None:
+    fields = {"format": FORMAT_VERSION, **dataclasses.asdict(plan), "rounds": rounds}
+    text = json.dumps(fields, indent=2)
+    write_whole(folder / PLAN_FILE, f"{text}\n".encode())
+
+
+def read_plan(folder: Path) -> tuple[Plan, int]:
+    """The plan, and how many rounds were last asked for."""
+    path = folder / PLAN_FILE
+    if not path.is_file():
+        raise ValueError(f"{folder} holds no training run: there is no {PLAN_FILE}")
+    try:
+        with path.open("rb") as file:
+            fields = dict(json.loads(file.read(_MAX_PLAN_BYTES)))
+        version = fields.pop("format")
+        if version != FORMAT_VERSION:
+            raise ValueError(f"it has format {version!r}, and this Jigo reads {FORMAT_VERSION}")
+        rounds = whole_number("rounds", fields.pop("rounds"), 1)
+        return Plan(**{**fields, "sizes": tuple(fields["sizes"])}), rounds
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+
+
+def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame]) -> None:
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(played, name).ravel() for played in games])
+        for name in _COLUMNS
+    }
+    arrays["lengths"] = np.array([len(played.moves) for played in games])
+    rules = [played.game for played in games if isinstance(played.game, Go)]
+    arrays["rules"] = np.array([(go.board_size, go.komi, go.max_moves) for go in rules], float)
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)
+    write_whole(_games_path(folder, round_number), content.getvalue())
+
+
+def load_games(folder: Path, round_number: int) -> list[PlayedGame]:
+    path = _games_path(folder, round_number)
+    try:
+        with np.load(path) as file:
+            arrays = {name: file[name] for name in (*_COLUMNS, "lengths", "rules")}
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise ValueError(f"cannot read the games in {path}: {error}") from None
+    games, first_move, first_policy = [], 0, 0
+    for index, length in enumerate(arrays["lengths"].tolist()):
+        game: Go | TicTacToe = TicTacToe()
+        if len(arrays["rules"]):
+            size, komi, limit = arrays["rules"][index].tolist()
+            game = Go(int(size), komi, max_moves=int(limit))
+        actions = game.board_size**2 + 1 if isinstance(game, Go) else 9
+        rows = slice(first_move, first_move := first_move + length)
+        moves, values, kept = (arrays[name][rows] for name in _COLUMNS[:3])
+        cells = slice(first_policy, first_policy := first_policy + int(kept.sum()) * actions)
+        policies = arrays["policies"][cells].reshape(-1, actions)
+        games.append(PlayedGame(game, moves, values, kept, policies))
+    return games
+
+
+def save_round(folder: Path, tensors: dict[str, Tensor], net: bytes, log: Log) -> None:
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list({name: None for row in log for name in row}))
+    writer.writeheader()
+    writer.writerows(log)
+    write_whole(folder / LOG_FILE, table.getvalue().encode())
+    write_whole(folder / NET_FILE, net)
+    metadata = {LABEL_KEY: make_label(_CHECKPOINT, {"log": log})}
+    write_whole(folder / CHECKPOINT_FILE, safetensors.torch.save(tensors, metadata))
+
+
+def load_checkpoint(folder: Path) -> tuple[dict[str, Tensor], Log]:
+    """Both are empty if no round has finished."""
+    path = folder / CHECKPOINT_FILE
+    if not path.exists():
+        return {}, []
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            label = read_label(path, (file.metadata() or {}).get(LABEL_KEY, ""), [_CHECKPOINT])
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, label["log"]
+    except (safetensors.SafetensorError, KeyError) as error:
+        raise ValueError(f"{path} is cut off, or is not a checkpoint ({error})") from None
+
+
+def _games_path(folder: Path, round_number: int) -> Path:
+    return folder / "games" / f"{round_number:05}.npz"

@@ -1,0 +1,164 @@
+"""The options of each command."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+_RUN_EPILOG = """\
+agents:
+  random                  uniform over the legal moves
+  minimax[:depth=N]       perfect tic-tac-toe; alpha-beta on Go (also deterministic=true)
+  mlp[:weights=FILE]      a 297-parameter net, for tic-tac-toe only
+  mcts[:sims=1000]        UCT with playouts (also seconds=S, c=1.4, threads=T)
+  mcts-value[:sims=200]   the same tree with a trained net (also net=FILE, prior=uniform, mix=M)
+  rave[:sims=10000]       the strongest search without a net
+  level1 ... level6       a ladder of Go opponents
+  gnugo[:level=10]        GNU Go, if it is installed
+  gtp:cmd=COMMAND         any other Go engine
+  file.py:Name            your own class or function; also package.module:Name
+  Options follow a colon, with commas between them. name=LABEL renames any agent.
+
+other commands, each with its own --help:
+  analyse FILE.sgf        a position's value and best moves
+  train mlp|value|tiny5   train a net
+  gtp SPEC                be a Go engine, for Sabaki, GoGui or a server
+  worker                  answer requests for moves, as JSON lines
+
+example:
+  python -m arena --game go --size 9 --agents random mcts:sims=300 --games 20
+"""
+_KO_RULES = ["positional", "situational", "simple"]
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(
+        self, command: str, description: str, epilog: str | None = None, **_: object
+    ) -> None:
+        super().__init__(
+            prog=f"python -m arena {command}",
+            description=description,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,  # an abbreviation would break as soon as a new flag shares it
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def _run_parser() -> _Parser:
+    parser = _Parser("[run]", "Play a seeded round-robin tournament.", _RUN_EPILOG)
+    add = parser.add_argument
+    add("--game", choices=["tictactoe", "go"], default="tictactoe", help="default: tictactoe")
+    add("--agents", nargs="+", action="extend", metavar="SPEC", help="default: all that can play")
+    add("--games", type=int, default=100, metavar="PER_PAIR", help="default: 100")
+    add("--seed", type=int, default=0, metavar="S", help="fixes every game (default: 0)")
+    add("--jobs", type=int, metavar="J", help="worker processes (default: one for each core)")
+    add("--out", type=Path, metavar="DIR", help="the run's folder (default: a new one in runs/)")
+    add("--json", action="store_true", help="print the results as one JSON object")
+    add = parser.add_argument_group("Go").add_argument
+    add("--size", type=_board_size, metavar="N", help="2 to 19 (default: 9)")
+    add("--komi", type=_komi, metavar="K", help="default: 7.5")
+    add("--ko", choices=_KO_RULES, help="default: positional")
+    add("--max-moves", type=int, metavar="M", help="score the game after M moves (default: 4*N*N)")
+    return parser
+
+
+def _train_parser() -> _Parser:
+    parser = _Parser("train", "Train a net. Needs the train extra.")
+    nets = parser.add_subparsers(dest="net", required=True, parser_class=_Parser)
+    new_file = "a new file (default: in a new folder in runs/)"
+
+    def add_net(name: str, description: str) -> Callable[..., object]:
+        command = f"train {name}"
+        return nets.add_parser(
+            name, help=description, command=command, description=description
+        ).add_argument
+
+    add = add_net("mlp", "The tic-tac-toe MLP, from minimax's rankings.")
+    add("--seed", type=int, default=0, metavar="S", help="fixes the weights (default: 0)")
+    add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
+    add("--out", type=Path, metavar="FILE", help=new_file)
+
+    add = add_net("tiny5", "The 521-parameter value net for 5x5 Go, from rave's games.")
+    add("--seed", type=int, default=123, metavar="S", help="fixes the weights (default: 123)")
+    add("--games", type=int, default=4000, metavar="N", help="default: 4000")
+    add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
+    add("--out", type=Path, metavar="FILE", help=new_file)
+
+    add = add_net("value", "A net for mcts-value, by self-play. Defaults are tic-tac-toe's/Go's.")
+    add("--game", choices=["tictactoe", "go"], help="default: tictactoe")
+    add(
+        "--size",
+        dest="sizes",
+        type=_board_size,
+        nargs="+",
+        metavar="N",
+        help="mostly the first (9)",
+    )
+    add("--komi", type=_komi, metavar="K", help="games vary around it (7.5)")
+    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100)")
+    add("--games", type=int, metavar="N", help="a round (128/256)")
+    add("--sims", type=int, metavar="N", help="a move (16/32)")
+    add("--blocks", type=int, metavar="N", help="residual blocks (2/6)")
+    add("--channels", type=int, metavar="N", help="in each block (24/32)")
+    add("--warm-up", type=int, metavar="R", help="rounds that rave plays first (0/4)")
+    add("--seed", type=int, metavar="S", help="fixes the weights (0)")
+    add("--jobs", type=int, metavar="J", help="threads (one for each core)")
+    add("--device", metavar="NAME", help="such as cpu or cuda:1 (a GPU if torch finds one)")
+    add("--out", type=Path, metavar="DIR", help="the run's folder (a new one in runs/)")
+    add("--resume", type=Path, metavar="DIR", help="go on from that run's last finished round")
+    return parser
+
+
+def _analyse_parser() -> _Parser:
+    parser = _Parser("analyse", "Show a position of a Go record, its value and its best moves.")
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE.sgf")
+    add("--move", type=int, metavar="N", help="the position after N moves (default: the last)")
+    add("--agent", default="rave", metavar="SPEC", help="one that searches (default: rave)")
+    add("--game", type=int, default=1, metavar="K", help="in a file of several (default: 1)")
+    add("--komi", type=_komi, metavar="K", help="default: the record's, or 0 if it has none")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def _gtp_parser() -> _Parser:
+    parser = _Parser("gtp", "Speak the Go Text Protocol on standard input and output.")
+    add = parser.add_argument
+    add("spec", metavar="SPEC", help="the agent, such as rave or level3")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--ko", choices=_KO_RULES, default="positional", help="default: positional")
+    return parser
+
+
+def _worker_parser() -> _Parser:
+    example = '{"type": "choose", "requestId": "a", "game": "go", "moves": [40], "agent": "level5"}'
+    description = "Answer requests for moves: JSON lines on standard input and output."
+    return _Parser("worker", description, f"example:\n  {example}")
+
+
+def _board_size(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"use a whole number from 2 to 19, not {text!r}") from None
+
+
+def _komi(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"use a number such as 7.5, not {text!r}") from None
+
+
+# Each command's parser, and the module with the function of the same name.
+COMMANDS = {
+    "run": (_run_parser, "commands"),
+    "analyse": (_analyse_parser, "engine_commands"),
+    "train": (_train_parser, "train_commands"),
+    "gtp": (_gtp_parser, "engine_commands"),
+    "worker": (_worker_parser, "engine_commands"),
+}

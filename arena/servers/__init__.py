@@ -1,0 +1,1 @@
+"""Agents behind protocols: GTP, and JSON messages."""

@@ -1,0 +1,146 @@
+"""The worker's messages. They may come from strangers, so every field is checked."""
+
+import json
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...agents import Analysis
+from ...agents.nets.loading import SHIPPED_NETS
+from ...agents.search.tree import MAX_SIMULATIONS
+from ...agents.specs import BUILT_IN, TAKES_PATHS, parse_spec
+from ...envs import Game, Go, State, TicTacToe
+from ...envs.checks import finite_number, one_of, whole_number
+from ...envs.game import play_all
+from ...envs.go import GoState
+from ..cores import chosen_jobs
+
+MAX_MESSAGE_BYTES = 2**16
+MAX_MOVES = 5000
+MAX_ID_LENGTH = 200
+MAX_TOP_MOVES = 362
+
+Message = dict[str, Any]
+
+_GO_FIELDS = {"size": "board_size", "komi": "komi", "ko": "ko"}
+POSITION_FIELDS = {"game", "moves", "setup", *_GO_FIELDS}
+_CHOOSE_FIELDS = {"type", "requestId", "agent", "maxSimulations", "maxSeconds", "seed", "top"}
+_FREE_OPTIONS = {"sims", "seconds", "c", "reuse", "solve", "prior", "mix", "batch"}
+_FREE_OPTIONS |= {"deterministic", "level"}
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str | int
+    game: Game
+    state: State
+    spec: str
+    simulations: int | None
+    seconds: float | None
+    seed: int | None
+    top: int
+
+
+def decode(line: str | bytes) -> Message:
+    if len(line if isinstance(line, bytes) else line.encode(errors="replace")) > MAX_MESSAGE_BYTES:
+        raise ValueError(f"the message is over the limit of {MAX_MESSAGE_BYTES:,} bytes")
+    try:
+        message = json.loads(line.removeprefix("\ufeff") if isinstance(line, str) else line)
+    except RecursionError:
+        raise ValueError("the message is nested too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"the message is not JSON: {error}") from None
+    if not isinstance(message, dict):
+        raise ValueError("a message must be a JSON object")
+    return message
+
+
+def request_id(message: Message) -> str | int:
+    found = message.get("requestId")
+    if type(found) not in (str, int) or len(str(found)) > MAX_ID_LENGTH:
+        raise ValueError(f"requestId must be a string of at most {MAX_ID_LENGTH} characters")
+    assert isinstance(found, str | int)
+    return found
+
+
+def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
+    """`named_agents` are the specs, by label, that whoever started the worker vouches for."""
+    if unknown := message.keys() - _CHOOSE_FIELDS - POSITION_FIELDS:
+        known = ", ".join(sorted(_CHOOSE_FIELDS | POSITION_FIELDS))
+        raise ValueError(f"unknown field {reprlib.repr(min(unknown))}: use {known}")
+    game, state = read_position(message)
+    if state.outcome is not None:
+        raise ValueError("the game is over, so there is no move to choose")
+    spec = message.get("agent", "mcts")
+    is_named = isinstance(spec, str) and spec in named_agents
+
+    def optional(name: str, high: int) -> int | None:
+        return None if message.get(name) is None else whole_number(name, message[name], 0, high)
+
+    seconds, top = message.get("maxSeconds"), optional("top", MAX_TOP_MOVES)
+    return Request(
+        request_id(message),
+        game,
+        state,
+        named_agents[spec] if is_named else _checked_spec(spec, game),
+        optional("maxSimulations", MAX_SIMULATIONS),
+        None if seconds is None else finite_number("maxSeconds", seconds, low=0),
+        optional("seed", 2**64 - 1),
+        3 if top is None else top,
+    )
+
+
+def read_position(message: Message) -> tuple[Game, State]:
+    one_of("game", message.get("game"), ("go", "tictactoe"))
+    game: Game = TicTacToe()
+    if message["game"] == "go":
+        rules = {name: message[key] for key, name in _GO_FIELDS.items() if key in message}
+        game = Go(**rules, max_moves=None)
+    state, moves, setup = game.new_state(), message.get("moves", []), message.get("setup")
+    if not isinstance(moves, list) or len(moves) > MAX_MOVES:
+        raise ValueError(f"moves must be a list of at most {MAX_MOVES:,} actions")
+    if setup is not None:
+        is_sound = isinstance(setup, dict) and setup.keys() <= {"black", "white", "toPlay"}
+        groups = [setup.get(colour, []) for colour in ("black", "white")] if is_sound else [None]
+        if not isinstance(state, GoState) or not all(isinstance(one, list) for one in groups):
+            raise ValueError(
+                "setup is for Go: an object with the lists black and white, and toPlay"
+            )
+        state.set_up(*groups, to_play=setup.get("toPlay"))  # type: ignore[misc, arg-type]
+    return game, play_all(state, moves)
+
+
+def result(identifier: str | int, analysis: Analysis) -> Message:
+    top_moves = [
+        {"move": top.action, "visits": top.visits, "winRate": top.win_rate, "line": top.line}
+        for top in analysis.top_moves
+    ]
+    return {
+        "type": "result",
+        "requestId": identifier,
+        "move": analysis.action,
+        "value": analysis.value if top_moves else None,
+        "topMoves": top_moves,
+        "simulations": analysis.simulations,
+    }
+
+
+def error(identifier: str | int | None, cause: object) -> Message:
+    return {"type": "error", "requestId": identifier, "message": str(cause)[:500]}
+
+
+def _checked_spec(spec: Any, game: Game) -> str:
+    allowed = [name for name in BUILT_IN if name not in TAKES_PATHS]
+    if not isinstance(spec, str) or spec.strip().partition(":")[0] not in allowed:
+        raise ValueError(f"agent must be one of {', '.join(allowed)}, not {reprlib.repr(spec)}")
+    # minimax cannot be interrupted, so in Go it must stay shallow.
+    most = {"threads": chosen_jobs(None), "memory": 1024, "depth": 2 if type(game) is Go else 9}
+    for key, text in parse_spec(spec).options.items():
+        if key in most:
+            whole_number(key, int(text) if text.isdecimal() else text, 1, most[key])
+        elif key == "net":
+            one_of("net", text, SHIPPED_NETS)
+        elif key not in _FREE_OPTIONS:
+            raise ValueError(f"the worker does not accept the option {key!r}")
+    return spec

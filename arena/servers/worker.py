@@ -1,0 +1,188 @@
+"""A search behind JSON messages. See docs/protocols.md."""
+
+import contextlib
+import json
+import math
+import queue
+import secrets
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import IO, Protocol
+
+from ...agents import Analysis, Budget, make_agent
+from ...agents.search.searcher import Searcher
+from ...agents.user_agents import describe
+from ...envs import Go, Resignation
+from ...envs.game import legal_actions
+from ...envs.go import GoState
+from ..streams import read_line
+from . import messages
+from .messages import Message, Request
+
+__all__ = ["Port", "Worker"]
+
+MAX_WAITING = 1000
+
+
+class Port(Protocol):
+    """Where a worker's messages come from and go to: a pipe, a WebSocket or a test."""
+
+    def receive(self) -> str | bytes | None:
+        """Wait for the next message. None once there will be no more."""
+
+    def send(self, message: str) -> None:
+        """Called from two threads, though never at once. Raises `OSError` if no one listens."""
+
+
+class StreamPort:
+    """A message on each line."""
+
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self._requests, self._replies = requests, replies
+
+    def receive(self) -> bytes | None:
+        return read_line(self._requests, messages.MAX_MESSAGE_BYTES) or None
+
+    def send(self, message: str) -> None:
+        self._replies.write(f"{message}\n".encode())
+        self._replies.flush()
+
+
+@dataclass
+class _Job:
+    request: Request
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    is_searching: bool = False  # so it will answer a cancel by itself
+
+
+class Worker:
+    """Answers requests one after another, each exactly once, while it listens for cancels.
+
+    No search outlasts `max_seconds`. `agents` adds specs, by label, to the built-in ones. Workers
+    that share the semaphore `turns` take one to think.
+    """
+
+    def __init__(
+        self,
+        port: Port,
+        max_seconds: float | None = None,
+        agents: Mapping[str, str] | None = None,
+        turns: threading.Semaphore | None = None,
+    ) -> None:
+        self._port, self._max_seconds, self._agents = port, max_seconds, agents or {}
+        self._turns = turns or threading.Semaphore()
+        self._queue: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._unanswered: dict[str | int, _Job] = {}
+        self._lock = threading.RLock()
+        self._quick_player = make_agent("level2")
+
+    def run(self) -> None:
+        """Serve until the port has no more messages, and every request has its answer."""
+        self._quick_player.reset(Go(), 0)
+        thinker = threading.Thread(target=self._think, daemon=True)
+        thinker.start()
+        try:
+            while (line := self._port.receive()) is not None:
+                if line.strip():
+                    self._take(line)
+            self._queue.put(None)
+            thinker.join()
+        finally:
+            self.abandon()
+            self._queue.put(None)
+            thinker.join(1)
+
+    def abandon(self) -> None:
+        """Stop all searches and answer none of them. Any thread may call this."""
+        with self._lock:
+            for job in self._unanswered.values():
+                job.cancelled.set()
+            self._unanswered.clear()
+
+    def _take(self, line: str | bytes) -> None:
+        identifier = None
+        try:
+            message = messages.decode(line)
+            with contextlib.suppress(ValueError):
+                identifier = messages.request_id(message)
+            if message.get("type") == "cancel":
+                self._cancel(messages.request_id(message))
+            elif message.get("type") == "choose":
+                self._accept(messages.read_request(message, self._agents))
+            else:
+                raise ValueError('type must be "choose" or "cancel"')
+        except (ValueError, RecursionError) as error:
+            self._send(messages.error(identifier, error))
+
+    def _accept(self, request: Request) -> None:
+        with self._lock:
+            if request.id in self._unanswered:
+                raise ValueError("a request with this requestId is still unanswered")
+            if self._queue.qsize() >= MAX_WAITING:
+                raise ValueError(f"{MAX_WAITING:,} requests are already waiting")
+            self._unanswered[request.id] = job = _Job(request)
+            self._queue.put(job)
+
+    def _cancel(self, identifier: str | int) -> None:
+        with self._lock:
+            job = self._unanswered.get(identifier)
+            if job is not None:
+                job.cancelled.set()
+                if not job.is_searching:  # it may be waiting, compiling, or unable to stop
+                    state = job.request.state
+                    is_go = isinstance(state, GoState)
+                    action = self._quick_player.act(state) if is_go else legal_actions(state)[0]
+                    self._answer(job, messages.result(identifier, Analysis(action, 0.0, 0, ())))
+
+    def _think(self) -> None:
+        while (job := self._queue.get()) is not None:
+            with self._turns:
+                if not job.cancelled.is_set():
+                    self._answer(job, self._reply_to(job))
+
+    def _reply_to(self, job: _Job) -> Message:
+        request = job.request
+        try:
+            agent = make_agent(request.spec)
+            agent.reset(
+                request.game, secrets.randbits(31) if request.seed is None else request.seed
+            )
+            state = request.state.copy()
+            if isinstance(agent, Searcher):
+                with self._lock:
+                    job.is_searching = True
+                analysis = agent.analyse(state, self._budget(job, agent.budget), request.top)
+            else:
+                state.play(agent.act(state.copy()))
+                analysis = Analysis(state.moves[-1], 0.0, 0, ())
+        except Resignation:
+            resigned = messages.result(request.id, Analysis(0, 0.0, 0, ()))
+            return resigned | {"move": None, "resigned": True}
+        except (Exception, SystemExit) as error:
+            return messages.error(
+                request.id, error if type(error) is ValueError else describe(error)
+            )
+        return messages.result(request.id, analysis)
+
+    def _budget(self, job: _Job, own: Budget) -> Budget:
+        """A request's limits replace the agent's own, or its clock would spoil a fixed count."""
+        simulations, seconds = job.request.simulations, job.request.seconds
+        if simulations is None and seconds is None:
+            simulations, seconds = own.simulations, own.seconds
+        if self._max_seconds is not None:
+            seconds = min(self._max_seconds, math.inf if seconds is None else seconds)
+        return Budget(simulations, seconds, job.cancelled.is_set)
+
+    def _answer(self, job: _Job, reply: Message) -> None:
+        with self._lock:
+            if self._unanswered.get(job.request.id) is job:
+                del self._unanswered[job.request.id]
+                self._send(reply)
+
+    def _send(self, message: Message) -> None:
+        with self._lock:
+            try:
+                self._port.send(json.dumps(message))
+            except OSError:
+                self.abandon()

@@ -1,0 +1,147 @@
+"""`python -m arena train`. torch is imported only once the options are known to be sound."""
+
+import importlib.util
+import shlex
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..agents.training.plan import DEFAULT_ROUNDS, Plan
+from ..envs.checks import whole_number
+from ..envs.files import holding, write_whole
+from .cores import chosen_jobs
+from .progress import progress_bar
+from .records import new_run_folder
+from .text import printable
+
+_PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "warm_up", "seed", "sizes", "komi")
+
+
+def train(options: Namespace) -> None:
+    {"mlp": _train_mlp, "tiny5": _train_tiny5, "value": _train_value}[options.net](options)
+
+
+def _train_mlp(options: Namespace) -> None:
+    seed = whole_number("--seed", options.seed, 0, 2**63 - 1)
+    steps = whole_number("--steps", options.steps, 10)
+    _check_installed("torch")
+    path = _new_file(options.out, "mlp.safetensors")
+
+    from ..agents.training.mlp import count_best_moves, train_mlp
+
+    with progress_bar("Steps", steps) as advance:
+        train_mlp(path, seed, steps, advance)
+    right, positions = count_best_moves(path)
+    print(f"The net plays a best move in {right:,} of {positions:,} positions. To enter it:")
+    _suggest("--agents", "minimax", f"mlp:weights={path}")
+
+
+def _train_tiny5(options: Namespace) -> None:
+    seed = whole_number("--seed", options.seed, 0, 2**32 - 1)
+    games = whole_number("--games", options.games, 1)
+    steps = whole_number("--steps", options.steps, 1)
+    _check_installed("torch", "onnx")
+    path = _new_file(options.out, "tiny5.onnx")
+
+    from ..agents.training import tiny5
+
+    net, started = tiny5.Tiny5(seed), time.process_time()
+    with progress_bar("Games", games) as advance:
+        boards, results = tiny5.play_positions(games, seed, advance)
+    with progress_bar("Steps", steps) as advance:
+        tiny5.fit(net, boards, results, steps, seed, advance)
+    origin = {
+        "command": f"python -m arena train tiny5 --seed {seed} --games {games} --steps {steps}",
+        "seed": seed,
+        "games": games,
+        "cpu_hours": round((time.process_time() - started) / 3600, 3),
+    }
+    write_whole(path, tiny5.export_tiny5(net, origin))
+    print("To enter the net:")
+    _suggest(
+        "--game", "go", "--size", "5", "--komi", "0", "--agents", "mcts", f"mcts-value:net={path}"
+    )
+
+
+def _train_value(options: Namespace) -> None:
+    plan, jobs = _chosen_plan(options), chosen_jobs(options.jobs)
+    if options.rounds is not None:
+        whole_number("--rounds", options.rounds, 1)
+    _check_installed("torch", "onnx", "matplotlib")
+
+    from ..agents.training import run_folder
+    from ..agents.training.learner import chosen_device
+    from ..agents.training.value import Training
+
+    device = chosen_device(options.device)
+    folder = options.resume or options.out or new_run_folder("value-")
+    if plan is not None:
+        run_folder.create(folder, plan, options.rounds or DEFAULT_ROUNDS[plan.game])
+    plan, rounds = run_folder.read_plan(folder)
+    with holding(folder):
+        if options.rounds is not None:
+            run_folder.write_plan(folder, plan, rounds := options.rounds)
+        try:
+            training = Training(folder, device)
+            print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
+            _show_rounds(training.run(rounds, jobs), rounds - len(training.log))
+        except (KeyboardInterrupt, OSError) as error:
+            error.add_note(
+                f"to go on: python -m arena train value --resume {shlex.quote(str(folder))}"
+            )
+            raise
+    rules = ["--game", "go", "--size", str(plan.sizes[0])] if plan.game == "go" else []
+    print(printable(f"The log and its plot are in {folder}. To enter the net:"))
+    _suggest(*rules, "--agents", "mcts", f"mcts-value:net={folder}")
+
+
+def _chosen_plan(options: Namespace) -> Plan | None:
+    given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
+    if options.resume is not None:
+        if given or options.game or options.out:
+            raise ValueError(
+                "--resume keeps a run's settings: give only --rounds, --jobs, --device"
+            )
+        return None
+    game = options.game or "tictactoe"
+    if game != "go" and given.keys() & {"sizes", "komi", "warm_up"}:
+        raise ValueError("--size, --komi and --warm-up are for Go: add --game go")
+    return Plan.for_game(game, **{**given, "sizes": tuple(given.get("sizes", [9]))})
+
+
+def _show_rounds(rows: Iterable[dict[str, float]], count: int) -> None:
+    print("Round    Games  Value loss  Held out  Policy loss  Held out  Share of the points")
+    with progress_bar("Rounds", max(count, 0), under_output=True) as advance:
+        for row in rows:
+            widths = {"value": 12, "held-out value": 10, "policy": 13, "held-out policy": 10}
+            losses = "".join(
+                f"{row[name]:{width}.3f}" if name in row else " " * width
+                for name, width in widths.items()
+            )
+            scores = [f"{100 * row[name]:.0f}% {name[6:]}" for name in row if "score v" in name]
+            line = f"{row['round']:5} {row['games']:8,}{losses}  {', '.join(scores)}"
+            print(line.rstrip(), flush=True)
+            advance()
+
+
+def _suggest(*words: str) -> None:
+    print(printable(f"python -m arena {shlex.join(words)}"))
+
+
+def _check_installed(*packages: str) -> None:
+    if missing := " ".join(name for name in packages if importlib.util.find_spec(name) is None):
+        raise RuntimeError(
+            f"training needs {missing}: pip install {missing}, or the project's train extra"
+        )
+
+
+def _new_file(out: Path | None, name: str) -> Path:
+    """Fail before the training, not after it."""
+    path = out or new_run_folder(f"{Path(name).stem}-") / name
+    if path.exists():
+        raise ValueError(f"{path} already exists: give --out the name of a new file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=path.parent).close()
+    return path

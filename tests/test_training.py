@@ -1,0 +1,123 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import arena, seeded, wait_until
+from jigo.agents import load_net
+from jigo.agents.nets.net import Net
+from jigo.agents.nets.views import built_in_view
+from jigo.agents.training import run_folder
+from jigo.agents.training.samples import Window, minibatch, samples_of
+from jigo.agents.training.self_play import play_games
+from jigo.arena.cli import main
+from jigo.envs import Go, TicTacToe
+from jigo.envs.game import replay
+
+MINIATURE = ["train", "value", "--game", "go", "--size", "4", "3", "--games", "8", "--sims", "4"]
+MINIATURE += ["--blocks", "1", "--channels", "8", "--warm-up", "1", "--rounds", "5"]
+
+
+def log_of(folder):
+    with Path(folder, "log.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_tictactoe_run_learns():
+    assert main(["train", "value", "--rounds", "7", "--out", "run"]) == 0
+    first, second, *_, last = log_of("run")
+    assert float(last["held-out policy"]) < float(second["held-out policy"]) - 0.1
+    assert float(last["score v random"]) > max(0.8, float(first["score v random"]))
+    assert Path("run/progress.png").read_bytes().startswith(b"\x89PNG")
+    assert load_net("run").origin["command"].endswith("--game tictactoe --seed 0 --rounds 7")
+
+
+def test_a_killed_run_resumes_to_the_same_weights(capsys):
+    assert main([*MINIATURE, "--out", "whole", "--jobs", "1"]) == 0
+    with subprocess.Popen([sys.executable, "-m", "arena", *MINIATURE, "--out", "killed"]) as run:
+        wait_until(Path("killed/games/00002.npz").exists)
+        run.send_signal(19)  # stopped, so that it still holds the folder
+        assert main(["train", "value", "--resume", "killed"]) == 2
+        run.kill()
+    assert "another process is using killed" in capsys.readouterr().err
+    assert len(log_of("killed")) < 5
+    assert main(["train", "value", "--resume", "killed"]) == 0
+    whole, resumed = (run_folder.load_checkpoint(Path(name))[0] for name in ("whole", "killed"))
+    assert whole["steps"] > 0
+    assert all(whole[name].equal(resumed[name]) for name in whole)
+    assert seeded("mcts-value:net=killed", Go(6)).act(Go(6).new_state()) < 36
+
+    checkpoint = Path("killed/checkpoint.safetensors")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-9])
+    assert main(["train", "value", "--resume", "killed"]) == 2
+    assert main([*MINIATURE, "--out", "whole"]) == 2
+    errors = capsys.readouterr().err
+    assert "checkpoint.safetensors is cut off" in errors
+    assert "whole already holds a training run" in errors
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--size 9", "add --game go"),
+        ("--game go --size 20", "board size"),
+        ("--sims 1", "sims must be"),
+        ("--device nonsense", "cannot use the device"),
+        ("--resume nowhere", "holds no training run"),
+        ("--resume nowhere --seed 1", "keeps a run's settings"),
+    ],
+)
+def test_bad_options_leave_nothing_behind(flags, message, capsys):
+    assert main(["train", "value", *flags.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(Path().iterdir())
+
+
+def test_samples_are_labelled_for_the_side_to_move_and_turn_as_one():
+    (played,) = play_games(load_net("go"), Go(5), 4, [3])
+    samples, end = samples_of(played, "go"), replay(played.game, played.moves)
+    for row, move in enumerate(played.kept.nonzero()[0]):
+        state, side = replay(played.game, played.moves[:move]), 1 - 2 * (move % 2)
+        assert samples.targets[row, 0] == side * np.sign(end.outcome.margin)
+        assert samples.owners[row].sum() == side * (end.outcome.margin + played.game.komi)
+        batch = minibatch(samples, np.full(8, row), np.random.default_rng(0))
+        upright = built_in_view("go", state).planes(state)
+        assert any((planes == upright).all() for planes in batch.planes)
+        assert ((batch.policies[:, :-1] >= 0) == batch.planes[:, 8].reshape(8, -1)).all()
+        assert batch.policies.clip(0).sum(1) == pytest.approx(1, abs=0.01)
+        assert len(set((batch.owners * batch.planes[:, :4].sum(1)).sum((1, 2)))) == 1
+
+
+def test_validation_is_split_by_game():
+    games = play_games(None, Go(4), 4, range(3))
+    window, random = Window("go"), np.random.default_rng(0)
+    window.add(games, 1)
+
+    def leads(held_out):
+        return {*abs(next(window.minibatches(1, 500, random, held_out)).targets[:, 1])}
+
+    own = [abs(samples_of(played, "go").targets[0, 1]) for played in games]
+    assert len(set(own)) == 3
+    assert (leads(True), leads(False)) == ({own[1]}, {own[0], own[2]})
+
+
+def test_self_play_search_improves_on_a_blind_net():
+    def blind(planes):
+        return np.zeros(len(planes)), np.zeros((len(planes), 9))
+
+    wins = 0
+    for played in play_games(Net("blind", blind, {"net": "tictactoe"}), TicTacToe(), 64, range(40)):
+        if replay(TicTacToe(), played.moves).outcome.winner is not None:
+            assert played.policies[-1][played.moves[-1]] > 0.1
+            assert played.values[-1] == 1
+            wins += 1
+    assert wins > 10
+
+
+def test_tiny5_trains_and_plays():
+    done = arena("train", "tiny5", "--games", 20, "--steps", 20, "--out", "tiny.onnx")
+    assert "mcts-value:net=tiny.onnx" in done.stdout
+    assert load_net("tiny.onnx").origin["games"] == 20
