@@ -24,14 +24,14 @@ class MlpAgent:
 
     def __init__(self, weights: str | None = None) -> None:
         path = SHIPPED / "mlp.safetensors" if weights is None else Path(weights).expanduser()
-        self._weights = load_weights(path, NET, SHAPES)
+        self.weights = load_weights(path, NET, SHAPES)
 
     def reset(self, game: Game, seed: int = 0) -> None:
         _board_of(game.new_state())
 
     def scores(self, state: State) -> NDArray[np.float32]:
         """The nine raw outputs, occupied squares included."""
-        weights = self._weights
+        weights = self.weights
         hidden = weights["hidden.weight"] @ _board_of(state)
         scores: NDArray[np.float32] = weights["output.weight"] @ np.maximum(hidden, 0)
         return scores + weights["output.bias"]

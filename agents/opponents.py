@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ..envs import Go, TicTacToe
+from ..envs import Game, Go, TicTacToe
 from ..envs.one_seat import OneSeatEnv
 from ..envs.rendering.renderer import render_metadata
 from .agent import Agent
@@ -42,8 +42,15 @@ def go_env(
     )
 
 
+def game_env(
+    game: Game, opponent: Any = "random", seat: int | str = "random", render_mode: str | None = None
+) -> OneSeatEnv:
+    return OneSeatEnv(game, _as_agent(opponent), seat, render_mode, None, isinstance(opponent, str))
+
+
 # `gymnasium.make` looks for the render modes on the entry point, to offer "rgb_array_list".
-vars(tictactoe_env)["metadata"] = vars(go_env)["metadata"] = render_metadata()
+for entry_point in (tictactoe_env, go_env, game_env):
+    vars(entry_point)["metadata"] = render_metadata()
 
 
 def _as_agent(opponent: Any) -> Agent:

@@ -3,7 +3,8 @@
 import functools
 from typing import NamedTuple
 
-from ..envs.tictactoe import ALL_SQUARES, HAS_LINE, LINES, SQUARES, TicTacToeState
+from ..envs.game import legal_actions
+from ..envs.tictactoe import ALL_SQUARES, HAS_LINE, LINES, SQUARES, TicTacToe, TicTacToeState
 
 _SQUARE_WORTH = (1, 0, 1, 0, 2, 0, 1, 0, 1)  # centre, then corners, then edges
 
@@ -25,6 +26,25 @@ def best_actions(state: TicTacToeState) -> list[int]:
     """The moves of best exact value, in ranking order."""
     ranking = rank_moves(state)
     return [move.action for move in ranking if move.value == ranking[0].value]
+
+
+def all_states() -> list[TicTacToeState]:
+    """Each of the 5,478 positions that play can reach."""
+    states = [TicTacToe().new_state()]
+    seen = set()
+    for state in states:  # grows as it is read
+        for action in legal_actions(state):
+            child = state.copy()
+            child.play(action)
+            if child.marks not in seen:
+                seen.add(child.marks)
+                states.append(child)
+    return states
+
+
+def open_positions() -> list[TicTacToeState]:
+    """The 4,520 that have a move to make."""
+    return [state for state in all_states() if state.outcome is None]
 
 
 @functools.cache

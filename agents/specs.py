@@ -7,11 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .adapters.open_spiel import OpenSpielAgent
+from .adapters.policies import OnnxAgent, Sb3Agent
 from .agent import Agent
 from .gtp.agent import GnuGoAgent, GtpAgent
 from .levels import LEVELS
 from .minimax import MinimaxAgent
 from .mlp import MlpAgent
+from .nets.loading import SHIPPED_NETS
 from .random_agent import RandomAgent
 from .search.mcts import MctsAgent, RaveAgent
 from .search.net_search import NetAgent
@@ -27,8 +30,11 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     **LEVELS,
     "gnugo": GnuGoAgent,
     "gtp": GtpAgent,
+    "sb3": Sb3Agent,
+    "onnx": OnnxAgent,
+    "openspiel": OpenSpielAgent,
 }
-TAKES_PATHS = ("gtp",)  # these cannot be made without naming a file or a program
+TAKES_PATHS = ("gtp", "sb3", "onnx")  # these cannot be made without naming a file or a program
 MAX_SPEC_LENGTH = 4096
 
 _USER_SPEC = re.compile(r"(?P<source>.+?):(?P<name>[^\W\d][\w.]*)(?::(?P<options>.*))?", re.DOTALL)
@@ -55,11 +61,11 @@ def make_agent(spec: str, /, **objects: Any) -> Agent:
     try:
         if parsed.source is None:
             factory = BUILT_IN[parsed.name]
-            return factory(**_arguments(factory, parsed.options, objects))
+            return factory(**arguments_for(factory, parsed.options, objects))
         target = import_object(parsed.source, parsed.name)
         if inspect.isclass(target):
-            return adopt_class(target, _arguments(target, parsed.options, objects))
-        return FunctionAgent(target, _arguments(target, parsed.options, objects, "observation"))
+            return adopt_class(target, arguments_for(target, parsed.options, objects))
+        return FunctionAgent(target, arguments_for(target, parsed.options, objects, "observation"))
     except ValueError as error:
         raise ValueError(f"agent {spec!r}: {error}") from error.__cause__
 
@@ -71,21 +77,35 @@ def parse_spec(spec: str) -> Spec:
     if len(spec) > MAX_SPEC_LENGTH:
         raise ValueError(f"an agent spec may have at most {MAX_SPEC_LENGTH} characters")
     spec = spec.strip()
-    source = None
     name, _, text = spec.partition(":")
-    if name not in BUILT_IN:
-        match = _USER_SPEC.fullmatch(spec)
-        if match is None:
-            raise ValueError(_unknown_agent(name))
-        source, name, text = match["source"], match["name"], match["options"] or ""
-    is_gtp = source is None and name == "gtp"
-    options = _parse_options(spec, text, _GTP_OPTION_BREAK if is_gtp else _OPTION_BREAK)
-    return Spec(options.pop("name", spec), source, name, options)
+    if name in BUILT_IN:
+        options = _parse_options(spec, text, _GTP_OPTION_BREAK if name == "gtp" else _OPTION_BREAK)
+        return Spec(options.pop("name", spec), None, name, options)
+    if parsed := parse_user_spec(spec):
+        return parsed
+    raise ValueError(_unknown_agent(name))
+
+
+def parse_user_spec(spec: str) -> Spec | None:
+    match = _USER_SPEC.fullmatch(spec)
+    if match is None:
+        return None
+    options = _parse_options(spec, match["options"] or "", _OPTION_BREAK)
+    return Spec(options.pop("name", spec), match["source"], match["name"], options)
+
+
+def runs_outside_code(spec: Spec) -> bool:
+    """Whether code or a model that is not Jigo's would run in the agent's process."""
+    has_own_net = spec.options.get("net", "go") not in SHIPPED_NETS
+    return spec.source is not None or has_own_net or spec.name in ("sb3", "onnx", "openspiel")
 
 
 def _unknown_agent(name: str) -> str:
     if is_file_name(name):
         return f"say which class or function in {name} plays, as in {name}:MyAgent"
+    for suffix, adapter in ((".zip", "sb3"), (".onnx", "onnx")):
+        if name.lower().endswith(suffix):
+            return f"enter a model as {adapter}:path={name}"
     close = difflib.get_close_matches(name.lower(), BUILT_IN, n=1)
     guess = f" (did you mean {close[0]!r}?)" if close else ""
     choices = ", ".join(BUILT_IN)
@@ -104,7 +124,7 @@ def _parse_options(spec: str, text: str, breaks: re.Pattern[str]) -> dict[str, s
     return options
 
 
-def _arguments(
+def arguments_for(
     target: Callable[..., Any], options: dict[str, str], objects: dict[str, Any], *given: str
 ) -> dict[str, Any]:
     """The options as keyword arguments for `target`, which first takes those named in `given`."""

@@ -31,7 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: list[str]) -> None:
-    command = words.pop(0) if words and not words[0].startswith("-") else "run"
+    is_named = words and not words[0].startswith("-") and not words[0].lower().endswith(".toml")
+    command = words.pop(0) if is_named else "run"
     if command not in COMMANDS:
         raise ValueError(f"unknown command {command!r}: use {', '.join(COMMANDS)}, or see --help")
     make_parser, module = COMMANDS[command]

@@ -12,8 +12,8 @@ from ..envs.go import GoState
 from ..envs.go.notation import move_name
 from ..envs.go.sgf import Record, read_record, score_text
 from ..envs.kernels import on_first_compile
+from .playing.players import reset_or_refuse
 from .progress import announce_compiling
-from .referee import reset_or_refuse
 from .servers.gtp import GtpServer
 from .servers.worker import StreamPort, Worker
 from .streams import take_standard_streams

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 @contextmanager
 def progress_bar(
     title: str, total: int, shown: bool = True, under_output: bool = False
-) -> Iterator[Callable[[], None]]:
+) -> Iterator[Callable[..., None]]:
     """Gives a function to call after each of `total` steps. `under_output` allows for printing."""
     columns = (
         title,
@@ -25,7 +25,7 @@ def progress_bar(
         *columns, console=console, disable=not shown, redirect_stdout=redirect
     ) as progress:
         task = progress.add_task(title, total=total)
-        yield lambda: progress.advance(task)
+        yield lambda steps=1: progress.advance(task, steps)
 
 
 def announce_compiling() -> None:

@@ -1,40 +1,16 @@
-"""A run's folder: its settings, and a line for each game. See docs/arena.md for the format."""
+"""Game records, and the files of JSON lines that hold them. See docs/runs.md for the format."""
 
 import contextlib
-import dataclasses
-import itertools
 import json
-import time
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, TypeVar
 
-from ..envs import Game, Go, TicTacToe
+MAX_LINE_BYTES = 16 * 2**20
 
-FORMAT_VERSION = 1
-SETTINGS_FILE = "settings.json"
-GAMES_FILE = "games.jsonl"
-
-
-@dataclass(frozen=True)
-class Settings:
-    """All that decides a run's games."""
-
-    game: Game
-    agents: dict[str, str]  # specs by label, in the order of entry
-    games_per_pair: int
-    seed: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT_VERSION,
-            "jigo": metadata.version("jigo"),
-            "game": _describe_game(self.game),
-            "agents": [{"name": label, "spec": spec} for label, spec in self.agents.items()],
-            "games_per_pair": self.games_per_pair,
-            "seed": self.seed,
-        }
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -44,7 +20,7 @@ class Forfeit:
     traceback: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class GameRecord:
     id: str
     players: tuple[str, str]
@@ -53,62 +29,87 @@ class GameRecord:
     moves: list[int]
     winner: int | None
     reason: str
-    margin: float | None  # None after a forfeit
+    margin: float | None  # None unless the game ended on the board
     forfeit: Forfeit | None = None
 
+    def to_line(self) -> str:
+        fields = vars(self) | {"forfeit": vars(self.forfeit)} if self.forfeit else vars(self)
+        return json.dumps(fields) + "\n"
 
-class RunWriter:
-    """Starts a run in `out`, or in a new folder under runs/, and appends games to it."""
 
-    def __init__(self, out: Path | None, settings: Settings) -> None:
-        text = json.dumps(settings.to_dict(), indent=2) + "\n"
+def parse_record(fields: Any) -> GameRecord:
+    first, second = fields["players"]
+    forfeit = fields.get("forfeit")
+    record = GameRecord(
+        str(fields["id"]),
+        (str(first), str(second)),
+        int(fields["round"]),
+        int(fields["seed"]),
+        fields["moves"],
+        fields["winner"],
+        str(fields["reason"]),
+        None if fields.get("margin") is None else float(fields["margin"]),
+        None
+        if forfeit is None
+        else Forfeit(forfeit["player"], str(forfeit["cause"]), forfeit.get("traceback")),
+    )
+    if record.winner not in (0, 1, None) or {*map(type, record.moves)} - {int}:
+        raise ValueError("its winner must be 0, 1 or null, and its moves whole numbers")
+    return record
+
+
+class Lines(Generic[Item]):
+    """A file of JSON lines that is only ever added to. A crash can tear its last line."""
+
+    def __init__(self, path: Path, parse: Callable[[Any], Item]) -> None:
+        self._path, self._parse = path, parse
+        self._whole_bytes = 0
+        self._lacks_newline = False
+
+    def read(self) -> Iterator[Item]:
+        """All but a torn last line. Other damage raises `ValueError`."""
+        self._whole_bytes, self._lacks_newline, torn = 0, False, None
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+                if line.strip():
+                    if torn is not None:
+                        raise ValueError(f"{self._path}, line {torn}, is not JSON of at most 16 MB")
+                    try:
+                        fields = json.loads(line)
+                    except (ValueError, RecursionError):
+                        if number == 1 and not line.startswith((b"{", b"\0")):
+                            raise ValueError(f"{self._path} is not JSON lines in UTF-8") from None
+                        torn = number
+                        continue
+                    yield self._parsed(fields, number)
+                if torn is None:
+                    self._whole_bytes += len(line)
+                    self._lacks_newline = not line.endswith(b"\n")
+
+    @contextlib.contextmanager
+    def appending(self) -> Iterator[Callable[[str], None]]:
+        """After `read`. Gives a function that adds lines, all of them or none."""
+        with self._path.open("ab", buffering=0) as file:
+            file.truncate(self._whole_bytes)
+
+            def append(text: str) -> None:
+                content = rest = b"\n" * self._lacks_newline + text.encode()
+                try:
+                    while rest:
+                        rest = rest[file.write(rest) :]
+                except OSError as error:
+                    with contextlib.suppress(OSError):
+                        file.truncate(self._whole_bytes)
+                    raise OSError(error.errno, error.strerror, os.fspath(self._path)) from None
+                self._whole_bytes, self._lacks_newline = self._whole_bytes + len(content), False
+
+            yield append
+
+    def _parsed(self, fields: Any, number: int) -> Item:
         try:
-            self.folder = out or new_run_folder()
-            self.folder.mkdir(parents=True, exist_ok=True)
-            # Exclusive, because another run may have taken the folder since it was checked.
-            with (self.folder / SETTINGS_FILE).open("x", encoding="utf-8") as file:
-                file.write(text)
-            self._games = (self.folder / GAMES_FILE).open("x", encoding="utf-8", newline="\n")
-        except OSError as error:
-            raise ValueError(f"cannot start a run ({error}): name a new, writable folder") from None
-
-    def append(self, record: GameRecord) -> None:
-        self._games.write(json.dumps(record, default=vars) + "\n")
-        self._games.flush()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with contextlib.suppress(OSError):  # `append` has raised any failure to write
-            self._games.close()
-
-
-def check_folder_is_free(folder: Path) -> None:
-    if (folder / SETTINGS_FILE).exists() or (folder / GAMES_FILE).exists():
-        raise ValueError(f"{folder} already holds a run: name a new or empty folder")
-    for part in (folder, *folder.parents):
-        if part.exists() and not part.is_dir():
-            raise ValueError(f"{part} is a file: name a new or empty folder for the run")
-
-
-def new_run_folder(prefix: str = "") -> Path:
-    stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
-    Path("runs").mkdir(exist_ok=True)
-    attempts = itertools.count(2)
-    folder = Path("runs", stem)
-    while True:
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            folder = Path("runs", f"{stem}-{next(attempts)}")
-        else:
-            return folder
-
-
-def _describe_game(game: Game) -> dict[str, Any]:
-    if type(game) is Go:
-        return {"name": "go", **dataclasses.asdict(game)}
-    if type(game) is TicTacToe:
-        return {"name": "tictactoe"}
-    return {"name": f"{type(game).__module__}:{type(game).__qualname__}"}
+            return self._parse(fields)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise ValueError(f"{self._path}, line {number}, is damaged: {cause}") from None

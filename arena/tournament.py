@@ -1,67 +1,128 @@
-"""A round-robin tournament in one call."""
+"""A tournament in one call."""
 
-import math
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..envs import Game, Go, TicTacToe
 from ..envs.checks import whole_number
 from .cores import chosen_jobs
-from .pool import Pool, WorkerLost
-from .progress import announce_compiling, progress_bar
-from .records import RunWriter, Settings, check_folder_is_free
+from .games import built_in_game, describe_game, make_game
+from .openings import choose_openings
 from .results import Results
-from .schedule import label_agents, round_robin
+from .resuming import extended, stored_settings
+from .run_folder import RunFolder, check_folder_is_free
+from .running import Interrupted, Plan, play_run
+from .settings import Settings, label_agents
+from .stats.sprt import Sprt
 
-__all__ = ["run_tournament"]
+__all__ = ["Interrupted", "read_results", "run_tournament"]
+
+DEFAULT_GAMES = 100
+DEFAULT_SPRT_GAMES = 10_000
 
 
 def run_tournament(
-    game: Game | None = None,
-    agents: Sequence[str] | None = None,
+    game: Game | str | None = None,
+    agents: Iterable[Any] | Mapping[str, Any] | None = None,
     *,
-    games: int = 100,
-    seed: int = 0,
+    games: int | None = None,
+    seed: int | None = None,
     jobs: int | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = True,
+    gauntlet: bool | None = None,
+    openings: Any = None,
+    opening_moves: int | None = None,
+    sprt: Sequence[float] | None = None,
+    anchor: str | None = None,
+    move_timeout: float | None = None,
+    memory: int | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    ray: str | None = None,
 ) -> Results:
-    """Have each pair of `agents`, given as specs, play `games` games, and save them in `out`.
+    """Have each pair of `agents` play `games` games, and save them in `out`.
 
-    The defaults are tic-tac-toe, every built-in agent that plays the game, all cores and a new
-    folder under runs/. Bad settings raise `ValueError` before the first game.
+    An agent is a spec, an object with `act`, or a function of the observation; a dictionary names
+    them. The other arguments are the command line's flags. The defaults are tic-tac-toe, the
+    built-in agents, 100 games, seed 0, all cores and a new folder under runs/. Bad settings raise
+    `ValueError` before the first game.
     """
-    game = TicTacToe() if game is None else game
-    if isinstance(game, type) or not hasattr(game, "new_state"):
+    stored, directory, folder = None, Path.cwd(), None
+    if resume is not None:
+        if out is not None:
+            raise ValueError("a resumed run stays in its folder, so it takes no out")
+        folder = Path(resume).expanduser()
+        stored, directory = stored_settings(RunFolder(folder))
+    elif out is not None:
+        check_folder_is_free(folder := Path(out).expanduser())
+
+    with contextlib.chdir(directory):
+        rules, description = _chosen_game(game, stored)
+    entrants = label_agents(agents if agents is not None else [] if stored else _defaults(rules))
+    if sprt is not None and not (isinstance(sprt, Sequence) and len(sprt) in (2, 4)):
+        raise ValueError("sprt is (elo0, elo1), or (elo0, elo1, alpha, beta)")
+    if opening_moves is not None and not isinstance(openings, Iterable | os.PathLike):
+        raise ValueError("--opening-moves cuts the openings in a file short: add --openings FILE")
+    fields = {
+        "game": description,
+        "agents": {name: one if isinstance(one, str) else None for name, one in entrants.items()},
+        "games_per_pair": None if games is None else whole_number("games", games, 1),
+        "seed": None if seed is None else whole_number("seed", seed, 0),
+        "gauntlet": gauntlet,
+        "openings": None if openings is None else choose_openings(rules, openings, opening_moves),
+        "sprt": None if sprt is None else Sprt(*sprt),
+        "move_timeout": move_timeout,
+        "memory": memory,
+        "anchor": anchor,
+    }
+    asked: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
+    if stored is None:
+        settings = Settings(**{"games_per_pair": _default_games(asked), "seed": 0, **asked})
+    else:
+        settings = extended(stored, asked)
+    entrants = settings.agents | entrants
+    if missing := [name for name, entrant in entrants.items() if entrant is None]:
+        raise ValueError(f"{missing[0]!r} is a live object: give it to run_tournament again")
+    workers = None if ray is not None and jobs is None else chosen_jobs(jobs)
+    return play_run(
+        Plan(settings, stored, rules, entrants, folder, directory), workers, ray, progress
+    )
+
+
+def read_results(folder: str | os.PathLike[str], anchor: str | None = None) -> Results:
+    """A run's results, finished or not, counted again from its records."""
+    run = RunFolder(Path(folder).expanduser())
+    settings = run.read_settings()
+    return run.read_results(replace(settings, anchor=anchor or settings.anchor), set())
+
+
+def _chosen_game(game: Game | str | None, stored: Settings | None) -> tuple[Game, dict[str, Any]]:
+    if game is None and stored is not None:
+        game = stored.game["name"] if stored.game.get("is_spec") else built_in_game(stored.game)
+        if game is None:
+            raise ValueError(
+                f"{stored.game['name']} is a live object: give it to run_tournament again"
+            )
+    if isinstance(game, str):
+        rules = make_game(game)
+        return rules, describe_game(rules, game)
+    rules = TicTacToe() if game is None else game
+    if isinstance(rules, type) or not hasattr(rules, "new_state"):
         raise ValueError(f"game must be an object such as TicTacToe() or Go(9), not {game!r}")
-    if agents is None:
-        agents = default_agents(game)
-    entrants = label_agents(agents)
-    games, seed = whole_number("games", games, 1), whole_number("seed", seed, 0)
-    jobs = chosen_jobs(jobs)
-    folder = None if out is None else Path(out).expanduser()
-    if folder is not None:
-        check_folder_is_free(folder)
-
-    settings = Settings(game, entrants, games, seed)
-    total = games * math.comb(len(entrants), 2)
-    with Pool() as pool:
-        pool.start(settings, min(jobs, total), announce_compiling if progress else lambda: None)
-        with RunWriter(folder, settings) as run, progress_bar("Games", total, progress) as advance:
-            results = Results(settings, run.folder)
-            try:
-                for record in pool.play(round_robin(list(entrants), games, seed)):
-                    run.append(record)
-                    results.add(record)
-                    advance()
-            except (KeyboardInterrupt, OSError, WorkerLost) as error:
-                error.add_note(f"the finished games are saved in {run.folder}")
-                raise
-    return results
+    return rules, describe_game(rules)
 
 
-def default_agents(game: Game) -> list[str]:
-    if isinstance(game, TicTacToe):
+def _defaults(game: Game) -> list[str]:
+    if type(game) is TicTacToe:
         return ["random", "minimax", "mlp", "mcts", "mcts-value"]
-    return ["random", "minimax", "mcts", *(["mcts-value"] if isinstance(game, Go) else [])]
+    return ["random", "minimax", "mcts", *(["mcts-value"] if type(game) is Go else [])]
+
+
+def _default_games(asked: dict[str, Any]) -> int:
+    if "sprt" in asked:
+        return DEFAULT_SPRT_GAMES
+    return 2 * len(asked["openings"]) if isinstance(asked.get("openings"), list) else DEFAULT_GAMES

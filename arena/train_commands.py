@@ -1,19 +1,22 @@
 """`python -m arena train`. torch is imported only once the options are known to be sound."""
 
+import contextlib
 import importlib.util
 import shlex
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from pathlib import Path
 
 from ..agents.training.plan import DEFAULT_ROUNDS, Plan
 from ..envs.checks import whole_number
 from ..envs.files import holding, write_whole
 from .cores import chosen_jobs
+from .playing import cluster
 from .progress import progress_bar
-from .records import new_run_folder
+from .run_folder import new_run_folder
 from .text import printable
 
 _PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "warm_up", "seed", "sizes", "komi")
@@ -69,7 +72,7 @@ def _train_value(options: Namespace) -> None:
     plan, jobs = _chosen_plan(options), chosen_jobs(options.jobs)
     if options.rounds is not None:
         whole_number("--rounds", options.rounds, 1)
-    _check_installed("torch", "onnx", "matplotlib")
+    _check_installed("torch", "onnx")
 
     from ..agents.training import run_folder
     from ..agents.training.learner import chosen_device
@@ -80,11 +83,11 @@ def _train_value(options: Namespace) -> None:
     if plan is not None:
         run_folder.create(folder, plan, options.rounds or DEFAULT_ROUNDS[plan.game])
     plan, rounds = run_folder.read_plan(folder)
-    with holding(folder):
+    with holding(folder), _self_play_cluster(options.ray) as remote:
         if options.rounds is not None:
             run_folder.write_plan(folder, plan, rounds := options.rounds)
         try:
-            training = Training(folder, device)
+            training = Training(folder, device, remote)
             print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
             _show_rounds(training.run(rounds, jobs), rounds - len(training.log))
         except (KeyboardInterrupt, OSError) as error:
@@ -97,12 +100,21 @@ def _train_value(options: Namespace) -> None:
     _suggest(*rules, "--agents", "mcts", f"mcts-value:net={folder}")
 
 
+@contextlib.contextmanager
+def _self_play_cluster(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+    else:
+        with cluster.connected(address) as ray:
+            yield cluster.RemoteExecutor(ray)
+
+
 def _chosen_plan(options: Namespace) -> Plan | None:
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
         if given or options.game or options.out:
             raise ValueError(
-                "--resume keeps a run's settings: give only --rounds, --jobs, --device"
+                "--resume keeps a run's settings: add only --rounds, --jobs, --device, --ray"
             )
         return None
     game = options.game or "tictactoe"

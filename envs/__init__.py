@@ -3,6 +3,7 @@
 if __name__ != "jigo.envs":
     raise ImportError(f"import this package as 'jigo.envs', not as {__name__!r}")
 
+from .contract import check_game
 from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
 from .go.sgf import load_sgf, save_sgf
@@ -17,6 +18,7 @@ __all__ = [
     "Resignation",
     "State",
     "TicTacToe",
+    "check_game",
     "load_sgf",
     "save_sgf",
 ]

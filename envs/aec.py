@@ -166,3 +166,7 @@ def go_env(
 ) -> GameEnv:
     game = Go(board_size, komi, ko, max_moves)
     return GameEnv(game, "jigo_go_v0", ("black_0", "white_0"), render_mode, screen_height)
+
+
+def game_env(game: Game, render_mode: str | None = None) -> GameEnv:
+    return GameEnv(game, "jigo_game_v0", ("player_0", "player_1"), render_mode, None)

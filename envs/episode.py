@@ -6,6 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from .game import Game, IllegalMove, Outcome, State, replay
+from .go import Go
+from .tictactoe import TicTacToe
 
 ILLEGAL_MOVE = "illegal move"
 
@@ -16,8 +18,14 @@ def count_actions(game: Game) -> int:
 
 def make_observation_space(game: Game) -> spaces.Space[Any]:
     planes = game.new_state().observe(0)
+    low: Any = 0
+    high: Any = 1
+    if not isinstance(game, Go | TicTacToe) and planes.dtype != np.bool_:
+        low, high = -np.inf, np.inf
+        if np.issubdtype(planes.dtype, np.integer):
+            low, high = np.iinfo(planes.dtype).min, np.iinfo(planes.dtype).max
     observations: dict[str, spaces.Space[Any]] = {
-        "observation": spaces.Box(0, 1, planes.shape, planes.dtype.type),
+        "observation": spaces.Box(low, high, planes.shape, planes.dtype.type),
         "action_mask": spaces.Box(0, 1, (count_actions(game),), np.int8),
     }
     return spaces.Dict(observations)

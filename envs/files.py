@@ -1,7 +1,8 @@
 """Reading files within a limit, and writing them so that a crash loses nothing."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,12 +19,22 @@ def read_limited(path: Path, limit: int) -> bytes:
     return content
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def read_text(path: Path, limit: int) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or else Windows-1252."""
+    content = read_limited(path, limit)
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace the file in one step, or not at all."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -22,7 +22,7 @@ JIT_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, and keep the result on disk where that is possible."""
     compiled = numba.njit(nogil=True, **JIT_OPTIONS)(function)
-    folder = _cache_folder()
+    folder = cache_folder()
     if folder is not None:
         # Numba reads this setting once per function, so other people's kernels are unaffected.
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -61,7 +61,7 @@ def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
 
 
 @functools.cache
-def _cache_folder() -> Path | None:
+def cache_folder() -> Path | None:
     base = os.environ.get("NUMBA_CACHE_DIR")
     root = Path(base, "jigo") if base else platformdirs.user_cache_path("jigo")
     folder = root / _fingerprint()

@@ -7,11 +7,12 @@ import pettingzoo
 def register_environments() -> None:
     pettingzoo.register("aec", "jigo/tictactoe-v0", "jigo.envs.aec:tictactoe_env")
     pettingzoo.register("aec", "jigo/go-v0", "jigo.envs.aec:go_env")
-    for name, factory in (("TicTacToe", "tictactoe_env"), ("Go", "go_env")):
+    pettingzoo.register("aec", "jigo/game-v0", "jigo.envs.aec:game_env")
+    for name in ("TicTacToe", "Go", "Game"):
         # No wrappers: they would hide `action_masks`.
         gymnasium.register(
             f"jigo/{name}-v0",
-            f"jigo.agents.opponents:{factory}",
+            f"jigo.agents.opponents:{name.lower()}_env",
             order_enforce=False,
             disable_env_checker=True,
         )

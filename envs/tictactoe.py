@@ -90,6 +90,11 @@ class TicTacToeState(StoredAsMoves):
     def __str__(self) -> str:
         return "\n".join(" ".join(".XO"[mark] for mark in row) for row in self.board)
 
+    def _repr_png_(self) -> bytes:
+        from .rendering.image import as_png
+
+        return as_png(self)
+
 
 @functools.cache
 def _planes(own: int, theirs: int) -> NDArray[np.int8]:

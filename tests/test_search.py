@@ -151,13 +151,12 @@ def test_mcts_neither_proves_nor_reuses_by_default():
 @every_search
 def test_threads_all_search_and_all_end(name, monkeypatch):
     agent, before = seeded(f"{name}:threads=3", Go(7)), threading.active_count()
-    start, busy = agent._start, set()
+    start, busy = agent._start_threads, set()
 
-    def watched(*arguments):
-        advance = start(*arguments)
+    def watched(advance):
         return lambda *counts: (advance(*counts), busy.add(threading.get_ident()))[0]
 
-    monkeypatch.setattr(agent, "_start", watched)
+    monkeypatch.setattr(agent, "_start_threads", lambda *args: list(map(watched, start(*args))))
     analysis = agent.analyse(Go(7).new_state(), Budget(should_stop=lambda: len(busy) == 3), top=50)
     assert analysis.simulations - 1 <= sum(move.visits for move in analysis.top_moves)
     assert threading.active_count() == before

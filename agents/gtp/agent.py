@@ -10,7 +10,7 @@ import numpy as np
 from ...envs import Game, Go, Resignation, State
 from ...envs.checks import finite_number, whole_number
 from ...envs.go import GoState
-from ...envs.go.game import Move, Setup, replay_steps, steps_of
+from ...envs.go.game import Move, from_last_setup
 from ...envs.go.notation import move_name, parse_move
 from ..agent import check_not_over
 from .engine import CommandRefused, Engine, EngineEnded, EngineError
@@ -80,6 +80,9 @@ class GtpAgent:
             self._engine.close()
         self._engine = None
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_engine": None}  # a copy starts its own
+
     def _command_for(self, game: Go) -> list[str]:
         program, *arguments = (word.replace(_SEED, str(self._seed)) for word in self._words)
         return [str(Path(program).expanduser()) if program[:1] == "~" else program, *arguments]
@@ -137,10 +140,5 @@ class GnuGoAgent(GtpAgent):
 
 def _as_plain_moves(state: GoState) -> list[Move]:
     """GTP has no setup, so the board at the last one is played stone by stone."""
-    steps = steps_of(state)
-    edits = [at for at, step in enumerate(steps, 1) if isinstance(step, Setup) and any(step[:3])]
-    moves = [step for step in steps[edits[-1] if edits else 0 :] if isinstance(step, Move)]
-    if not edits:
-        return moves
-    stones = replay_steps(state.game, steps[: edits[-1]]).board.ravel()
+    stones, moves = from_last_setup(state)
     return [Move(int(stones[at] < 0), int(at)) for at in np.flatnonzero(stones)] + moves

@@ -10,14 +10,13 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Sequence
-from typing import IO, Any, cast
+from typing import IO, cast
+
+from ..processes import ProcessGroup
 
 MAX_REPLY_BYTES = 2**20
 _QUIT_SECONDS = 0.5
 _LINE_BYTES = 4096
-# The guard leads the engine's process group, and kills it when our end of its pipe closes. That
-# happens however we end, and it reaches the children of a wrapper script too.
-_GUARD = ("/bin/sh", "-c", "read _; kill -KILL 0")
 
 _Process = subprocess.Popen[bytes]
 
@@ -37,8 +36,9 @@ class EngineEnded(EngineError):
 class Engine:
     def __init__(self, command: Sequence[str], timeout: float) -> None:
         self._name, self._timeout = command[0], timeout
-        self._process, guard = _launch(command)
-        self._end = weakref.finalize(self, _end_processes, self._process, guard, os.getpid())
+        group = ProcessGroup()
+        self._process = _launch(command, group)
+        self._end = weakref.finalize(self, _end_processes, self._process, group, os.getpid())
         # Bounded, so that an engine that prints without end cannot fill our memory.
         lines: queue.Queue[bytes] = queue.Queue(1024)
         self._lines = lines
@@ -103,24 +103,16 @@ class Engine:
         return line
 
 
-def _launch(command: Sequence[str]) -> tuple[_Process, _Process | None]:
-    pipe, null = subprocess.PIPE, subprocess.DEVNULL
-    guard = None
-    group: dict[str, Any] = {}
-    if os.name == "posix":
-        guard = subprocess.Popen(_GUARD, stdin=pipe, stdout=null, stderr=null, process_group=0)
-        group = {"process_group": guard.pid}
+def _launch(command: Sequence[str], group: ProcessGroup) -> _Process:
+    pipe = subprocess.PIPE
     try:
-        process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=pipe, **group)
+        return group.start(list(command), bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe)
     except (OSError, ValueError) as error:
-        if guard is not None:
-            guard.communicate()
         cause = getattr(error, "strerror", error)
         raise EngineError(f"cannot start {command[0]!r}: {cause}") from None
-    return process, guard
 
 
-def _end_processes(process: _Process, guard: _Process | None, owner: int) -> None:
+def _end_processes(process: _Process, group: ProcessGroup, owner: int) -> None:
     if os.getpid() != owner:  # a forked copy of us must leave the engine alone
         return
     requests = cast(IO[bytes], process.stdin)
@@ -131,8 +123,7 @@ def _end_processes(process: _Process, guard: _Process | None, owner: int) -> Non
         process.wait(_QUIT_SECONDS)
     process.kill()
     process.wait()
-    if guard is not None:
-        guard.communicate(b"\n")
+    group.kill()
 
 
 def _drain(stream: IO[bytes] | None, deliver: Callable[[bytes], object]) -> threading.Thread:

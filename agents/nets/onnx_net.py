@@ -17,7 +17,7 @@ _TYPES = {f"tensor({name})": name for name in ("double", "float16", "bool", "int
 class OnnxModel:
     """A function from a batch to the model's outputs. `source` is a file, or its bytes."""
 
-    def __init__(self, source: Path | bytes) -> None:
+    def __init__(self, source: Path | bytes, most_inputs: int = 1) -> None:
         import onnxruntime  # slow to import, and most runs need no net
 
         if isinstance(source, Path):
@@ -34,19 +34,24 @@ class OnnxModel:
             raise ValueError(f"{source!s} is cut off, or is not an ONNX model ({cause})") from None
         self.inputs: list[Any] = self._session.get_inputs()
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        if len(self.inputs) != 1 or not self.inputs[0].shape:
-            raise ValueError(f"{source!s} must have one input, a batch of observations")
-        self._name, self._type = self.inputs[0].name, _TYPES.get(self.inputs[0].type, "float32")
+        if not 1 <= len(self.inputs) <= most_inputs or not all(one.shape for one in self.inputs):
+            raise ValueError(f"{source!s} must take a batch of observations, and has other inputs")
+        self._types = {one.name: _TYPES.get(one.type, "float32") for one in self.inputs}
         self._takes_one_at_a_time = self.inputs[0].shape[0] == 1
+        self._source = source
 
-    def __call__(self, batch: Array) -> list[Array]:
-        if self._takes_one_at_a_time and len(batch) > 1:
-            answers = zip(*(self(one[None]) for one in batch), strict=True)
+    def __call__(self, *batches: Array) -> list[Array]:
+        if self._takes_one_at_a_time and len(batches[0]) > 1:
+            answers = zip(*(self(one[None]) for one in batches[0]), strict=True)
             return [np.concatenate([np.atleast_1d(one) for one in parts]) for parts in answers]
-        outputs: list[Array] = self._session.run(
-            None, {self._name: batch.astype(self._type, copy=False)}
-        )
+        inputs = zip(self._types.items(), batches, strict=True)
+        feed = {name: batch.astype(kind, copy=False) for (name, kind), batch in inputs}
+        outputs: list[Array] = self._session.run(None, feed)
         return outputs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        content = self._source if isinstance(self._source, bytes) else self._source.read_bytes()
+        return OnnxModel, (content, len(self.inputs))
 
 
 def open_onnx(source: Path | bytes, name: str) -> Net:

@@ -56,8 +56,6 @@ class NetAgent(Searcher):
             whole_number("batch", batch, 1, MAX_BATCH), max(puct.MAX_PENDING // threads, 1)
         )
         self._net = None if isinstance(net, str) and not net else load_net(net)
-        self._tree_lock = threading.Lock()
-        self._failed = threading.Event()  # a thread's leaves will never come back
 
     def reset(self, game: Game, seed: int = 0) -> None:
         state = game.new_state()
@@ -71,17 +69,26 @@ class NetAgent(Searcher):
             raise ValueError("the shipped nets play tic-tac-toe and Go: give your own with net=")
         return load_net("go" if type(state) is GoState else "tictactoe")
 
+    def _start_threads(self, trees: list[Tree], state: State, rngs: list[Array]) -> list[Advance]:
+        lock, failed = threading.Lock(), threading.Event()
+        return [self._share(trees[0], state, rng, lock, failed) for rng in rngs]
+
     def _start(self, tree: Tree, state: State, rng: Array) -> Advance:
+        return self._start_threads([tree], state, [rng])[0]
+
+    def _share(
+        self, tree: Tree, state: State, rng: Array, lock: threading.Lock, failed: threading.Event
+    ) -> Advance:
+        """`failed` tells the other threads that this one's leaves will never come back."""
         net, settings = self._net_for(state), self._settings
-        view, failed = net.view_of(state), self._failed
-        failed.clear()
+        view = net.view_of(state)
         simulator, leaves = view.simulator(state, rng), view.leaves(self._batch, rng)
         if not (self._uses_policy and net.has_policy):
             # PUCT's term, for priors of 1/n, would hardly explore at all.
             settings = settings._replace(exploration=settings.exploration * view.actions**0.5 / 2)
 
         def run_batch(size: int) -> int:
-            with self._tree_lock:
+            with lock:
                 waiting, finished = puct.gather(tree, simulator, leaves, settings, size)
             if waiting:
                 try:
@@ -92,7 +99,7 @@ class NetAgent(Searcher):
                 if net.is_for_first_player:
                     values = values * (1 - 2 * leaves.details[:waiting, puct.PLAYER]).astype("f")
                 logits = logits if self._uses_policy else np.zeros_like(logits)
-                with self._tree_lock:
+                with lock:
                     puct.absorb(tree, leaves, values, leads, logits, settings.playout_share)
             return waiting + finished
 

@@ -42,6 +42,12 @@ class Searcher(ABC):
     def _start(self, tree: Tree, state: State, rng: Array) -> Advance:
         """A function that adds simulations of `state` to `tree`."""
 
+    def _start_threads(self, trees: list[Tree], state: State, rngs: list[Array]) -> list[Advance]:
+        return [self._start(tree, state, rng) for tree, rng in zip(trees, rngs, strict=True)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled_for": set(), "_kept": None}
+
     def reset(self, game: Game, seed: int = 0) -> None:
         self._rng, self._kept = new_rng(seed), None
         self._compile(game.new_state())
@@ -71,11 +77,8 @@ class Searcher(ABC):
         # One thread keeps a count of simulations repeatable.
         threads = self._threads if budget.simulations is None else 1
         trees = self._plant(state, budget, 1 if self._threads_share_a_tree else threads)
-        searches = [
-            self._start(trees[thread % len(trees)], state, new_rng(next_seed(self._rng)))
-            for thread in range(threads)
-        ]
-        simulations = allowance.spend(searches)
+        rngs = [new_rng(next_seed(self._rng)) for _ in range(threads)]
+        simulations = allowance.spend(self._start_threads(trees, state, rngs))
         if self._reuse:
             self._kept = state.copy(), trees
         return _conclude(state, trees, simulations, top)

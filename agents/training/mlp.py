@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...envs import TicTacToe
-from ...envs.game import legal_actions
 from ...envs.tictactoe import SQUARES, TicTacToeState
 from ..mlp import HIDDEN, NET, MlpAgent
-from ..ranking import best_actions, rank_moves
+from ..ranking import best_actions, open_positions, rank_moves
 from ..weight_files import save_weights
 
 LEARNING_RATE = 0.05
@@ -31,25 +29,11 @@ class Examples(NamedTuple):
     lower: torch.Tensor
 
 
-def all_states() -> list[TicTacToeState]:
-    """Each of the 5,478 positions that play can reach."""
-    states = [TicTacToe().new_state()]
-    seen = set()
-    for state in states:  # grows as it is read
-        for action in legal_actions(state):
-            child = state.copy()
-            child.play(action)
-            if child.marks not in seen:
-                seen.add(child.marks)
-                states.append(child)
-    return states
-
-
 def train_mlp(path: Path, seed: int, steps: int, on_step: Callable[[], None]) -> None:
     torch.set_num_threads(1)  # sums split over threads would depend on the number of cores
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
-    examples = _examples([state for state in all_states() if state.outcome is None])
+    examples = _examples(open_positions())
     net = torch.nn.Sequential(
         OrderedDict(
             hidden=torch.nn.Linear(SQUARES, HIDDEN, bias=False),
@@ -72,7 +56,7 @@ def train_mlp(path: Path, seed: int, steps: int, on_step: Callable[[], None]) ->
 def count_best_moves(path: Path) -> tuple[int, int]:
     """In how many positions the saved weights play a best move, and out of how many."""
     agent = MlpAgent(str(path))
-    states = [state for state in all_states() if state.outcome is None]
+    states = open_positions()
     return sum(agent.act(state) in best_actions(state) for state in states), len(states)
 
 

@@ -1,6 +1,7 @@
 """Games to learn from: the net against itself, many in step, or `rave` against itself."""
 
 import math
+import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from threading import Event
@@ -56,6 +57,12 @@ def play_games(
         return [_play_with_rave(game, seed, stop) for seed in seeds]
     net = open_onnx(net, "in training") if isinstance(net, bytes) else net
     return _play_in_step(net, game, simulations, seeds, stop)
+
+
+def play_timed(*arguments: Any) -> tuple[list[PlayedGame], float]:
+    """`play_games`, and the CPU seconds that it took, which may be on another machine."""
+    started = time.thread_time()
+    return play_games(*arguments), time.thread_time() - started
 
 
 def _play_in_step(

@@ -27,7 +27,7 @@ from .plots import plot_progress
 from .resnet import ResNet
 from .run_folder import Log
 from .samples import Minibatch, Window, rounds_in_window
-from .self_play import PlayedGame, Stopped, play_games
+from .self_play import Stopped, play_timed
 from .sparring import measure_strength, opponents_for
 
 USES_PER_SAMPLE = 5
@@ -100,12 +100,15 @@ class Training:
                 matches[f"score v {opponent}"] = pool.submit(measure_strength, *match)
         player = None if number <= plan.warm_up else exported if self._remote else net
         batches = [
-            self._remote.submit(play_games, player, game, plan.sims, seeds)
+            self._remote.submit(play_timed, player, game, plan.sims, seeds)
             if self._remote
-            else pool.submit(play_games, player, game, plan.sims, seeds, self._stop)
+            else pool.submit(play_timed, player, game, plan.sims, seeds, self._stop)
             for game, seeds in self._assignments(number)
         ]
-        games: list[PlayedGame] = [played for batch in batches for played in batch.result()]
+        answers = [batch.result() for batch in batches]
+        games = [played for batch, _ in answers for played in batch]
+        if self._remote:
+            started -= sum(seconds for _, seconds in answers)
         results = learning.result() | {name: match.result() for name, match in matches.items()}
 
         run_folder.save_games(self.folder, number, games)

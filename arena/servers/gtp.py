@@ -20,7 +20,7 @@ from ...envs import Go, IllegalMove, Resignation
 from ...envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
 from ...envs.go.notation import move_name, parse_move
 from ...envs.go.sgf import read_record, score_text
-from ..referee import reset_or_refuse
+from ..playing.players import reset_or_refuse
 from ..schedule import derive_seed
 from ..streams import read_line
 from ..text import printable

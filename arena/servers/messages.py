@@ -131,7 +131,8 @@ def error(identifier: str | int | None, cause: object) -> Message:
 
 
 def _checked_spec(spec: Any, game: Game) -> str:
-    allowed = [name for name in BUILT_IN if name not in TAKES_PATHS]
+    # OpenSpiel's search could not be cancelled.
+    allowed = [name for name in BUILT_IN if name not in (*TAKES_PATHS, "openspiel")]
     if not isinstance(spec, str) or spec.strip().partition(":")[0] not in allowed:
         raise ValueError(f"agent must be one of {', '.join(allowed)}, not {reprlib.repr(spec)}")
     # minimax cannot be interrupted, so in Go it must stay shallow.

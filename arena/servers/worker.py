@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, Protocol
 
-from ...agents import Analysis, Budget, make_agent
+from ...agents import Agent, Analysis, Budget, make_agent
 from ...agents.search.searcher import Searcher
 from ...agents.user_agents import describe
 from ...envs import Go, Resignation
@@ -21,8 +21,6 @@ from . import messages
 from .messages import Message, Request
 
 __all__ = ["Port", "Worker"]
-
-MAX_WAITING = 1000
 
 
 class Port(Protocol):
@@ -69,12 +67,15 @@ class Worker:
         max_seconds: float | None = None,
         agents: Mapping[str, str] | None = None,
         turns: threading.Semaphore | None = None,
+        max_waiting: int = 1000,
     ) -> None:
         self._port, self._max_seconds, self._agents = port, max_seconds, agents or {}
         self._turns = turns or threading.Semaphore()
         self._queue: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._unanswered: dict[str | int, _Job] = {}
         self._lock = threading.RLock()
+        self._max_waiting, self._is_abandoned = max_waiting, False
+        self._last_agent: tuple[str, Agent] | None = None  # building one may take seconds
         self._quick_player = make_agent("level2")
 
     def run(self) -> None:
@@ -94,11 +95,12 @@ class Worker:
             thinker.join(1)
 
     def abandon(self) -> None:
-        """Stop all searches and answer none of them. Any thread may call this."""
+        """Stop all searches, and start no more. Any thread may call this."""
         with self._lock:
             for job in self._unanswered.values():
                 job.cancelled.set()
             self._unanswered.clear()
+            self._is_abandoned = True
 
     def _take(self, line: str | bytes) -> None:
         identifier = None
@@ -119,10 +121,11 @@ class Worker:
         with self._lock:
             if request.id in self._unanswered:
                 raise ValueError("a request with this requestId is still unanswered")
-            if self._queue.qsize() >= MAX_WAITING:
-                raise ValueError(f"{MAX_WAITING:,} requests are already waiting")
-            self._unanswered[request.id] = job = _Job(request)
-            self._queue.put(job)
+            if len(self._unanswered) > self._max_waiting:
+                raise ValueError(f"{self._max_waiting:,} requests are already waiting")
+            if not self._is_abandoned:
+                self._unanswered[request.id] = job = _Job(request)
+                self._queue.put(job)
 
     def _cancel(self, identifier: str | int) -> None:
         with self._lock:
@@ -137,14 +140,17 @@ class Worker:
 
     def _think(self) -> None:
         while (job := self._queue.get()) is not None:
-            with self._turns:
+            with contextlib.nullcontext() if job.cancelled.is_set() else self._turns:
                 if not job.cancelled.is_set():
                     self._answer(job, self._reply_to(job))
+        self._last_agent = None  # which ends an outside engine
 
     def _reply_to(self, job: _Job) -> Message:
         request = job.request
         try:
-            agent = make_agent(request.spec)
+            if self._last_agent is None or self._last_agent[0] != request.spec:
+                self._last_agent = request.spec, make_agent(request.spec)
+            agent = self._last_agent[1]
             agent.reset(
                 request.game, secrets.randbits(31) if request.seed is None else request.seed
             )

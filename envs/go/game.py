@@ -180,6 +180,11 @@ class GoState(StoredAsMoves):
     def __str__(self) -> str:
         return diagram(self.board)
 
+    def _repr_png_(self) -> bytes:
+        from ..rendering.image import as_png
+
+        return as_png(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         if not self._setups:
             return super().__reduce__()
@@ -209,6 +214,16 @@ def replay_steps(game: Go, steps: Iterable[tuple[Any, ...]]) -> GoState:
         else:
             state.set_up(*step)
     return state
+
+
+def from_last_setup(state: GoState, turns_too: bool = False) -> tuple[Array, list[Move]]:
+    """The flat board after the last edit of the stones, or of the turn too, and the moves since."""
+    steps, start = steps_of(state), 0
+    for count, step in enumerate(steps, 1):
+        if isinstance(step, Setup) and (turns_too or any(step[:3])):
+            start = count
+    moves = [step for step in steps[start:] if isinstance(step, Move)]
+    return replay_steps(state.game, steps[:start]).board.ravel(), moves
 
 
 def give_turn(state: GoState, player: int) -> None:

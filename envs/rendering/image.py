@@ -1,5 +1,7 @@
 """Boards as RGB arrays."""
 
+import io
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
@@ -24,6 +26,13 @@ def draw(state: State, pixels: int) -> NDArray[np.uint8]:
     else:
         raise ValueError(f"there is no picture of a {type(state).__name__}; use render_mode='ansi'")
     return np.array(image.reduce(_OVERSAMPLING))
+
+
+def as_png(state: GoState | TicTacToeState) -> bytes:
+    """For a notebook."""
+    content = io.BytesIO()
+    Image.fromarray(draw(state, 120 + 22 * len(state.board))).save(content, "png")
+    return content.getvalue()
 
 
 def _draw_tictactoe(pen: ImageDraw.ImageDraw, state: TicTacToeState, side: int) -> None:

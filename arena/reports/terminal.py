@@ -2,20 +2,17 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
 
 from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from .text import printable
-
-Summary = dict[str, Any]
+from ..text import printable
+from .tables import RESULTS, Summary, count_of, heading, sprt_text, standings_table
 
 _CAUSES_SHOWN = 3
 _FILE_WIDTH = 200  # off a terminal, names should not be folded
-_RESULTS = ("wins", "draws", "losses")
 
 
 def show(summary: Summary) -> None:
@@ -35,35 +32,33 @@ def _print(console: Console, summary: Summary) -> None:
 
 
 def _parts(summary: Summary) -> Iterator[RenderableType]:
-    heading = f"{_game_name(summary['game'])}: {_games(summary['games_per_pair'])} a pair"
-    yield _plain(f"{heading}, seed {summary['seed']}", "bold")
+    yield _plain(heading(summary), "bold")
     yield Text("The first-named agent's results, overall and by seat, with 95% intervals.\n")
     yield from _pair_lines(summary["pairs"])
     yield Text()
-    yield _standings_table(summary["standings"])
+    yield _standings_table(summary)
     yield Text()
     for standing in summary["standings"]:
         yield from _forfeit_lines(standing)
     for pair in summary["pairs"]:
         # Against perfect play a draw is the best result there is, so this is the MLP's grade.
-        if {pair["a"], pair["b"]} == {"mlp", "minimax"}:
+        if {pair["a"], pair["b"]} == {"mlp", "minimax"} and pair["games"]:
             share = pair["percent"]["draws"]
-            yield Text(f"mlp drew {share:.1f}% of its {_games(pair['games'])} against minimax.")
+            yield Text(f"mlp drew {share:.1f}% of its {count_of(pair['games'])} against minimax.")
+    if summary["sprt"]:
+        yield _plain(sprt_text(summary), "bold")
+    yield from (_plain(f"Warning: {warning}.", "yellow") for warning in summary["warnings"])
+    if summary["warnings"]:
+        yield Text("Repeats do not narrow an interval. For more variety, try --openings.")
     yield _plain(f"The games are saved in {summary['folder']}")
-
-
-def _game_name(game: Summary) -> str:
-    if game["name"] == "go":
-        return "Go {board_size}x{board_size}, komi {komi:g}, {ko} ko".format(**game)
-    return "Tic-tac-toe" if game["name"] == "tictactoe" else str(game["name"])
 
 
 def _pair_lines(pairs: list[Summary]) -> Iterator[Text]:
     """Not a `Table`: names get a line of their own, so that the numbers fit in 80 columns."""
-    headings = "".join(f"{heading:<18}" for heading in (" Win %", "Draw %", "Loss %"))
+    headings = "".join(f"{title:<18}" for title in (" Win %", "Draw %", "Loss %"))
     yield Text(f"{'':9}{headings}{'Games':>7}{'Distinct':>9}", "bold")
     for pair in pairs:
-        forfeits = f"  ({_games(pair['forfeits'])} forfeited)" if pair["forfeits"] else ""
+        forfeits = f"  ({count_of(pair['forfeits'])} forfeited)" if pair["forfeits"] else ""
         yield _plain(f"{pair['a']} v {pair['b']}{forfeits}", "bold")
         for name, series in (
             ("overall", pair),
@@ -71,7 +66,7 @@ def _pair_lines(pairs: list[Summary]) -> Iterator[Text]:
             ("second", pair["second"]),
         ):
             if series["games"]:
-                shares = (_share(series, result) for result in _RESULTS)
+                shares = (_share(series, result) for result in RESULTS)
                 counts = f"{series['games']:7} {series['distinct']:8}"
                 yield Text.assemble(f"  {name:7}", *shares, counts)
 
@@ -81,16 +76,15 @@ def _share(series: Summary, result: str) -> Text:
     return Text.assemble(f"{series['percent'][result]:6.1f} ", (f"{interval:11}", "dim"))
 
 
-def _standings_table(standings: list[Summary]) -> Table:
-    counts = [*_RESULTS, "games", "forfeits"]
+def _standings_table(summary: Summary) -> Table:
+    _, (_, *headings), rows = standings_table(summary)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     table.add_column("Standings", overflow="fold")
-    for heading in ("Score %", *map(str.capitalize, counts)):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for standing in standings:
-        place = 1 + sum(other["score"] > standing["score"] for other in standings)
-        numbers = (f"{standing[key]:,}" for key in counts)
-        table.add_row(_plain(f"{place}. {standing['name']}"), f"{standing['score']:.1f}", *numbers)
+    for title in headings:
+        table.add_column(title, justify="right", no_wrap=True)
+    scores = [standing["score"] for standing in summary["standings"]]
+    for score, (name, *numbers) in zip(scores, rows, strict=True):
+        table.add_row(_plain(f"{scores.index(score) + 1}. {name}"), *numbers)
     return table
 
 
@@ -99,11 +93,7 @@ def _forfeit_lines(standing: Summary) -> Iterator[Text]:
     if others := causes[_CAUSES_SHOWN:]:
         causes[_CAUSES_SHOWN:] = [("other causes", sum(count for _, count in others))]
     for cause, count in causes:
-        yield _plain(f"{standing['name']} forfeited {_games(count)}: {cause}", "yellow")
-
-
-def _games(count: int) -> str:
-    return "1 game" if count == 1 else f"{count:,} games"
+        yield _plain(f"{standing['name']} forfeited {count_of(count)}: {cause}", "yellow")
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -1,0 +1,97 @@
+"""`python -m arena audit`."""
+
+import contextlib
+import json
+import pickle
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from ..agents.ranking import best_actions, open_positions
+from ..agents.specs import parse_spec
+from ..envs import TicTacToe
+from ..envs.checks import finite_number, whole_number
+from ..envs.game import legal_actions, replay
+from . import audit as audits
+from .playing.building import build_agent
+from .playing.contained import ContainedPlayer, Limits
+from .playing.players import LocalPlayer, Player
+from .playing.referee import is_trusted
+from .progress import progress_bar
+from .text import printable
+
+_KNOWN_POLICIES: dict[str, audits.Chooser] = {"random": legal_actions, "minimax": best_actions}
+
+
+def audit(options: Namespace) -> None:
+    spec = parse_spec(options.spec)
+    samples = whole_number("--samples", options.samples, audits.FIRST_TRIES)
+    seed = whole_number("--seed", options.seed, 0)
+    if options.move_timeout is not None:
+        finite_number("--move-timeout", options.move_timeout, low=0.001)
+    if spec.source is None and spec.name in _KNOWN_POLICIES and not spec.options:
+        policy, tries = audits.uniform_policy(_KNOWN_POLICIES[spec.name]), None
+    else:
+        player = _player(options.spec, seed, Limits.chosen(options.move_timeout, None, 1))
+        total = samples * len(open_positions())
+        with contextlib.closing(player), progress_bar("Moves", total) as advance:
+            policy, tries = audits.sample_policy(player, samples, seed, advance)
+            advance((samples - tries) * len(policy))
+    is_random = any(len(chances) > 1 for chances in policy.values())
+    found = {"agent": spec.label, "random": is_random, "samples": tries, **audits.audit(policy)}
+    print(json.dumps(found, indent=2) if options.json else "\n".join(map(printable, _lines(found))))
+
+
+def _player(spec: str, seed: int, limits: Limits) -> Player:
+    if is_trusted(spec, limits):
+        return LocalPlayer(build_agent(spec, spec, TicTacToe(), seed), TicTacToe())
+    return ContainedPlayer(spec, spec, pickle.dumps(TicTacToe()), seed, limits)
+
+
+def _lines(found: dict[str, Any]) -> Iterator[str]:
+    yield f"{found['agent']} at tic-tac-toe, in all {found['positions']:,} positions with a move"
+    if found["samples"] is None:
+        yield "Its chances for each move are known, so nothing was sampled."
+    elif found["random"]:
+        yield f"It is random. Its move was sampled {found['samples']} times in each position, and"
+        yield "the figures are exact for those samples: a rarer move may have been missed."
+    else:
+        yield f"It gave the same move in each of {found['samples']} tries of every position."
+    yield ""
+    for key, title in (("sound", "Keeps the best result"), ("best", "Plays a best move")):
+        count = f"{found[key]:,.1f}".removesuffix(".0")
+        yield f"{title:22} {count:>7}  {100 * found[key] / found['positions']:6.2f}%"
+    yield "(A best move also wins soonest, or loses latest.)"
+    yield ""
+    yield f"{'':27}{'Win %':>9}{'Draw %':>9}{'Loss %':>9}"
+    for opponent in ("random", "perfect"):
+        for seat in ("first", "second"):
+            odds = (f"{100 * found[seat][opponent][one]:9.3f}" for one in ("win", "draw", "loss"))
+            yield f"{f'Moving {seat} v {opponent}':27}{''.join(odds)}"
+    yield ""
+    for seat in ("first", "second"):
+        line = found[seat]["losing_line"]
+        verdict = f"it can be beaten: {', '.join(map(str, line))}" if line else "no line beats it"
+        yield f"Moving {seat}, {verdict}."
+    if found["mistakes"]:
+        yield from ("", "The worst mistakes. Squares are 0 to 8; ? is its move, and * a best one.")
+    for mistake in found["mistakes"]:
+        yield from ("", *_draw(mistake))
+
+
+def _draw(mistake: dict[str, Any]) -> Iterator[str]:
+    state, played = replay(TicTacToe(), mistake["moves"]), mistake["played"]
+    marks = str(state).split()
+    for square in mistake["best"]:
+        marks[square] = "*"
+    if isinstance(played, int):
+        marks[played] = "?"
+    deed = f"plays {played}" if isinstance(played, int) else f"forfeits ({played})"
+    often = f" {100 * mistake['chance']:.0f}% of the time" if mistake["chance"] < 1 else ""
+    notes = (
+        f"{'XO'[state.to_play]} {deed}{often}",
+        f"A {mistake['from']} becomes a {mistake['to']}",
+        "",
+    )
+    for row, note in enumerate(notes):
+        yield f"  {' '.join(marks[3 * row : 3 * row + 3])}    {note}".rstrip()

@@ -1,0 +1,65 @@
+"""Games by name, and their descriptions in a run's settings."""
+
+import dataclasses
+import sys
+from argparse import Namespace
+from typing import Any
+
+import cloudpickle
+
+from ..agents.specs import arguments_for, parse_user_spec
+from ..agents.user_agents import blamed_on, import_object, is_file_name
+from ..envs import Game, Go, TicTacToe, check_game
+from .fingerprints import fingerprint
+
+Description = dict[str, Any]
+
+
+def make_game(name: str, **rules: Any) -> Game:
+    """The game "tictactoe" or "go", or a user's game as "file.py:Name[:key=value,...]"."""
+    if name == "go":
+        return Go(**rules)
+    if rules:
+        raise ValueError("--size, --komi, --ko and --max-moves are for Go: add --game go")
+    if name == "tictactoe":
+        return TicTacToe()
+    spec = parse_user_spec(name)
+    if spec is None or spec.source is None:
+        raise ValueError(f"unknown game {name!r}: use tictactoe, go or file.py:Name")
+    factory = import_object(spec.source, spec.name)
+    arguments = arguments_for(factory, spec.options, {})
+    with blamed_on(f"{spec.name}()"):
+        game: Game = factory(**arguments)
+    if is_file_name(spec.source):  # workers could not import it by its name
+        cloudpickle.register_pickle_by_value(sys.modules[factory.__module__])
+    check_game(game, games=3)
+    return game
+
+
+def go_rules(options: Namespace) -> dict[str, Any]:
+    """The arguments for `Go` that the command line gives."""
+    names = {"size": "board_size", "komi": "komi", "ko": "ko", "max_moves": "max_moves"}
+    return {
+        name: value for flag, name in names.items() if (value := vars(options)[flag]) is not None
+    }
+
+
+def describe_game(game: Game, spec: str | None = None) -> Description:
+    if type(game) is Go:
+        return {"name": "go", **dataclasses.asdict(game)}
+    if type(game) is TicTacToe:
+        return {"name": "tictactoe"}
+    name = spec or f"{type(game).__module__}:{type(game).__qualname__}"
+    return {"name": name, "is_spec": spec is not None, "sha256": fingerprint(game)}
+
+
+def built_in_game(description: Description) -> Go | TicTacToe | None:
+    rules = dict(description)
+    name = rules.pop("name")
+    return Go(**rules) if name == "go" else TicTacToe() if name == "tictactoe" else None
+
+
+def game_title(description: Description) -> str:
+    if description["name"] == "go":
+        return "Go {board_size}x{board_size}, komi {komi:g}, {ko} ko".format(**description)
+    return "Tic-tac-toe" if description["name"] == "tictactoe" else str(description["name"])

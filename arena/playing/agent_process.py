@@ -1,0 +1,105 @@
+"""The program that holds one agent in a process of its own. `contained` is the other end."""
+
+import contextlib
+import faulthandler
+import io
+import os
+import pickle
+import signal
+import sys
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+
+from ...envs import IllegalMove, Resignation, State
+from ...envs.episode import ILLEGAL_MOVE, count_actions
+from ...envs.game import checked_action, play_all
+from ...envs.kernels import on_first_compile
+from ..fingerprints import files_read
+from .building import Entrant, build_agent, load_rules
+from .players import CHANGED_STATE, Fault, LocalPlayer
+from .seeding import GlobalGenerators
+
+SHOW_STACK = getattr(signal, "SIGUSR1", None)
+COMPILING = "compiling"
+
+
+def main(
+    requests: Connection,
+    output: Connection,
+    group: int | None,
+    label: str,
+    entrant: Entrant,
+    packed_game: bytes,
+    seed: int,
+) -> None:
+    """Answers with the files that the agent read, and then once for each request.
+
+    A request is a seed for `reset`, or a position: how many known moves to keep, and the others.
+    """
+    if group is not None:
+        os.setpgid(0, group)
+    _redirect_output(output)
+    generators = GlobalGenerators(seed)
+    try:
+        with on_first_compile(lambda: requests.send(COMPILING)):
+            game = pickle.loads(packed_game)
+            load_rules(game)
+            with files_read() as files:
+                player = LocalPlayer(build_agent(label, entrant, game, seed), game)
+    except ValueError as error:
+        requests.send(ValueError(str(error)))
+        return
+    requests.send(files)
+    state, actions = game.new_state(), count_actions(game)
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            request, reply = requests.recv(), None
+            try:
+                if isinstance(request, int):
+                    generators.seed(request)
+                    player.reset(request)
+                else:
+                    kept, moves = request
+                    state = play_all(state if kept else game.new_state(), moves)
+                    reply = _checked_move(player, state, actions)
+            except Fault as fault:
+                reply = fault
+            except Resignation:
+                reply = Resignation()
+            requests.send(reply)
+    player.close()
+
+
+def _checked_move(player: LocalPlayer, state: State, actions: int) -> Any:
+    lent = state.copy()
+    action = player.act(lent)
+    if not _is_same(lent, state):
+        raise Fault(CHANGED_STATE, "it changed the state it was given; try moves on state.copy()")
+    try:
+        return checked_action(action, actions)
+    except IllegalMove as error:
+        raise Fault(ILLEGAL_MOVE, str(error)) from None
+
+
+def _is_same(lent: State, state: State) -> bool:
+    def traits(one: State) -> tuple[Any, ...]:
+        return list(one.moves), one.to_play, one.outcome, np.asarray(one.observe(0)).tobytes()
+
+    try:
+        return traits(lent) == traits(state)
+    except Exception:  # it has been wrecked
+        return False
+
+
+def _redirect_output(output: Connection) -> None:
+    for descriptor in (1, 2):
+        os.dup2(output.fileno(), descriptor)
+    stream = io.FileIO(2, "w", closefd=False)
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        stream, errors="backslashreplace", write_through=True
+    )
+    faulthandler.enable(2)
+    if SHOW_STACK is not None:
+        faulthandler.register(SHOW_STACK, 2)

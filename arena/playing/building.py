@@ -1,0 +1,61 @@
+"""Making an entrant's agent, and finding out which files it is made of."""
+
+import contextlib
+import pickle
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...agents import Agent, make_agent
+from ...agents.nets.loading import NET_FILE, SHIPPED_NETS
+from ...agents.specs import parse_spec
+from ...agents.user_agents import adopt, blamed_on
+from ...agents.weight_files import SHIPPED
+from ...envs import Game, Go
+from ...envs.game import legal_actions
+from .players import reset_or_refuse
+
+Entrant = str | bytes  # a spec, or a pickled object
+
+
+def build_agent(label: str, entrant: Entrant, game: Game, seed: int) -> Agent:
+    """A `ValueError` refuses one that cannot start."""
+    if isinstance(entrant, str):
+        agent = make_agent(entrant)
+    else:
+        with blamed_on(f"agent {label!r}: unpickling it"):
+            thing = pickle.loads(entrant)
+        agent = adopt(thing)
+    reset_or_refuse(agent, entrant if isinstance(entrant, str) else label, game, seed)
+    return agent
+
+
+def load_rules(game: Game) -> None:
+    """Compile them now, and not on some agent's clock."""
+    state = game.new_state()
+    state.observe(0)
+    state.copy().play(legal_actions(state)[0])
+    if isinstance(game, Go):
+        go = game.new_state()
+        go.score(), go.board
+
+
+def named_files(entrant: Entrant, game: Game) -> Iterator[str | Path]:
+    """Whatever in a spec may name a file. Native code opens files without Python noticing."""
+    if isinstance(entrant, bytes):
+        return
+    spec = parse_spec(entrant)
+    for value in spec.options.values():
+        yield from (value, Path(value, NET_FILE))
+    if spec.source is not None:
+        return
+    if spec.name == "gtp":
+        with contextlib.suppress(ValueError, IndexError):
+            words = shlex.split(spec.options["cmd"])
+            yield from (shutil.which(words[0]) or "", *words)
+    if spec.name == "mlp" and "weights" not in spec.options:
+        yield SHIPPED / "mlp.safetensors"
+    net = spec.options.get("net", "go" if isinstance(game, Go) else "tictactoe")
+    if spec.name == "mcts-value" and net in SHIPPED_NETS:
+        yield SHIPPED / f"{net}.onnx"

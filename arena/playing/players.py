@@ -1,0 +1,77 @@
+"""An agent as the referee sees it: it gives a move, resigns, or is at fault."""
+
+import traceback
+from dataclasses import dataclass
+from typing import Protocol
+
+from ...agents import Agent
+from ...agents.user_agents import describe
+from ...envs import Game, Resignation, State
+
+EXCEPTION, CHANGED_STATE = "exception", "changed the state"
+TIMEOUT, CRASH, MEMORY, OUTPUT = "timeout", "crash", "out of memory", "too much output"
+MAX_CAUSE_LENGTH = 300
+MAX_TRACEBACK_LENGTH = 4000
+
+
+@dataclass
+class Fault(Exception):
+    """Something that an agent did, which costs it the game."""
+
+    reason: str
+    cause: str
+    traceback: str | None = None
+
+    def __post_init__(self) -> None:
+        self.cause = self.cause[:MAX_CAUSE_LENGTH]
+        self.traceback = self.traceback[-MAX_TRACEBACK_LENGTH:] if self.traceback else None
+        self.args = self.reason, self.cause, self.traceback
+
+
+class Player(Protocol):
+    def reset(self, seed: int) -> None: ...
+
+    def act(self, state: State) -> int:
+        """Leaves `state` alone. The action may still be illegal."""
+
+    def close(self) -> None: ...
+
+
+class LocalPlayer:
+    """Calls the agent in this process, which gets no Ctrl-C: every exception is the agent's own."""
+
+    def __init__(self, agent: Agent, game: Game) -> None:
+        self._agent, self._game = agent, game
+
+    def reset(self, seed: int) -> None:
+        try:
+            self._agent.reset(self._game, seed)
+        except BaseException as error:
+            raise _raised(error) from None
+
+    def act(self, state: State) -> int:
+        try:
+            return self._agent.act(state)
+        except Resignation:
+            raise
+        except BaseException as error:
+            raise _raised(error) from None
+
+    def close(self) -> None:
+        if type(self._agent).__module__.startswith("jigo.") and hasattr(self._agent, "close"):
+            self._agent.close()
+
+
+def reset_or_refuse(agent: Agent, spec: str, game: Game, seed: int) -> None:
+    try:
+        agent.reset(game, seed)
+    except (Exception, SystemExit) as error:
+        cause = error if type(error) is ValueError else f"reset raised {describe(error)}"
+        raise ValueError(f"agent {spec!r} cannot play {game}: {cause}") from None
+
+
+def _raised(error: BaseException) -> Fault:
+    # Without the referee's own frame, whose path would differ from one machine to the next.
+    frames = error.__traceback__ and error.__traceback__.tb_next
+    trace = "".join(traceback.format_exception(type(error), error, frames))
+    return Fault(MEMORY if isinstance(error, MemoryError) else EXCEPTION, describe(error), trace)

@@ -1,0 +1,88 @@
+"""Sharing out a run's games among workers, here or on other machines."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Protocol
+
+from ..schedule import Fixture
+from .pool_worker import Played, Ready
+from .referee import Job
+from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
+
+MAX_ATTEMPTS = 4  # at one game
+_LARGEST_BATCH = 2048
+
+
+class Slot(Protocol):
+    """A worker that is replaced when it is lost."""
+
+    def submit(self, batch: list[Fixture]) -> Future[Played]:
+        """The result may be `WorkerLost`."""
+
+
+class LocalSlot:
+    def __init__(self, job: Job, directory: Path) -> None:
+        self._start = functools.partial(WorkerProcess, job, directory)
+        self._worker, self._is_lost = self._start(), False
+        self._thread = ThreadPoolExecutor(1)
+
+    def prepare(self, on_compile: Callable[[], None] = lambda: None) -> Future[Ready]:
+        return self._thread.submit(self._worker.prepare, on_compile)
+
+    def submit(self, batch: list[Fixture]) -> Future[Played]:
+        if self._is_lost:
+            self._worker, self._is_lost = self._start(), False
+        return self._thread.submit(self._play, batch)
+
+    def dismiss(self) -> None:
+        self._worker.dismiss()
+
+    def end(self, gently: bool) -> None:
+        self._worker.end(GRACE_SECONDS if gently else 0)
+        self._thread.shutdown()
+
+    def _play(self, batch: list[Fixture]) -> Played:
+        try:
+            return self._worker.play(batch)
+        except WorkerLost:
+            self._is_lost = True
+            raise
+
+
+def play_all(slots: Sequence[Slot], fixtures: Iterable[Fixture]) -> Iterator[Played]:
+    """The games, in the order in which they end. Quick games travel in batches."""
+    fresh, returned = iter(fixtures), collections.deque[Fixture]()
+    idle, batch_size = list(slots), 1
+    busy: dict[Future[Played], tuple[Slot, list[Fixture]]] = {}
+    attempts: collections.Counter[str] = collections.Counter()
+    finished: list[Played] = []
+    while True:
+        while idle:
+            batch = [returned.popleft() for _ in range(min(batch_size, len(returned)))]
+            batch += itertools.islice(fresh, batch_size - len(batch))
+            if not batch:
+                break
+            slot = idle.pop()
+            busy[slot.submit(batch)] = slot, batch
+        yield from finished  # only now, so that the workers play while these are saved
+        if not busy:
+            return
+        finished = []
+        for future in wait(busy, return_when=FIRST_COMPLETED).done:
+            slot, batch = busy.pop(future)
+            idle.append(slot)
+            try:
+                finished.append(future.result())
+                done = len(finished[-1].records)
+            except WorkerLost as error:
+                attempts[batch[0].id] += 1
+                done = 0
+                if attempts[batch[0].id] == MAX_ATTEMPTS:
+                    game = " v ".join(batch[0].players)
+                    raise WorkerLost(f"{error}, {MAX_ATTEMPTS} times in a game of {game}") from None
+            returned.extendleft(reversed(batch[done:]))
+            batch_size = min(2 * done if done == len(batch) else max(done, 1), _LARGEST_BATCH)

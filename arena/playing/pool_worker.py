@@ -1,0 +1,66 @@
+"""The program inside a worker process: it receives a job, then fixtures until they end."""
+
+import contextlib
+import pickle
+import time
+from typing import NamedTuple
+
+from ...agents.user_agents import describe
+from ...envs.kernels import on_first_compile
+from ..fingerprints import Hashes, hash_files
+from ..records import GameRecord
+from ..results import Times
+from ..schedule import Fixture
+from ..streams import take_standard_streams
+from .agent_process import COMPILING
+from .referee import Referee
+
+BATCH_SECONDS = 0.1  # the most work that waits to be saved, apart from one game
+
+
+class Ready(NamedTuple):
+    hashes: dict[str, Hashes]
+    game_files: Hashes
+
+
+class Played(NamedTuple):
+    """The first of a batch's games: as many as there was time for."""
+
+    records: list[GameRecord]
+    times: Times
+
+
+def main() -> None:
+    requests, replies = take_standard_streams()
+
+    def reply(content: object) -> None:
+        pickle.dump(content, replies)
+        replies.flush()
+
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        job = pickle.load(requests)
+        try:
+            with on_first_compile(lambda: reply(COMPILING)):
+                referee = Referee(job, lambda: reply(COMPILING))
+        except Exception as error:
+            is_refusal = type(error) is ValueError
+            reply(ValueError(str(error) if is_refusal else f"the game raised {describe(error)}"))
+            return
+        with contextlib.closing(referee):
+            reply(Ready(referee.hashes, hash_files(referee.game_files)))
+            while True:
+                reply(_play_batch(referee, pickle.load(requests)))
+
+
+def _play_batch(referee: Referee, batch: list[Fixture]) -> Played | RuntimeError:
+    records, deadline = [], time.perf_counter() + BATCH_SECONDS
+    for fixture in batch:
+        try:
+            records.append(referee.play(fixture))
+        except Exception as error:  # an agent's would have been a forfeit
+            return RuntimeError(
+                f"in {' v '.join(fixture.players)} the game raised {describe(error)}"
+            )
+        if time.perf_counter() > deadline:
+            break
+    return Played(records, referee.take_times())

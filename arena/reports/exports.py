@@ -1,0 +1,85 @@
+"""The files that `report` writes."""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...envs import Go
+from ...envs.files import write_whole
+from ...envs.game import RESIGNATION, replay
+from ...envs.go import GoState
+from ...envs.go.sgf import to_sgf
+from ..games import built_in_game
+from ..playing.players import TIMEOUT
+from ..records import GameRecord
+from ..results import Results
+from ..run_folder import OWN_FILES, RunFolder
+from . import tables
+
+STDOUT = Path("-")
+_TABLES = {"markdown": tables.as_markdown, "csv": tables.as_csv, "latex": tables.as_latex}
+_ENDINGS = {RESIGNATION: "R", TIMEOUT: "T"}  # any other is a forfeit, "F"
+
+
+def export(results: Results, options: Namespace) -> bool:
+    """Write what `options` asks for. False if it asks for nothing."""
+    asked = {name: getattr(options, name) for name in (*_TABLES, "sgf", "html", "charts")}
+    targets = {name: path.expanduser() for name, path in asked.items() if path is not None}
+    run, summary = RunFolder(results.folder), results.to_dict()
+    own = {(run.path / name).resolve() for name in OWN_FILES}
+    for path in targets.values():
+        if path.resolve() in own:
+            raise ValueError(f"{path} is one of the run's own files: choose another name")
+    if options.json and STDOUT in targets.values():
+        raise ValueError("with --json, give the other formats a file")
+    if "sgf" in targets and summary["game"]["name"] != "go":
+        raise ValueError("only runs of Go can be saved as SGF")
+
+    for name, path in targets.items():
+        if name in _TABLES:
+            _write(path, _TABLES[name](summary))
+        elif name == "html":
+            from .page import report_page
+
+            _write(path, report_page(summary, _games(run)))
+        elif name == "charts":
+            from .charts import save_charts
+
+            save_charts(summary, path)
+        elif path.suffix.lower() == ".sgf":
+            _write(path, (text for _, text in _as_sgf(run)))
+        else:
+            path.mkdir(parents=True, exist_ok=True)
+            for record, text in _as_sgf(run):
+                name = re.sub(r"\W", "_", record.id)[:64]
+                (path / f"{record.round:05}-{name}.sgf").write_text(text, "utf-8")
+    return bool(targets) and not options.json
+
+
+def _write(path: Path, text: str | Iterator[str]) -> None:
+    pieces = [text] if isinstance(text, str) else text
+    if path == STDOUT:
+        print(*pieces, sep="", end="")
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, (piece.encode(errors="replace") for piece in pieces))
+
+
+def _games(run: RunFolder) -> Iterator[GameRecord]:
+    return run.read_games(run.read_settings(), set())
+
+
+def _as_sgf(run: RunFolder) -> Iterator[tuple[GameRecord, str]]:
+    game = built_in_game(run.read_settings().game)
+    assert isinstance(game, Go)
+    for record in _games(run):
+        try:
+            state = replay(game, record.moves)
+        except ValueError as error:
+            raise ValueError(f"game {record.id} in {run.path}: {error}") from None
+        assert isinstance(state, GoState)
+        result = ""
+        if state.outcome is None and record.winner is not None:
+            result = f"{'BW'[record.winner]}+{_ENDINGS.get(record.reason, 'F')}"
+        yield record, to_sgf(state, *record.players, result)

@@ -1,0 +1,200 @@
+"""Playing a run's missing games, and saving each as it ends."""
+
+import contextlib
+import functools
+import json
+import shlex
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from ..agents.user_agents import describe
+from ..envs import Game
+from ..envs.files import holding
+from .cores import chosen_jobs
+from .fingerprints import fingerprint
+from .playing import cluster
+from .playing.contained import Limits
+from .playing.pool import LocalSlot, Slot, play_all
+from .playing.pool_worker import Played, Ready
+from .playing.referee import Job
+from .progress import announce_compiling, progress_bar
+from .records import GameRecord
+from .results import Results
+from .resuming import check_hashes
+from .run_folder import RunFolder, check_folder_is_free, new_run_folder
+from .schedule import fixtures
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    stored: Settings | None  # if the run is being resumed
+    game: Game
+    entrants: dict[str, Any]  # specs and live objects
+    folder: Path | None
+    directory: Path  # where the agents' paths start from
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a run. `results` holds the games that had ended."""
+
+    def __init__(self, results: Results) -> None:
+        super().__init__()
+        self.results = results
+
+
+def play_run(plan: Plan, jobs: int | None, ray: str | None, progress: bool) -> Results:
+    """`jobs` is None for as many as the cluster has cores."""
+    with contextlib.ExitStack() as stack:
+        if plan.stored is not None and plan.folder is not None:
+            stack.enter_context(holding(plan.folder))
+            if RunFolder(plan.folder).read_settings() != plan.stored:
+                raise ValueError(f"another process has just changed {plan.folder}")
+        job, local = _job_for(plan, chosen_jobs(jobs)), list[LocalSlot]()
+        stack.push(functools.partial(_end_workers, local))
+        # The first goes alone, so that the others find the kernels compiled.
+        local.append(LocalSlot(job, plan.directory))
+        count = 1 if ray is not None else min(jobs or 1, plan.settings.total_games)
+        local += [LocalSlot(job, plan.directory) for _ in range(count - 1)]
+        ready = (
+            local[0]
+            .prepare(functools.cache(announce_compiling if progress else lambda: None))
+            .result()
+        )
+        settings = _with_hashes(plan, ready)
+        for preparing in [slot.prepare() for slot in local[1:]]:
+            preparing.result()
+        slots: Sequence[Slot] = local
+        if ray is not None:
+            _end_workers(local, None)
+            slots = stack.enter_context(cluster.slots(ray, jobs, job, ready, plan.directory))
+
+        folder = plan.folder
+        if plan.stored is None or folder is None:
+            folder = stack.enter_context(_new_folder(folder))
+        run, finished = RunFolder(folder), set[str]()
+        results = run.read_results(settings, finished)
+        run.write_settings(settings, plan.directory)
+        try:
+            with progress_bar("Games", settings.total_games, progress) as advance:
+                advance(len(finished))
+                _play_missing(run, settings, results, finished, slots, advance)
+        except (KeyboardInterrupt, OSError, RuntimeError) as error:
+            stopped = Interrupted(results) if isinstance(error, KeyboardInterrupt) else error
+            how = f"python -m arena run --resume {shlex.quote(str(folder))}"
+            if None in settings.agents.values() or settings.game.get("is_spec") is False:
+                how = f"the same call with resume={str(folder)!r} and no out"
+            stopped.add_note(f"the finished games are saved in {folder}; to go on: {how}")
+            raise stopped from None
+    return results
+
+
+def _play_missing(
+    run: RunFolder,
+    settings: Settings,
+    results: Results,
+    finished: set[str],
+    slots: Sequence[Slot],
+    advance: Callable[[int], None],
+) -> None:
+    def missing() -> Iterator[Any]:
+        scheduled = fixtures(settings.pairs, settings.games_per_pair, settings.seed)
+        return (fixture for fixture in scheduled if fixture.id not in finished)
+
+    with run.games.appending() as save_games, run.times.appending() as save_times:
+        if results.verdict is not None:
+            return
+        batches = play_all(slots, missing())
+        for played in _one_by_one(batches, missing()) if settings.sprt else batches:
+            with _uninterrupted():
+                save_games("".join(record.to_line() for record in played.records))
+                for record in played.records:
+                    results.add(record)
+                if played.times:
+                    save_times(json.dumps(played.times) + "\n")
+                    results.add_times(played.times)
+            advance(len(played.records))
+            if results.verdict is not None:
+                return
+
+
+def _one_by_one(batches: Iterator[Played], schedule: Iterator[Any]) -> Iterator[Played]:
+    """In the order of the schedule, so that a test stops at the same game on any machine."""
+    early: dict[str, GameRecord] = {}
+    for fixture in schedule:
+        while fixture.id not in early:
+            played = next(batches)
+            early |= {record.id: record for record in played.records}
+            yield Played([], played.times)
+        yield Played([early.pop(fixture.id)], {})
+
+
+def _job_for(plan: Plan, jobs: int) -> Job:
+    settings = plan.settings
+    entrants = {
+        name: entrant if isinstance(entrant, str) else _pickled(entrant, f"agent {name!r}")
+        for name, entrant in plan.entrants.items()
+    }
+    limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
+    return Job(_pickled(plan.game, "the game"), entrants, settings.seed, settings.openings, limits)
+
+
+def _pickled(thing: Any, name: str) -> bytes:
+    """cloudpickle, so that what a script or a notebook defines can travel."""
+    try:
+        return bytes(cloudpickle.dumps(thing))
+    except Exception as error:
+        raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
+
+
+def _with_hashes(plan: Plan, ready: Ready) -> Settings:
+    hashes = dict(ready.hashes)
+    for name, entrant in plan.entrants.items():
+        if not isinstance(entrant, str) and (digest := fingerprint(entrant)):
+            hashes[name] = hashes[name] | {"object:its code and data": digest}
+    check_hashes(plan.settings.hashes, hashes)
+    return replace(plan.settings, hashes=hashes | plan.settings.hashes)
+
+
+def _end_workers(slots: list[LocalSlot], error_type: type[BaseException] | None, *_: Any) -> None:
+    for slot in slots:
+        slot.dismiss()
+    while slots:
+        slots.pop().end(gently=error_type is None)
+
+
+@contextlib.contextmanager
+def _new_folder(out: Path | None) -> Iterator[Path]:
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = out or new_run_folder()
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(holding(folder))
+        except OSError as error:
+            raise ValueError(f"cannot start a run ({error}): name a new, writable folder") from None
+        check_folder_is_free(folder)  # another run may have taken it since it was checked
+        yield folder
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back, so that the standings count exactly the games that were saved."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    heard: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if heard:
+        raise KeyboardInterrupt

@@ -1,0 +1,50 @@
+"""95% intervals in which a repeated game is no further evidence."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from statistics import NormalDist
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+def wilson_interval(count: float, games: float) -> tuple[float, float]:
+    """In percent. SciPy's takes only whole counts."""
+    if not games:
+        return 0.0, 100.0
+    centre = (count + Z**2 / 2) / (games + Z**2)
+    reach = Z * math.sqrt(max(count * (games - count), 0) / games + Z**2 / 4) / (games + Z**2)
+    return _in_percent(centre - reach, centre + reach, count / games)
+
+
+@dataclass
+class Sample:
+    """Independent results in [0, 1], of which only `distinct` count as evidence."""
+
+    counts: Counter[float] = field(default_factory=Counter)
+    distinct: int = 0
+
+    def padded(self, padding: float) -> tuple[float, float]:
+        """The mean and its variance, with `padding` imaginary results at 0 and as many at 1.
+
+        Without them, results that all agree would claim to be certain.
+        """
+        weight = self.distinct / max(self.counts.total(), 1)
+        size = self.distinct + 2 * padding
+        mean, square = (
+            (padding + weight * sum(n * result**power for result, n in self.counts.items())) / size
+            for power in (1, 2)
+        )
+        return mean, (square - mean**2) / size
+
+    def interval(self) -> tuple[float, float]:
+        """In percent: Agresti and Coull's interval, extended to results between 0 and 1."""
+        if not self.distinct:
+            return 0.0, 100.0
+        centre, variance = self.padded(Z**2 / 2)
+        mean = sum(result * n for result, n in self.counts.items()) / self.counts.total()
+        return _in_percent(centre - Z * variance**0.5, centre + Z * variance**0.5, mean)
+
+
+def _in_percent(low: float, high: float, estimate: float) -> tuple[float, float]:
+    return 100 * min(max(low, 0), estimate), 100 * max(min(high, 1), estimate)

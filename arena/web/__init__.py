@@ -1,0 +1,1 @@
+"""The pages for playing in a browser, and their server."""
