@@ -19,7 +19,7 @@ class HeuristicAgent:
     """Levels 1 to 3."""
 
     def __init__(self, level: int) -> None:
-        self._level = level
+        self.level = level
         self._rng = new_rng(0)
 
     def reset(self, game: Game, seed: int = 0) -> None:
@@ -30,7 +30,7 @@ class HeuristicAgent:
         if type(state) is not GoState:
             raise ValueError("levels 1 to 3 play only Go; levels 4 to 6 play any game")
         check_not_over(state)
-        return choose_action(*kernel_arrays(state, 0), Board.zeros(), self._rng, self._level)
+        return choose_action(*kernel_arrays(state, 0), Board.zeros(), self._rng, self.level)
 
 
 def _timed_search(

@@ -31,6 +31,10 @@ class MinimaxAgent:
     def reset(self, game: Game, seed: int = 0) -> None:
         self._rng = seeded_random(seed)
 
+    @property
+    def is_exact_and_random(self) -> bool:
+        return self._depth is None and not self._deterministic
+
     def rank(self, state: State) -> list[RankedMove]:
         """Every legal tic-tac-toe move with its exact value, best first."""
         if type(state) is not TicTacToeState:

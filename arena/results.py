@@ -221,7 +221,7 @@ class Results:
             "warnings": [
                 f"{pair.a} v {pair.b}: only {pair.distinct:,} of {pair.games:,} games are distinct"
                 for pair in self.pairs
-                if pair.distinct < FEW_DISTINCT * pair.games
+                if 0 < pair.distinct <= FEW_DISTINCT * pair.games
             ],
         }
 

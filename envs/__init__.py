@@ -3,6 +3,7 @@
 if __name__ != "jigo.envs":
     raise ImportError(f"import this package as 'jigo.envs', not as {__name__!r}")
 
+from .batches.batch import Batch
 from .contract import check_game
 from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
@@ -11,6 +12,7 @@ from .registration import register_environments
 from .tictactoe import TicTacToe
 
 __all__ = [
+    "Batch",
     "Game",
     "Go",
     "IllegalMove",

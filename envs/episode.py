@@ -5,18 +5,30 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from .checks import one_of
 from .game import Game, IllegalMove, Outcome, State, replay
 from .go import Go
+from .structs import Array
 from .tictactoe import TicTacToe
 
 ILLEGAL_MOVE = "illegal move"
+LAYOUTS = ("dict", "flat", "channels_first")
 
 
 def count_actions(game: Game) -> int:
     return len(game.new_state().legal_mask())
 
 
-def make_observation_space(game: Game) -> spaces.Space[Any]:
+def lay_out(batch: Array, layout: str) -> Array:
+    """A batch of observation arrays as a net takes them. "dict" leaves them as they are."""
+    if layout == "dict":
+        return batch
+    turned = batch.reshape(len(batch), -1) if layout == "flat" else np.moveaxis(batch, -1, 1)
+    return turned.astype(np.float32, order="C")
+
+
+def make_observation_space(game: Game, layout: str = "dict") -> spaces.Space[Any]:
+    one_of("observation", layout, LAYOUTS)
     planes = game.new_state().observe(0)
     low: Any = 0
     high: Any = 1
@@ -24,6 +36,8 @@ def make_observation_space(game: Game) -> spaces.Space[Any]:
         low, high = -np.inf, np.inf
         if np.issubdtype(planes.dtype, np.integer):
             low, high = np.iinfo(planes.dtype).min, np.iinfo(planes.dtype).max
+    if layout != "dict":
+        return spaces.Box(low, high, lay_out(planes[None], layout).shape[1:], np.float32)
     observations: dict[str, spaces.Space[Any]] = {
         "observation": spaces.Box(low, high, planes.shape, planes.dtype.type),
         "action_mask": spaces.Box(0, 1, (count_actions(game),), np.int8),
@@ -50,3 +64,10 @@ def final_info(outcome: Outcome) -> dict[str, Any]:
 
 def illegal_move_info(error: IllegalMove) -> dict[str, Any]:
     return {"reason": ILLEGAL_MOVE, "margin": 0.0, "cause": str(error)}
+
+
+def mask_warning(error: IllegalMove) -> str:
+    return (
+        f"{error}, so the learner loses. Is the mask forgotten? Choose actions within "
+        "action_masks(); with MaskablePPO, give them to predict() too."
+    )

@@ -11,7 +11,9 @@ from .episode import (
     count_actions,
     final_info,
     illegal_move_info,
+    lay_out,
     make_observation_space,
+    mask_warning,
     starting_state,
 )
 from .game import (
@@ -46,16 +48,15 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         seat: int | str,
         render_mode: str | None,
         screen_height: int | None,
-        owns_opponent: bool = False,
+        observation: str,
     ) -> None:
         one_of("seat", seat, (0, 1, "random"))
-        opponent.reset(game, 0)  # one that cannot play this game says so now
         self.game = game
         self.render_mode = render_mode
-        self.observation_space = make_observation_space(game)
+        self.observation_space = make_observation_space(game, observation)
         self.action_space = gymnasium.spaces.Discrete(count_actions(game))
         self.seat = 0  # the learner's, in this episode
-        self._opponent, self._owns_opponent = opponent, owns_opponent
+        self._opponent, self.layout = opponent, observation
         self._seat_choice = seat
         self._renderer = Renderer(render_mode, screen_height)
         self._state = game.new_state()
@@ -111,8 +112,6 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
 
     def close(self) -> None:
         self._renderer.close()
-        if self._owns_opponent and hasattr(self._opponent, "close"):
-            self._opponent.close()  # an outside engine has a process
 
     def _let_opponent_move(self) -> None:
         state = self._state
@@ -129,7 +128,9 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
             self._show()
         self._outcome = state.outcome
 
-    def _observe(self) -> Observation:
+    def _observe(self) -> Any:
+        if self.layout != "dict":
+            return lay_out(self._state.observe(self.seat)[None], self.layout)[0]
         observation = observation_dict(self._state, self.seat)
         if not self._playing:
             observation["action_mask"].fill(0)
@@ -148,5 +149,4 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
     def _warn_once(self, error: IllegalMove) -> None:
         if not self._has_warned:
             self._has_warned = True
-            message = f"{error}, so the learner loses. Choose actions within action_masks()."
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(mask_warning(error), stacklevel=3)

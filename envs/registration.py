@@ -9,10 +9,12 @@ def register_environments() -> None:
     pettingzoo.register("aec", "jigo/go-v0", "jigo.envs.aec:go_env")
     pettingzoo.register("aec", "jigo/game-v0", "jigo.envs.aec:game_env")
     for name in ("TicTacToe", "Go", "Game"):
+        module = f"jigo.agents.opponents:{name.lower()}"
         # No wrappers: they would hide `action_masks`.
         gymnasium.register(
             f"jigo/{name}-v0",
-            f"jigo.agents.opponents:{name.lower()}_env",
+            f"{module}_env",
+            vector_entry_point=None if name == "Game" else f"{module}_vector_env",
             order_enforce=False,
             disable_env_checker=True,
         )

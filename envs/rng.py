@@ -3,9 +3,11 @@
 Handing a NumPy `Generator` to a kernel takes longer than a whole tic-tac-toe playout.
 """
 
+from typing import Any
+
 import numpy as np
 
-from .kernels import inlined
+from .kernels import inlined, kernel
 from .structs import Array, signed
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -26,12 +28,27 @@ def next_seed(rng: Array) -> int:
 @inlined
 def random_below(rng: Array, limit: int) -> int:
     """An integer from 0 to `limit` - 1."""
+    return scale(_mix(rng) >> np.uint64(32), limit)
+
+
+@inlined
+def scale(fraction: Any, limit: int) -> int:
+    """From 32 random bits to an integer below `limit`."""
+    return signed((np.uint64(fraction) * np.uint64(limit)) >> np.uint64(32))
+
+
+@kernel
+def fill_with_bits(rng: Array, words: Array) -> None:
+    for index in range(len(words)):
+        words[index] = _mix(rng)
+
+
+@inlined
+def _mix(rng: Array) -> Any:
     rng[0] += _STEP
     bits = rng[0]
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
-    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
-    fraction = bits >> np.uint64(32)
-    return signed((fraction * np.uint64(limit)) >> np.uint64(32))
+    return (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
 
 
 @inlined

@@ -1,9 +1,13 @@
 import os
-import shutil
 
 import pytest
 from hypothesis import settings
 
+from helpers import NASTY_NAMES, find_program
+from jigo.arena.tournament import run_tournament
+from jigo.envs import Go
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already share out the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -17,8 +21,15 @@ def scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def gnugo_path():
-    path = shutil.which("gnugo") or shutil.which("gnugo", path="/usr/games")
-    if path is None:
-        report = pytest.fail if os.environ.get("CI") else pytest.skip
-        report("GNU Go is not installed (Debian: apt-get install gnugo)")
-    return path
+    return find_program("gnugo")
+
+
+@pytest.fixture(scope="session")
+def nasty_run(tmp_path_factory):
+    """A finished run of Go, with forfeits, whose names mean something in every format."""
+
+    def fails(seen):
+        raise ValueError("</script><img src=x>")
+
+    agents = dict(zip(NASTY_NAMES, ["level1", "level2", fails], strict=True))
+    return run_tournament(Go(5), agents, games=4, jobs=1, out=tmp_path_factory.mktemp("run")).folder

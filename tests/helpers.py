@@ -2,6 +2,8 @@
 
 import copy
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -9,12 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
+import pytest
 
 from jigo.agents import make_agent
 from jigo.envs import Go, Outcome, TicTacToe
 from jigo.envs.game import legal_actions, replay
 
 ROOT = Path(__file__).parent.parent
+NASTY_NAMES = ["<img src=x onerror=alert(1)>", '=1+1,"a"|*b* {{head}}', r"[x]\input{y} $_$ 5% & #"]
 
 
 def vertex(name, size):
@@ -78,6 +83,26 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def find_program(name):
+    """In CI a missing program fails the test. Elsewhere it skips it."""
+    path = shutil.which(name) or shutil.which(name, path="/usr/games")
+    if path is None:
+        report = pytest.fail if os.environ.get("CI") else pytest.skip
+        report(f"{name} is not installed (Debian: apt-get install {name})")
+    return path
+
+
+def random_actions(masks, random):
+    return (random.random(masks.shape) * masks).argmax(1)
 
 
 def saved_games(folder):

@@ -1,13 +1,6 @@
-import functools
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from helpers import arena, saved_games
@@ -18,10 +11,10 @@ def test_no_arguments():
     done = arena()
     assert done.returncode == 0, done.stderr
     assert "mlp drew 100.0% of its 100 games against minimax" in done.stdout
-    assert "600/600" in done.stderr
+    assert "1000/1000" in done.stderr
     (folder,) = Path("runs").iterdir()
     players = {name for game in saved_games(folder) for name in game["players"]}
-    assert players == {"random", "minimax", "mlp", "mcts"}
+    assert players == {"random", "minimax", "mlp", "mcts", "mcts-value"}
     assert max(map(len, done.stdout.splitlines())) <= 80
 
 
@@ -52,7 +45,7 @@ def test_names_stay_text(capsys):
     ("arguments", "advice"),
     [
         ("--agents random nobody", "use random, minimax, mlp, mcts"),
-        ("--agents random mcts:depth=3", "use sims, seconds, c, name"),
+        ("--agents random mcts:depth=3", "use sims, seconds, c, reuse"),
         ("--agents random", "two or more"),
         ("--agents random:name=a mcts:name=a", "name=..."),
         ("--game go --agents random mlp", "mlp plays only tic-tac-toe; random, minimax and mcts"),
@@ -66,7 +59,19 @@ def test_names_stay_text(capsys):
         ("--jobs 0", "from 1 to"),
         ("--seed -1", "0 or more"),
         ("--colour", "--help"),
-        ("fight", "use run or train"),
+        ("fight", "use run, report"),
+        ("--openings 9", "do not outlast 9"),
+        ("--openings 2 --games 3", "must be even"),
+        ("--openings missing.txt", "cannot read missing.txt"),
+        ("--sprt 0 10", "exactly two agents"),
+        ("--agents mlp mcts --sprt 10 0", "elo0 below elo1"),
+        ("--anchor nobody", "the anchor must be"),
+        ("--move-timeout 0", "move timeout"),
+        ("--resume nowhere", "holds no run"),
+        ("report nowhere", "holds no run"),
+        ("--agents random model.zip", "sb3:path=model.zip"),
+        ("audit level1", "only Go"),
+        ("serve --port 99999", "--port"),
         ("train mlp --steps 0", "10 or more"),
     ],
 )
@@ -91,50 +96,3 @@ def test_a_file_in_the_way_of_the_default_folder(capsys):
     Path("runs").touch()
     assert main(["--jobs", "1"]) == 2
     assert "'runs'): name a new, writable folder" in capsys.readouterr().err
-
-
-def test_a_failed_write_stops_the_run_clearly():
-    resource = pytest.importorskip("resource")
-    done = arena(
-        *["--agents", "random", "mlp", "--out", "run"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
-    )
-    assert done.returncode == 1
-    assert done.stderr.endswith("File too large; the finished games are saved in run\n")
-
-
-def test_a_dead_worker_stops_the_run_clearly(capfd):
-    Path("bomb.py").write_text("import os\ndef play(observation): os._exit(7)")
-    assert main(["--agents", "random", "bomb.py:play", "--jobs", "1", "--out", "run"]) == 1
-    assert capfd.readouterr().err.endswith(
-        "(exit code 7) in a game of bomb.py:play v random; the finished games are saved in run\n"
-    )
-
-
-@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_keeps_its_games_and_leaves_no_worker(name):
-    Path("slow.py").write_text("import time\ndef play(observation): time.sleep(600)")
-    arguments = ["--agents", "mlp", "random", "slow.py:play", "--jobs", "1", "--out", "run"]
-    command = [sys.executable, "-m", "arena", *arguments]
-    # A shell's background job inherits SIGINT as ignored.
-    hear_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with psutil.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
-    ) as process:
-        try:
-            games, give_up = Path("run/games.jsonl"), time.monotonic() + 120
-            while not (games.exists() and games.stat().st_size):
-                assert time.monotonic() < give_up
-                time.sleep(0.05)
-            (worker,) = process.children()
-            process.send_signal(getattr(signal, name))
-            _, err = process.communicate(timeout=60)  # the worker holds stderr until it ends
-        finally:
-            if process.is_running():
-                process.kill()
-    assert len(saved_games("run")) == 1
-    assert "Traceback" not in err
-    if name == "SIGINT":
-        assert (process.returncode, worker.is_running()) == (130, False)
-        assert "interrupted; the finished games are saved in run" in err

@@ -4,10 +4,18 @@ import sys
 from pathlib import Path
 
 import gymnasium
-import psutil
 import pytest
 
-from helpers import go_diagram, go_position, play_game, saved_games, seeded, vertex, wait_until
+from helpers import (
+    go_diagram,
+    go_position,
+    is_gone,
+    play_game,
+    saved_games,
+    seeded,
+    vertex,
+    wait_until,
+)
 from jigo.agents import make_agent
 from jigo.agents.gtp.engine import EngineError
 from jigo.arena.tournament import run_tournament
@@ -40,12 +48,6 @@ def answering(text, then=""):
 
 
 def assert_no_process_is_left():
-    def is_gone(pid):
-        try:
-            return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
     wait_until(lambda: all(map(is_gone, Path("pids").read_text().split())))
 
 

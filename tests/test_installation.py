@@ -10,6 +10,7 @@ import pytest
 
 from helpers import ROOT, arena
 
+BOUNDS_CHECKED = ("states", "go_rules", "go_playout", "mcts", "search", "levels", "batch")
 PROBE = """
 from jigo.envs.kernels import kernel, on_first_compile
 from jigo.envs.rng import new_rng, random_below
@@ -37,7 +38,10 @@ def python(*arguments, cwd=None, **environment):
 @pytest.mark.parametrize(
     ("code", "heavy"),
     [
-        ("import jigo.envs, jigo.agents, jigo.arena.tournament", {"torch", "pygame", "PIL"}),
+        (
+            "import jigo.envs, jigo.agents, jigo.arena.tournament",
+            {"torch", "pygame", "PIL", "ray", "onnxruntime", "matplotlib"},
+        ),
         ("import jigo.arena.cli", {"numpy", "numba", "rich"}),
     ],
 )
@@ -80,6 +84,6 @@ def test_rules_and_search_stay_within_their_arrays():
         "state = Go().new_state(); game._play(state._position, state._history[:1], 0)"
     )
     assert "IndexError" in python("-c", overrun, NUMBA_BOUNDSCHECK="1").stderr
-    files = [f"tests/test_{name}.py" for name in ("states", "go_rules", "go_playout", "mcts")]
+    files = [f"tests/test_{name}.py" for name in BOUNDS_CHECKED]
     done = python("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=ROOT, NUMBA_BOUNDSCHECK="1")
     assert done.returncode == 0, done.stdout

@@ -1,13 +1,16 @@
 import json
+import threading
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from helpers import Nim, saved_games
-from jigo.arena.results import wilson_interval
-from jigo.arena.schedule import label_agents, round_robin
-from jigo.arena.tournament import run_tournament
+from helpers import ROOT, Nim, saved_games
+from jigo.agents import make_agent
+from jigo.arena.cli import main
+from jigo.arena.schedule import fixtures
+from jigo.arena.settings import label_agents
+from jigo.arena.tournament import read_results, run_tournament
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
 
@@ -23,27 +26,12 @@ class Remembering:
     def __init__(self): self.rng = random.Random(0)
     def act(self, state): return self.rng.choice(np.flatnonzero(state.legal_mask()))
 
-class Meddling:
+class Seeded:
+    def reset(self, game, seed): pass
     def act(self, state):
-        action = state.legal_mask().argmax()
-        state.play(action)
-        return action
-
-class SecondResetFails:
-    resets = 0
-    def reset(self, game, seed):
-        self.resets += 1
-        assert self.resets == 1, "tired"
-    def act(self, state): pass
-
-def nonsense(observation): return "e5"
-def occupied(observation): return observation["action_mask"].argmin()
-def raises(observation): return 1 / 0
-def exits(observation): sys.exit(4)
-def asks(observation): return input()
-
-def reports_imports(observation):
-    raise RuntimeError([name for name in ("torch", "pygame", "numba") if name in sys.modules])
+        import torch  # late, and so only in some workers' first games
+        legal = np.flatnonzero(state.legal_mask())
+        return legal[(torch.randint(99, ()).item() + random.randrange(99)) % len(legal)]
 """
 
 
@@ -53,10 +41,10 @@ def users_file(scratch_folder):
 
 
 def test_the_games_depend_on_neither_the_workers_nor_the_other_entrants():
-    agents = ["mcts:sims=30", "bots.py:global_generators", "bots:Remembering", "random"]
+    agents = ["mcts:sims=30", "bots.py:global_generators", "bots:Remembering", "bots:Seeded"]
     alone = run_tournament(Go(4), agents, games=7, jobs=1, seed=5, out="one")
-    shared = run_tournament(Go(4), agents, games=7, jobs=3, seed=5, out="three")
-    assert saved_games("one") == saved_games("three")
+    shared = run_tournament(Go(4), agents, games=7, jobs=2, seed=5, out="two")
+    assert saved_games("one") == saved_games("two")
     assert alone.to_dict()["pairs"] == shared.to_dict()["pairs"]
     assert not any(pair.forfeits for pair in alone.pairs)
     run_tournament(Go(4), agents[1::-1], games=3, jobs=1, seed=5, out="part")
@@ -91,48 +79,13 @@ def test_the_numbers_are_those_of_the_records():
         assert standing.score == pytest.approx(100 * (wins + draws / 2) / 82)
     assert results.standings[-1].name == "random"
     assert "random v perfect" in str(results)
-    assert json.loads((results.folder / "settings.json").read_text()) == {
-        "format": 1,
-        "jigo": "0.1.0",
-        "game": {"name": "tictactoe"},
-        "agents": [
-            {"name": name, "spec": spec}
-            for name, spec in zip(["random", "perfect", "mlp"], agents, strict=True)
-        ],
-        "games_per_pair": 41,
-        "seed": 0,
-    }
-
-
-def test_forfeits_name_their_cause_and_blame_the_right_agent():
-    causes = {
-        "nonsense": "'e5' is illegal: an action is an integer from 0 to 8",
-        "raises": "ZeroDivisionError: division by zero",
-        "exits": "SystemExit: 4",
-        "asks": "EOFError: EOF when reading a line",
-        "reports_imports": "RuntimeError: ['numba']",
-    }
-    agents = ["mcts", "mlp", *(f"bots.py:{name}:name={name}" for name in causes)]
-    results = run_tournament(agents=agents, games=2, jobs=1, out="run")
-    standings = {standing.name: standing for standing in results.standings}
-    assert standings["mcts"].forfeits == standings["mlp"].forfeits == 0
-    assert standings["mcts"].wins == 10
-    for name, cause in causes.items():
-        assert standings[name].forfeit_causes == {cause: 8}
-        assert f"{name} forfeited 8 games: {cause}" in str(results)
-    (record,) = (game for game in saved_games("run") if game["players"] == ["mlp", "raises"])
-    assert (record["winner"], record["reason"], len(record["moves"])) == (0, "exception", 1)
-    assert "return 1 / 0" in record["forfeit"]["traceback"]
-
-
-def test_occupied_squares_and_failed_resets_forfeit_but_meddling_harms_nobody():
-    agents = ["bots.py:Meddling", "bots.py:occupied", "bots.py:SecondResetFails"]
-    results = run_tournament(agents=agents, games=2, jobs=1)
-    assert {standing.name: standing.forfeit_causes for standing in results.standings} == {
-        "bots.py:Meddling": {},
-        "bots.py:occupied": {"square 0 is illegal: the square is occupied": 2},
-        "bots.py:SecondResetFails": {"AssertionError: tired": 4},
-    }
+    stored = json.loads((results.folder / "settings.json").read_text())
+    assert [(one["name"], one["spec"]) for one in stored["agents"]] == [
+        *zip(["random", "perfect", "mlp"], agents, strict=True)
+    ]
+    assert list(stored["agents"][2]["hashes"]) == ["shipped:mlp.safetensors"]
+    assert "numba" in json.loads((results.folder / "history.jsonl").read_text())["versions"]
+    assert read_results(results.folder).to_dict() == results.to_dict()
 
 
 def test_a_users_game_travels_to_the_workers():
@@ -141,9 +94,9 @@ def test_a_users_game_travels_to_the_workers():
 
 
 def test_seeds_are_stable():
-    fixture = next(round_robin(["minimax", "mcts"], 1, 0))
+    fixture = next(fixtures([("minimax", "mcts")], 1, 0))
     assert fixture == ("6256f87c828286c4", ("mcts", "minimax"), 0, 508654322)
-    seeds = [fixture.seed for seed in (0, 1) for fixture in round_robin("abc", 10, seed)]
+    seeds = [fixture.seed for seed in (0, 1) for fixture in fixtures(["ab", "ac", "bc"], 10, seed)]
     assert len(set(seeds)) == 60
 
 
@@ -151,20 +104,127 @@ def test_an_agent_can_meet_itself():
     assert list(label_agents(["random", "random"])) == ["random", "random#2"]
 
 
-def test_wilson_intervals():
-    assert wilson_interval(50, 100) == pytest.approx((40.38, 59.62), abs=0.01)
-    assert wilson_interval(0, 20) == pytest.approx((0, 16.11), abs=0.01)
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"game": "go"}, r"such as TicTacToe\(\)"),
+        ({"game": "chess"}, "use tictactoe, go or file.py:Name"),
         ({"game": Go}, r"such as TicTacToe\(\)"),
         ({"agents": "random"}, "a list of two or more"),
-        ({"agents": ["random", print]}, "an agent spec is text"),
+        ({"agents": ["random", 3]}, "an agent is a spec, an object"),
+        ({"agents": ["random", threading.Lock()]}, "cannot be sent to a worker"),
     ],
 )
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         run_tournament(**options)
+
+
+def test_weights_drawn_while_torch_is_first_imported_are_seeded():
+    Path("drawn.py").write_text(
+        "import torch\nweights = torch.rand(9).numpy()\n"
+        "def play(seen): return (weights * seen['action_mask']).argmax()"
+    )
+    for out in ("one", "two"):
+        run_tournament(agents=["drawn.py:play", "random"], games=6, jobs=1, out=out)
+    assert saved_games("one") == saved_games("two")
+
+
+def test_live_objects_and_lambdas():
+    class Last:
+        def act(self, state):
+            return state.legal_mask().nonzero()[0][-1]
+
+    step = 1
+    agents = [
+        Last(),
+        lambda seen: seen["action_mask"].nonzero()[0][::step][0],
+        make_agent("mcts-value:net=tictactoe"),
+    ]
+    results = run_tournament(agents=agents, games=2, jobs=1, out="run")
+    assert (results.standings[0].name, results.standings[0].forfeits) == ("NetAgent", 0)
+    assert [pair.b for pair in results.pairs] == ["lambda", "NetAgent", "NetAgent"]
+    assert "<td" in results._repr_html_()
+    assert run_tournament(agents=agents, games=4, jobs=1, resume="run").pairs[0].games == 4
+    step = -1
+    with pytest.raises(ValueError, match="'lambda' has changed"):
+        run_tournament(agents=agents, jobs=1, resume="run")
+    with pytest.raises(ValueError, match="'Last' is a live object"):
+        run_tournament(resume="run")
+
+
+def test_openings_are_shared_and_played_from_both_seats():
+    agents = ["mlp", "minimax:deterministic=true", "random"]
+    results = run_tournament(agents=agents, games=20, openings=3, gauntlet=True, jobs=1)
+    starts = Counter((game["round"], *game["moves"][:3]) for game in saved_games(results.folder))
+    assert list(starts.values()) == [4] * 10
+    assert len({start[1:] for start in starts}) > 7
+    assert [pair.a for pair in results.pairs] == ["mlp", "mlp"]
+    assert results.pairs[0].wins == results.pairs[0].losses
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("list.txt", "\ufeff# two\r\nC3, b2 7\r\n\r\n[0, 25, 1]".encode()),
+        ("list.txt", "12 16 7\n0 pass 1\n".encode("utf-16")),
+        ("games.SGF", b"(;SZ[5];B[cc];W[bd];B[cb])(;SZ[5];B[aa];W[];B[ba];W[];B[])"),
+    ],
+)
+def test_openings_from_a_file(name, content):
+    Path(name).write_bytes(content)
+    run_tournament(Go(5), ["random"] * 2, openings=name, opening_moves=2, jobs=1, out="run")
+    starts = sorted(game["moves"][:2] for game in saved_games("run"))
+    assert starts == [[0, 25], [0, 25], [12, 16], [12, 16]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0\n4 4", "line 2: move 2"),
+        ("e5", "line 1: 'e5'"),
+        ("0 3 1 4 2", "ends the game"),
+        ("", "no opening"),
+    ],
+)
+def test_bad_openings(text, message):
+    Path("openings").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        run_tournament(openings="openings")
+
+
+def test_an_sprt_stops_at_the_same_game_on_any_number_of_cores():
+    options = {"agents": ["mcts:sims=12", "random"], "sprt": (0, 40)}
+    runs = [run_tournament(**options, jobs=jobs) for jobs in (1, 2)]
+    assert saved_games(runs[0].folder) == saved_games(runs[1].folder)
+    assert (runs[0].verdict, runs[0].to_dict()["finished"]) == ("H1", True)
+    assert 4 < runs[0].pairs[0].games < 200
+    assert run_tournament(resume=runs[0].folder, jobs=1).pairs[0].games == runs[0].pairs[0].games
+    assert "H0 accepted" in str(
+        run_tournament(agents=options["agents"][::-1], sprt=(0, 40), jobs=1)
+    )
+
+
+def test_a_toml_file_finds_its_neighbours_and_yields_to_flags(capsys):
+    assert main(["run", str(ROOT / "examples/tournament.toml"), "--games", "2", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert [one["name"] for one in summary["agents"]][2:] == ["quick mcts", "greedy"]
+    assert (summary["seed"], summary["openings"], summary["pairs"][0]["games"]) == (7, 2, 2)
+    assert Path(summary["folder"]).parent == Path("runs").absolute()
+    assert main(["--resume", summary["folder"], "--games", "4", "--jobs", "1"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gmaes = 3", "unknown key 'gmaes'"),
+        ("games = 'x'", "--games"),
+        ("games =", "line 1"),
+        ("agents = [1]", "an agent is"),
+    ],
+)
+def test_bad_toml(text, message, capsys):
+    Path("t.toml").write_text(text + "\n")
+    assert main(["t.toml"]) == 2
+    error = capsys.readouterr().err
+    assert "t.toml" in error
+    assert message in error

@@ -48,7 +48,7 @@ class Board(Struct):
 
     empties: Array = field(np.uint16, MAX_SIZE**2)  # the first `empty_count`, in no order
 
-    # Working space for scoring.
+    # Working space for scoring and for masks.
     region: Array = field(np.uint16, MAX_SIZE**2)
     counted: Array = field(np.uint8, POINTS)
     owner: Array = field(np.uint8, POINTS)

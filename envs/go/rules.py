@@ -51,6 +51,8 @@ class Position(Struct):
     stones_key: int = field(np.int64)
     # A bit for each key in the history, so that most moves need not search it.
     key_filter: Array = field(np.uint8, _FILTER_BYTES)
+    # By point: the colours that have stood there. A stone that is new there repeats nothing.
+    ever_held: Array = field(np.uint8, POINTS)
     # By point: two bits for each of the last eight positions. See `features`.
     recent: Array = field(np.uint16, POINTS)
 
@@ -63,6 +65,7 @@ def start(position: Position, history: Array, size: int) -> None:
     position.to_play = BLACK
     position.last_point = position.previous_point = PASS
     position.key_filter[:] = 0
+    position.ever_held[:] = 0
     position.recent[:] = 0
     _remember(position, history)
 
@@ -81,6 +84,7 @@ def set_stones(position: Position, history: Array, stones: Array, to_play: int) 
                     return False
                 place_stone(board, point, colour)
                 position.stones_key ^= _STONE_KEYS[colour, point]
+                position.ever_held[point] |= colour
     position.to_play = to_play
     position.last_point = position.previous_point = PASS
     position.recent[:] = 0
@@ -120,7 +124,7 @@ def judge(position: Position, history: Array, point: int) -> int:
         return KO
     if is_suicide(board, point, position.to_play):
         return SUICIDE
-    if position.ko_rule != SIMPLE:
+    if position.ko_rule != SIMPLE and position.ever_held[point] & position.to_play:
         key = _history_key(position, _stones_key_after(position, point), opposite(position.to_play))
         byte, bit = _filter_slot(key)
         if position.key_filter[byte] & bit:
@@ -135,6 +139,7 @@ def make_move(position: Position, history: Array, point: int) -> None:
     """Play a legal point, or PASS."""
     if point != PASS:
         position.stones_key = _stones_key_after(position, point)
+        position.ever_held[point] |= position.to_play
     make_unrecorded_move(position, point)
     _remember(position, history)
 

@@ -64,6 +64,21 @@ def choose_action(positions: Array, history: Array, boards: Array, rng: Array, l
     return rules.action_of(best, board.size)
 
 
+@kernel
+def choose_actions(
+    positions: Array,
+    histories: Array,
+    chosen: Array,
+    boards: Array,
+    rng: Array,
+    level: int,
+    actions: Array,
+) -> None:
+    for index in range(len(positions)):
+        if chosen[index]:
+            actions[index] = choose_action(positions[index:], histories[index], boards, rng, level)
+
+
 @inlined
 def _score_by_trying(position: rules.Position, point: int, trial: Board) -> float:
     board, colour = position.board, position.to_play

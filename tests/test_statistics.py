@@ -1,0 +1,111 @@
+"""Seeded simulations: do the intervals cover, and does the test keep its error rates?"""
+
+import itertools
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from jigo.arena.records import GameRecord
+from jigo.arena.results import Results
+from jigo.arena.settings import Settings
+from jigo.arena.stats.intervals import Sample, wilson_interval
+from jigo.arena.stats.ratings import expected_score, fit_ratings
+from jigo.arena.stats.sprt import Sprt
+
+ELOS = {"a": 0, "b": 80, "c": 250}
+
+
+def new_results(names, **options):
+    return Results(Settings({"name": "tictactoe"}, dict.fromkeys(names), 2, 0, **options), Path())
+
+
+def add(results, players, round_, winner, moves):
+    results.add(GameRecord("", players, round_, 0, moves, winner, "", None))
+
+
+def simulate(random, rounds, draws, lopsided):
+    """With `lopsided`, each opening all but decides a share of the games, for one seat."""
+    results = new_results(ELOS, openings=1 if lopsided else None)
+    for pair, round_ in itertools.product(itertools.combinations(ELOS, 2), range(rounds)):
+        bias = lopsided * random.choice([-1, 1])
+        for players in (pair, pair[::-1]):
+            score = expected_score(ELOS[players[0]] - ELOS[players[1]])
+            room = min(score, 1 - score)
+            win, luck = score + (bias - draws) * room, random.random()
+            winner = 0 if luck < win else None if luck < win + 2 * draws * room else 1
+            add(results, players, round_, winner, [round_])
+    return results
+
+
+@pytest.mark.parametrize(("draws", "lopsided"), [(0, 0), (0.5, 0), (0, 0.8)])
+def test_intervals_cover_about_95_percent(draws, lopsided):
+    random, covered, runs = np.random.default_rng(0), Counter(), 400
+    score = expected_score(-80)
+    for _ in range(runs):
+        results = simulate(random, 50, draws, lopsided)
+        pair, ratings = results.pairs[0].to_dict(), results.ratings
+        checks = {
+            "wins": (100 * score * (1 - draws), *pair["interval"]["wins"]),
+            "score": (100 * score, *pair["score_interval"]),
+            **{name: (ELOS[name], *ratings[name][1:]) for name in "bc"},
+        }
+        covered.update(name for name, (truth, low, high) in checks.items() if low <= truth <= high)
+    print({name: count / runs for name, count in covered.items()})
+    assert len(covered) == 4
+    assert all(0.925 <= count / runs <= 0.985 for count in covered.values())
+
+
+@pytest.mark.parametrize(("elo", "error"), [(0, "H1"), (60, "H0")])
+def test_the_sprt_keeps_its_error_rates(elo, error):
+    random, sprt, errors, runs = np.random.default_rng(0), Sprt(0, 60), 0, 400
+    score = expected_score(elo)
+    for _ in range(runs):
+        rounds = Sample()
+        for pair in random.choice([1, 0.5, 0], (2000, 2), p=[score - 0.2, 0.4, 0.8 - score]):
+            rounds.counts[sum(pair.tolist()) / 2] += 1
+            rounds.distinct += 1
+            if verdict := sprt.verdict(rounds):
+                break
+        errors += verdict == error
+    print(errors / runs)
+    assert 0.01 <= errors / runs <= 0.07
+
+
+@pytest.mark.parametrize("options", [{}, {"openings": 1}, {"sprt": Sprt(0, 50)}])
+def test_repeats_narrow_nothing(options):
+    summaries = []
+    for copies in (1, 100):
+        results = new_results("ab", **options)
+        for round_ in range(2 * copies):
+            add(results, ("a", "b"), round_, 0, [round_ % 2])
+            add(results, ("b", "a"), round_, (1, None)[round_ % 2], [round_ % 2])
+        summary = results.to_dict()
+        pair = summary["pairs"][0]
+        summaries.append(
+            [*pair["interval"]["wins"], *pair["score_interval"], *results.ratings["b"]]
+        )
+    assert summaries[0] == pytest.approx(summaries[1])
+    assert summary["warnings"] == ["a v b: only 4 of 400 games are distinct"]
+    assert results.verdict is None
+
+
+def test_ratings_are_finite_at_100_percent_and_follow_the_anchor():
+    scores = {
+        ("a", "b"): Sample(Counter({1.0: 100}), 100),
+        ("b", "c"): Sample(Counter({1.0: 3, 0.0: 1}), 4),
+        ("c", "d"): Sample(),
+    }
+    ratings = fit_ratings(scores, "b")
+    assert ratings["a"].elo == pytest.approx(400 * np.log10(100.5 / 0.5), abs=0.1)
+    assert 0 < ratings["a"].low < ratings["a"].high < 2000
+    assert (ratings["b"], "d" in ratings) == ((0, 0, 0), False)
+    assert fit_ratings(scores, "c")["b"].elo == pytest.approx(-ratings["c"].elo, abs=0.1)
+
+
+@pytest.mark.parametrize(("count", "games"), [(50, 100), (0, 20), (7, 7), (3, 1000)])
+def test_wilson_intervals_are_scipys(count, games):
+    expected = binomtest(count, games).proportion_ci(0.95, "wilson")
+    assert wilson_interval(count, games) == pytest.approx(np.multiply(expected, 100), abs=1e-9)

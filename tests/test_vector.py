@@ -1,0 +1,165 @@
+import subprocess
+import sys
+from collections import Counter
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+
+from helpers import ROOT, random_actions
+from jigo.agents import BatchedPolicy
+from jigo.envs import IllegalMove, Resignation
+
+TICTACTOE, GO = ("jigo/TicTacToe-v0", {}), ("jigo/Go-v0", {"board_size": 3, "komi": 1})
+
+
+def make(count, game=TICTACTOE, **options):
+    return gymnasium.make_vec(game[0], count, **game[1], **options)
+
+
+def first_free(seen):
+    return seen["action_mask"].argmax()
+
+
+def results(env, steps, seed=0):
+    random, counts = np.random.default_rng(seed), Counter()
+    env.reset(seed=seed)
+    for _ in range(steps):
+        _, rewards, ended, _, _ = env.step(random_actions(env.unwrapped.action_masks(), random))
+        counts.update(rewards[ended].tolist())
+    return counts
+
+
+@pytest.mark.filterwarnings("ignore:.*mask forgotten")
+@pytest.mark.parametrize("game", [TICTACTOE, GO], ids=str)
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+@pytest.mark.parametrize(("seat", "layout"), [(0, "dict"), (1, "flat"), (1, "channels_first")])
+def test_it_is_gymnasiums_own_vectoriser_around_single_games(game, mode, seat, layout):
+    options = {"opponent": first_free, "seat": seat, "observation": layout}
+    ours = make(5, game, autoreset_mode=mode, **options)
+    theirs = make(
+        5, game, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
+    )
+    assert type(ours).__module__.startswith("jigo")
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
+    np.testing.assert_equal(ours.reset(seed=0)[0], theirs.reset(seed=0)[0])
+    random = np.random.default_rng(0)
+    for step in range(60):
+        assert (ours.action_masks() == theirs.call("action_masks")).all()
+        actions = random_actions(ours.action_masks() | (step % 7 == 6), random)
+        *found, info = ours.step(actions)
+        *expected, their_info = theirs.step(actions)
+        np.testing.assert_equal(found, expected)
+        assert found[0] in ours.observation_space
+        np.testing.assert_equal(*(list(one.get("final_obs", [])) for one in (info, their_info)))
+
+
+def test_random_against_random_has_the_known_odds_and_a_seed_repeats_them():
+    env = make(2000, seat=0, threads=2)
+    counts = results(env, 100)
+    shares = [counts[reward] / counts.total() for reward in (1, 0, -1)]
+    assert shares == pytest.approx([737 / 1260, 8 / 63, 121 / 420], abs=0.015)
+    assert results(env, 100) == counts != results(env, 100, seed=1)
+    env = make(2000)
+    env.reset(seed=0)
+    assert env.seats.mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("opponent", ["minimax", "mlp", "minimax:deterministic=true"])
+def test_perfect_opponents_never_lose(opponent):
+    assert set(results(make(50, opponent=opponent), 40)) == {0, -1}
+
+
+@pytest.mark.parametrize("opponent", ["level2", "mcts:sims=100"])
+def test_go_opponents_beat_a_random_learner(opponent):
+    counts = results(
+        make(8, ("jigo/Go-v0", {"board_size": 5, "komi": 0.5}), opponent=opponent), 150
+    )
+    assert counts[-1] > 0.8 * counts.total() > 20
+
+
+def test_a_pool_is_drawn_for_each_episode_and_can_be_swapped():
+    def marking(square, calls):
+        def policy(boards, masks):
+            calls.append(boards.shape[1:])
+            return np.where(masks[:, square], square, masks.argmax(1))
+
+        return BatchedPolicy(policy)
+
+    calls = []
+    env = make(400, seat=1, observation="flat", opponent=[marking(0, calls), marking(8, calls)])
+    one, other = (env.reset(seed=seed)[1]["action_mask"].argmin(1) for seed in (0, 1))
+    assert set(one) == {0, 8}
+    assert (one != other).mean() == pytest.approx(0.5, abs=0.1)
+    assert calls == [(18,)] * 4
+    env.set_opponent(marking(4, calls))
+    assert set(env.step(np.full(400, 2))[4]["action_mask"][:, 4]) == {0}
+
+    single = gymnasium.make(TICTACTOE[0], seat=1, opponent=[marking(0, calls), marking(8, calls)])
+    assert {single.reset(seed=seed)[0]["action_mask"].argmin() for seed in range(20)} == {0, 8}
+    single.set_opponent(marking(4, calls))
+    assert single.reset()[0]["action_mask"].argmin() == 4
+
+
+def test_an_agent_that_remembers_gets_a_game_to_itself_and_may_resign():
+    class Counting:
+        def reset(self, game, seed):
+            self.moves = 0
+
+        def act(self, state):
+            assert len(state.moves) // 2 == self.moves
+            self.moves += 1
+            if self.moves == 2:
+                raise Resignation
+            return state.legal_mask().argmax()
+
+    env = RecordEpisodeStatistics(make(6, opponent=Counting()))
+    assert set(results(env, 20)) == {1}
+    assert set(env.return_queue) == {1}
+
+
+def test_forgetting_the_mask_warns_and_bugs_raise():
+    env = make(2, seat=1, opponent=first_free)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step([1, 1])
+    env.reset()
+    with pytest.raises(IllegalMove, match="in game 1, 9 is illegal"):
+        env.step([0, 9])
+    with pytest.warns(UserWarning, match="in game 0.*mask forgotten"):
+        assert env.step([0, 4])[1].tolist() == [-1, 0]
+    env.set_opponent(BatchedPolicy(lambda boards, masks: masks.argmin(1)))
+    with pytest.raises(IllegalMove, match=r"in game 1.*occupied"):
+        env.step([0, 8])
+
+
+def test_autoreset_can_be_disabled():
+    env = make(2, seat=1, opponent=first_free, autoreset_mode="Disabled")
+    env.reset()
+    env.step([4, 1])
+    ended = env.step([5, 5])[2]
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step([8, 8])
+    assert env.reset(options={"reset_mask": ended})[0]["action_mask"].sum(1).tolist() == [8, 4]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("maskable_ppo.py 1024", "ppo v minimax"),
+        ("ppo.py --minutes 0.01 --games 4", "ppo v minimax"),
+        ("ppo.py --game go --size 5 --minutes 0.01 --games 2", "ppo v level2"),
+        ("tiny5.py", "before training +0.0337, after -0."),
+    ],
+)
+def test_the_examples_in_miniature(command, expected):
+    name, *arguments = command.split()
+    done = subprocess.run(
+        [sys.executable, ROOT / "examples" / name, *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert expected in done.stdout
+    assert "forfeited" not in done.stdout
