@@ -4,13 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint bench check-install
+.PHONY: run serve test lint bench libraries check-install
 
 run: $(VENV)/has-jigo
 	$(BIN)/python -m arena $(ARGS)
 
+serve: $(VENV)/has-extra-web
+	$(BIN)/python -m arena serve $(ARGS)
+
 test: $(VENV)/has-extra-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # mypy and import-linter cannot follow the mapping from folders to packages, so they get links.
 lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint
@@ -22,8 +25,16 @@ lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint
 	PYTHONPATH=$(VENV)/links $(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/has-extra-bench
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/startup.py
+	for script in speed batches search scale startup; do $(BIN)/python benchmarks/$$script.py || exit; done
+
+# These installs are heavy and conflict, so each has a virtual environment of its own.
+libraries: library-tianshou_dqn library-torchrl_reinforce library-rllib_ppo
+
+library-%:
+	$(PYTHON) -m venv $(VENV)/libraries/$*
+	$(VENV)/libraries/$*/bin/python -m pip install --quiet --constraint constraints.txt \
+		--editable . --requirement examples/libraries/$*.txt
+	$(VENV)/libraries/$*/bin/python examples/libraries/$*.py
 
 check-install:
 	PYTHON=$(PYTHON) bash .ci/check-install

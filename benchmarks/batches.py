@@ -5,9 +5,9 @@ on one core, apart from the rows for two threads.
 """
 
 import argparse
+import functools
 import os
 import random
-import statistics
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -24,6 +24,7 @@ import pyspiel  # noqa: E402
 from pgx.experimental import auto_reset  # noqa: E402
 
 from jigo.envs import Batch, Go, TicTacToe  # noqa: E402
+from turns import HEADING, compare  # noqa: E402
 
 Step = Callable[[], tuple[int, float]]  # the moves made, and the seconds that they took
 RNG = np.random.default_rng(0)
@@ -116,34 +117,29 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.2, help="the least time for a turn")
     options = parser.parse_args()
 
-    def compare(title: str, one: Step, other: Step) -> None:
-        turns = [
-            [rate(side, options.seconds) for side in (one, other)] for _ in range(options.turns)
-        ]
-        ours, theirs = map(statistics.median, zip(*turns, strict=True))
-        ratios = [a / b for a, b in turns]
-        summary = f"{statistics.median(ratios):,.2f}x | {min(ratios):,.2f} to {max(ratios):,.2f}"
-        print(f"| {title} | {ours:,.0f} | {theirs:,.0f} | {summary} |", flush=True)
+    def race(title: str, *sides: Step) -> None:
+        rates = (functools.partial(rate, side, options.seconds) for side in sides)
+        compare(title, *rates, options.turns)
 
-    print("| Comparison | Moves a second | The other's | Ratio | Range |\n|---|---|---|---|---|")
+    print(HEADING)
     for title, (game, size, pgx_name, openspiel_name) in GAMES.items():
         batch = batch_steps(game, size)
-        compare(f"{title}: `Batch` v pgx", batch, pgx_steps(pgx_name, size))
+        race(f"{title}: `Batch` v pgx", batch, pgx_steps(pgx_name, size))
         if title == "Go 9x9":  # pgx is at its best with a batch that fits the cache
             small = batch_steps(game, 128), pgx_steps(pgx_name, 128)
-            compare(f"{title}, 128 games: `Batch` v pgx", *small)
-        compare(f"{title}: `Batch` v OpenSpiel", batch, openspiel_steps(openspiel_name))
-        compare(f"{title}: vector environment v `Batch`", vector_steps(game, size), batch)
+            race(f"{title}, 128 games: `Batch` v pgx", *small)
+        race(f"{title}: `Batch` v OpenSpiel", batch, openspiel_steps(openspiel_name))
+        race(f"{title}: vector environment v `Batch`", vector_steps(game, size), batch)
     tracemalloc.start()
     large = batch_steps(Go(9), 10_000)
     megabytes = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    compare("Go 9x9: 10,000 games v 1,000", large, batch_steps(Go(9), 1000))
-    compare("Go 9x9: 30,000 games v 10,000", batch_steps(Go(9), 30_000), large)
+    race("Go 9x9: 10,000 games v 1,000", large, batch_steps(Go(9), 1000))
+    race("Go 9x9: 30,000 games v 10,000", batch_steps(Go(9), 30_000), large)
     os.sched_setaffinity(0, CORES)
     for title, size in (("Tic-tac-toe", 262_144), ("Go 9x9", 4096), ("Go 19x19", 1024)):
         sides = (batch_steps(GAMES[title][0], size, threads) for threads in (2, 1))
-        compare(f"{title}, {size:,} games: two threads v one", *sides)
+        race(f"{title}, {size:,} games: two threads v one", *sides)
     print(f"\n10,000 games of 9x9 take {megabytes:.0f} MB at their peak.")
 
 

@@ -1,12 +1,8 @@
-"""Jigo beside PettingZoo and OpenSpiel, in work per CPU second on one core.
-
-Each side runs in short turns, one after the other, so that a busy machine slows both alike. The
-figures are medians over the turns.
-"""
+"""Jigo beside PettingZoo and OpenSpiel, in work per CPU second on one core."""
 
 import argparse
+import functools
 import random
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,6 +12,7 @@ import pyspiel
 
 from jigo.agents import make_agent
 from jigo.envs import Game, Go, TicTacToe
+from turns import HEADING, compare
 
 SIMULATIONS = 1000
 EXPLORATION = 1.4
@@ -94,15 +91,12 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=0.5, help="the least time for a turn")
     options = parser.parse_args()
-    print("| Work | Jigo | Peer | Ratio | Range of the ratio |\n|---|---|---|---|---|")
+    print(HEADING)
     for title, *sides in comparisons():
         for work in sides:
             work()  # compile and warm up
-        turns = [[rate(work, options.seconds) for work in sides] for _ in range(options.turns)]
-        ours, peer = map(statistics.median, zip(*turns, strict=True))
-        ratios = [one / other for one, other in turns]
-        summary = f"{statistics.median(ratios):.1f}x | {min(ratios):.1f} to {max(ratios):.1f}"
-        print(f"| {title} | {ours:,.0f} | {peer:,.0f} | {summary} |", flush=True)
+        rates = (functools.partial(rate, work, options.seconds) for work in sides)
+        compare(title, *rates, options.turns)
 
 
 if __name__ == "__main__":

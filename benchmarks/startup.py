@@ -10,7 +10,7 @@ import time
 import psutil
 
 GO = "--game go --size 9 --agents random mcts:sims=300 mcts:sims=3000 --games 20"
-FULL_TREE = "--game go --size 19 --max-moves 4 --agents random mcts:sims=300000 --games 1"
+FULL_TREE = "--game go --size 19 --max-moves 2 --agents random mcts:sims=1000000 --games 1"
 
 
 def measure(arguments: str, folder: str, cache: str) -> tuple[float, float]:
@@ -39,7 +39,7 @@ def main() -> None:
         ("No arguments, compiled", "", "shared"),
         ("The README's Go tournament, compiling", GO, "shared"),
         ("The README's Go tournament, compiled", GO, "shared"),
-        ("A 19x19 search that fills its tree, compiling", FULL_TREE, "empty"),
+        ("A million simulations on 19x19, compiling", FULL_TREE, "empty"),
     ]
     print("| Command | Seconds | Largest worker, MB |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

@@ -53,7 +53,7 @@ def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
             env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_TMPDIR": sockets},
             capture_output=True,
             text=True,
-            timeout=900,
+            timeout=400,
         )
     assert done.returncode == 0, done.stderr[-3000:]
     assert len(list(Path("nodes").iterdir())) == 3  # two, and then the one that --ray local starts

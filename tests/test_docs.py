@@ -36,10 +36,10 @@ def test_python_examples_print_what_their_comments_say(code, capsys):
 
 
 @pytest.mark.parametrize(
-    "command", re.findall(r"^python -m arena\b.*", PAGES[0].read_text(), re.MULTILINE)
+    "command", re.findall(r"^python -m arena(?: -.*)?$", PAGES[0].read_text(), re.MULTILINE)
 )
 def test_readme_commands(command):
-    done = arena(*shlex.split(command, comments=True)[3:])
+    done = arena(*shlex.split(command, comments=True)[3:], "--games", 2)
     assert done.returncode == 0, done.stderr
     assert "Standings" in done.stdout
     assert "forfeited" not in done.stdout

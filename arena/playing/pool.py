@@ -55,34 +55,39 @@ class LocalSlot:
 
 def play_all(slots: Sequence[Slot], fixtures: Iterable[Fixture]) -> Iterator[Played]:
     """The games, in the order in which they end. Quick games travel in batches."""
-    fresh, returned = iter(fixtures), collections.deque[Fixture]()
-    idle, batch_size = list(slots), 1
-    busy: dict[Future[Played], tuple[Slot, list[Fixture]]] = {}
-    attempts: collections.Counter[str] = collections.Counter()
-    finished: list[Played] = []
+    fresh, waiting = iter(fixtures), collections.deque[Fixture]()
+    # A worker first answers an empty batch: on a cluster it may never find room to start.
+    busy = {slot.submit([]): (slot, list[Fixture]()) for slot in slots}
+    idle, finished, batch_size = list[Slot](), list[Played](), 1
+    losses = collections.Counter[str]()  # by the game that the worker was to play first
     while True:
-        while idle:
-            batch = [returned.popleft() for _ in range(min(batch_size, len(returned)))]
-            batch += itertools.islice(fresh, batch_size - len(batch))
-            if not batch:
-                break
-            slot = idle.pop()
+        waiting += itertools.islice(fresh, max(batch_size * len(idle) + 1 - len(waiting), 0))
+        while idle and waiting:
+            slot, batch = (
+                idle.pop(),
+                [waiting.popleft() for _ in range(min(batch_size, len(waiting)))],
+            )
             busy[slot.submit(batch)] = slot, batch
         yield from finished  # only now, so that the workers play while these are saved
-        if not busy:
+        if not waiting and not any(batch for _, batch in busy.values()):
             return
         finished = []
         for future in wait(busy, return_when=FIRST_COMPLETED).done:
             slot, batch = busy.pop(future)
-            idle.append(slot)
             try:
                 finished.append(future.result())
-                done = len(finished[-1].records)
             except WorkerLost as error:
-                attempts[batch[0].id] += 1
-                done = 0
-                if attempts[batch[0].id] == MAX_ATTEMPTS:
-                    game = " v ".join(batch[0].players)
-                    raise WorkerLost(f"{error}, {MAX_ATTEMPTS} times in a game of {game}") from None
-            returned.extendleft(reversed(batch[done:]))
-            batch_size = min(2 * done if done == len(batch) else max(done, 1), _LARGEST_BATCH)
+                key = batch[0].id if batch else f"start {id(slot)}"
+                losses[key] += 1
+                if losses[key] == MAX_ATTEMPTS:
+                    when = (
+                        f"in a game of {' v '.join(batch[0].players)}" if batch else "at its start"
+                    )
+                    raise WorkerLost(f"{error}, {MAX_ATTEMPTS} times {when}") from None
+                done, busy[slot.submit([])] = 0, (slot, [])
+            else:
+                done = len(finished[-1].records)
+                idle.append(slot)
+            if batch:
+                waiting.extendleft(reversed(batch[done:]))
+                batch_size = min(2 * done if done == len(batch) else max(done, 1), _LARGEST_BATCH)
