@@ -130,7 +130,7 @@ class _Member:
                     actions[index] = RESIGNS
         elif count := int(chosen.sum()):
             planes, masks = games.new_observations()
-            games.observe(games.to_play, chosen, planes, masks)
+            games.observe(games.to_play, chosen, games.nobody, planes, masks)
             answer = agent.policy(lay_out(planes[chosen], agent.layout or "dict"), masks[chosen])
             actions[chosen] = as_actions(answer, count)
             if (actions[chosen] < 0).any():

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 
-from ..agents.training.plan import DEFAULT_ROUNDS, Plan
+from ..agents.training.plan import DEFAULT_ROUNDS, SHAPE, Plan
+from ..agents.training.start import Start, read_start
 from ..envs.checks import whole_number
 from ..envs.files import holding, write_whole
 from .cores import chosen_jobs
@@ -69,7 +70,8 @@ def _train_tiny5(options: Namespace) -> None:
 
 
 def _train_value(options: Namespace) -> None:
-    plan, jobs = _chosen_plan(options), chosen_jobs(options.jobs)
+    start = None if options.start is None else read_start(options.start)
+    plan, jobs = _chosen_plan(options, start), chosen_jobs(options.jobs)
     if options.rounds is not None:
         whole_number("--rounds", options.rounds, 1)
     _check_installed("torch", "onnx")
@@ -81,7 +83,8 @@ def _train_value(options: Namespace) -> None:
     device = chosen_device(options.device)
     folder = options.resume or options.out or new_run_folder("value-")
     if plan is not None:
-        run_folder.create(folder, plan, options.rounds or DEFAULT_ROUNDS[plan.game])
+        rounds = options.rounds or DEFAULT_ROUNDS[plan.game]
+        run_folder.create(folder, plan, rounds, start.exported if start else None)
     plan, rounds = run_folder.read_plan(folder)
     with holding(folder), _self_play_cluster(options.ray) as remote:
         if options.rounds is not None:
@@ -109,15 +112,21 @@ def _self_play_cluster(address: str | None) -> Iterator[Executor | None]:
             yield cluster.RemoteExecutor(ray)
 
 
-def _chosen_plan(options: Namespace) -> Plan | None:
+def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
-        if given or options.game or options.out:
+        if given or options.game or options.out or start:
             raise ValueError(
                 "--resume keeps a run's settings: add only --rounds, --jobs, --device, --ray"
             )
         return None
-    game = options.game or "tictactoe"
+    game = options.game or (start.origin["net"] if start else "tictactoe")
+    if start is not None:
+        if start.origin["net"] != game:
+            raise ValueError(f"{options.start} is a net for {start.origin['net']}, not for {game}")
+        if given.keys() & SHAPE:
+            raise ValueError("--start keeps its net's shape: leave out --blocks and --channels")
+        given |= {name: start.origin[name] for name in SHAPE} | {"start": options.start}
     if game != "go" and given.keys() & {"sizes", "komi", "warm_up"}:
         raise ValueError("--size, --komi and --warm-up are for Go: add --game go")
     return Plan.for_game(game, **{**given, "sizes": tuple(given.get("sizes", [9]))})

@@ -130,6 +130,8 @@ def main() -> None:
             race(f"{title}, 128 games: `Batch` v pgx", *small)
         race(f"{title}: `Batch` v OpenSpiel", batch, openspiel_steps(openspiel_name))
         race(f"{title}: vector environment v `Batch`", vector_steps(game, size), batch)
+    sides = (steps(TicTacToe(), 32_768) for steps in (vector_steps, batch_steps))
+    race("Tic-tac-toe, 32,768 games: vector environment v `Batch`", *sides)
     tracemalloc.start()
     large = batch_steps(Go(9), 10_000)
     megabytes = tracemalloc.get_traced_memory()[1] / 1e6

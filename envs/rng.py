@@ -39,14 +39,20 @@ def scale(fraction: Any, limit: int) -> int:
 
 @kernel
 def fill_with_bits(rng: Array, words: Array) -> None:
+    start = rng[0]  # no word depends on the last, so this loop vectorises
     for index in range(len(words)):
-        words[index] = _mix(rng)
+        words[index] = _scramble(start + np.uint64(index + 1) * _STEP)
+    rng[0] = start + np.uint64(len(words)) * _STEP
 
 
 @inlined
 def _mix(rng: Array) -> Any:
     rng[0] += _STEP
-    bits = rng[0]
+    return _scramble(rng[0])
+
+
+@inlined
+def _scramble(bits: Any) -> Any:
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
     return (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
 

@@ -89,7 +89,7 @@ def test_a_file_saved_on_windows():
         ("mtcs", "did you mean 'mcts'.*random, minimax, mlp, mcts"),
         ("alphago:sims=3", "unknown agent 'alphago'"),
         ("", "unknown agent"),
-        ("mcts:simulations=3", "unknown option 'simulations': use sims, seconds, c, name"),
+        ("mcts:simulations=3", "unknown option 'simulations': use sims, seconds, c, reuse"),
         ("random:sims=3", "unknown option 'sims': use name"),
         ("mcts:300", "key=value"),
         ("mcts:sims=1,sims=2", "only once"),

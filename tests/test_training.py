@@ -1,4 +1,5 @@
 import csv
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +10,13 @@ import pytest
 from helpers import arena, seeded, wait_until
 from jigo.agents import load_net
 from jigo.agents.nets.net import Net
+from jigo.agents.nets.onnx_net import open_onnx
 from jigo.agents.nets.views import built_in_view
 from jigo.agents.training import run_folder
+from jigo.agents.training.quantise import quantise
 from jigo.agents.training.samples import Window, minibatch, samples_of
 from jigo.agents.training.self_play import play_games
+from jigo.agents.training.start import read_start
 from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
@@ -59,11 +63,44 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
     assert "whole already holds a training run" in errors
 
 
+def test_a_run_goes_on_from_a_trained_net():
+    assert main([*MINIATURE, "--out", "first"]) == 0
+    again = ["train", "value", "--start", "first", "--size", "4", "--games", "8", "--sims", "4"]
+    assert main([*again, "--warm-up", "1", "--rounds", "2", "--out", "second"]) == 0
+    state, first = replay(Go(4), [5, 6]), load_net("first")
+    assert load_net("second").value(state) == first.value(state)  # it has only played so far
+
+    shutil.rmtree("first")
+    assert main(["train", "value", "--resume", "second", "--rounds", "3"]) == 0
+    second = load_net("second")
+    assert second.value(state) != first.value(state)
+    assert second.origin["earlier_commands"] == [first.origin["command"]]
+    assert "--start first" in second.origin["command"]
+    assert (second.origin["rounds"], second.origin["channels"]) == (8, 8)
+    assert second.origin["games"] == first.origin["games"] + 24
+    assert second.origin["steps"] > first.origin["steps"]
+
+
+def test_the_8_bit_copy_agrees_with_the_shipped_net():
+    net, window, random = load_net("go"), Window("go"), np.random.default_rng(0)
+    window.add(play_games(net, Go(9), 2, range(3)), 1)
+    small = quantise(read_start("go").exported, window.newest(256, random).planes)
+    unseen = next(window.minibatches(1, 64, random, held_out=True)).planes
+    view = net.view_of(Go(9).new_state())
+    exact, rough = (one.judge(view, unseen) for one in (net, open_onnx(small, "small")))
+    assert 0 < abs(exact.values - rough.values).mean() < 0.05
+    assert (exact.logits.argmax(1) == rough.logits.argmax(1)).mean() > 0.8
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         ("--size 9", "add --game go"),
         ("--game go --size 20", "board size"),
+        ("--start tiny5", "only from a net that `train value` made"),
+        ("--start nowhere", "there is no net"),
+        ("--start tictactoe --game go", "is a net for tictactoe"),
+        ("--start tictactoe --blocks 3", "keeps its net's shape"),
         ("--sims 1", "sims must be"),
         ("--device nonsense", "cannot use the device"),
         ("--resume nowhere", "holds no training run"),

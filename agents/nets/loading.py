@@ -30,18 +30,26 @@ def load_net(source: Any) -> Net:
         return _adopt_module(source)
     if source in SHIPPED_NETS:
         return _shipped(source)
+    match = _IN_CODE.fullmatch(str(source))
+    if match and not os.path.lexists(Path(source).expanduser()):
+        return _import_module(match["source"], match["name"])
+    path = net_file(source)
+    return open_onnx(path, str(path))
+
+
+def net_file(source: str | os.PathLike[str]) -> Path:
+    """The ONNX file behind a shipped name, a path or a training run's folder."""
+    if source in SHIPPED_NETS:
+        return SHIPPED / f"{source}.onnx"
     path = Path(source).expanduser()
     if not os.path.lexists(path):
-        if match := _IN_CODE.fullmatch(str(source)):
-            return _import_module(match["source"], match["name"])
         raise ValueError(f"there is no net {path}: name a file, or {', '.join(SHIPPED_NETS)}")
-    path = path / NET_FILE if path.is_dir() else path
-    return open_onnx(path, str(path))
+    return path / NET_FILE if path.is_dir() else path
 
 
 @functools.cache
 def _shipped(name: str) -> Net:
-    return open_onnx(SHIPPED / f"{name}.onnx", repr(name))
+    return open_onnx(net_file(name), repr(name))
 
 
 def _is_module(thing: Any) -> bool:

@@ -83,13 +83,17 @@ class Allowance:
     def _run(self, advance: Advance, limit: int, is_spent: Callable[[], bool]) -> int:
         adapts = self._budget.clock is None
         done, chunk = 0, 1 if adapts else _CHUNK_WITH_OTHER_CLOCK
+        in_time = limit  # how many more fit before the deadline: a net's batch can be too long
         while done < limit and not is_spent():
             started = time.perf_counter()
-            count = advance(min(chunk, limit - done), limit - done)
+            allowed = min(limit - done, in_time)
+            count = advance(min(chunk, allowed), allowed)
             if count == 0:
                 break
             done += count
             if adapts:
-                fitting = int(count * _CHUNK_SECONDS / max(time.perf_counter() - started, 1e-6))
-                chunk = min(max(1, fitting), _CHUNK_GROWTH * count)
+                now = time.perf_counter()
+                rate = count / max(now - started, 1e-6)
+                chunk = min(max(1, int(rate * _CHUNK_SECONDS)), _CHUNK_GROWTH * count)
+                in_time = int(min(max(1, rate * (self._deadline - now)), limit))
         return done

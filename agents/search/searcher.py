@@ -21,6 +21,7 @@ MAX_MEMORY = 65_536
 MAX_THREADS = 128
 # Copying takes time from the move: this much takes a few milliseconds.
 _MAX_REUSED_NODES = 8 * 2**20 // Node.dtype.itemsize
+_SECONDS_FOR_FULL_REUSE = 0.1  # a shorter move copies less, in proportion
 
 
 class Searcher(ABC):
@@ -94,6 +95,9 @@ class Searcher(ABC):
         moves = _moves_between(kept[0], state) if kept else None
         if kept and moves is not None:
             limit = min(_MAX_REUSED_NODES, self._max_nodes // 2) // count
+            if budget.seconds is not None and budget.seconds < _SECONDS_FOR_FULL_REUSE:
+                share = int(limit * budget.seconds / _SECONDS_FOR_FULL_REUSE)
+                limit = min(max(share, actions + 1), limit)
             for old, new in zip(kept[1], trees, strict=False):
                 node = ROOT
                 for action in moves:

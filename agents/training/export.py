@@ -1,7 +1,8 @@
 """Our nets as ONNX files.
 
 The graphs are written out here because torch's exporter takes seconds, and training exports after
-every round. Tests compare each graph with its module.
+every round. Tests compare each graph with its module. A residual net's file holds its tensors under
+their torch names, so that training can go on from it; ONNX Runtime folds them as it loads.
 """
 
 from typing import Any
@@ -17,25 +18,29 @@ from ..weight_files import LABEL_KEY, make_label
 from .resnet import REFERENCE_SIZE, Block, Convolution, ResNet
 
 INPUT = "planes"
+TRUNK = "trunk/"  # starts the names of the residual blocks' nodes
 _OPSET, _IR_VERSION = 17, 8
 
 
 class Graph:
     """Each method adds to the graph, and returns the name of its result."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: nn.Module) -> None:
+        self.scope = ""
+        self._names = {id(one): name for name, one in module.state_dict(keep_vars=True).items()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
     def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        name = f"{self.scope}{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
     def constant(self, value: Any) -> str:
         array = value.detach().cpu().numpy() if isinstance(value, torch.Tensor) else value
-        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
-        return self._constants[-1].name
+        name = self._names.get(id(value), f"constant_{len(self._constants)}")
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
 
     def layer(self, layer: nn.Conv2d | nn.Linear, planes: str) -> str:
         weights = self.constant(layer.weight), self.constant(layer.bias)
@@ -68,13 +73,14 @@ class Graph:
 
 
 def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
-    graph = Graph()
+    graph = Graph(net)
     add = graph.add
 
     def mean(planes: str) -> str:
         return add("Flatten", add("GlobalAveragePool", planes))
 
     trunk = add("Relu", _convolution(graph, net.stem, INPUT))
+    graph.scope = TRUNK
     for block in net.blocks:
         assert isinstance(block, Block)
         inner = _convolution(graph, block.first, trunk)
@@ -84,6 +90,7 @@ def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
             "Relu", add("Add", _convolution(graph, block.second, add("Relu", inner)), trunk)
         )
 
+    graph.scope = ""
     points = graph.layer(net.points, trunk)
     size = add("Cast", add("Shape", INPUT, start=3), to=TensorProto.FLOAT)
     scale = add("Div", size, graph.constant(np.array(REFERENCE_SIZE, np.float32)))
@@ -104,10 +111,22 @@ def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
 
 
 def _convolution(graph: Graph, layer: Convolution, planes: str) -> str:
-    """With its batch normalisation folded in."""
-    norm = layer.norm
-    assert norm.running_mean is not None
-    assert norm.running_var is not None
-    gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-    weight, bias = layer.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
-    return graph.add("Conv", planes, graph.constant(weight), graph.constant(bias), pads=[1] * 4)
+    norm, shape = layer.norm, np.array([len(layer.matrix), 3, 3, -1], np.int64)
+    filters = graph.add("Reshape", graph.constant(layer.matrix), graph.constant(shape))
+    planes = graph.add(
+        "Conv", planes, graph.add("Transpose", filters, perm=[0, 3, 1, 2]), pads=[1] * 4
+    )
+    statistics = map(graph.constant, (norm.weight, norm.bias, norm.running_mean, norm.running_var))
+    return graph.add("BatchNormalization", planes, *statistics, epsilon=norm.eps)
+
+
+def restore_resnet(net: ResNet, exported: bytes) -> None:
+    """Give `net` the weights that `export_resnet` wrote for one of its shape."""
+    stored = {one.name: one for one in onnx.load_from_string(exported).graph.initializer}
+    for name, tensor in net.state_dict().items():
+        if tensor.is_floating_point():
+            if name not in stored or tuple(stored[name].dims) != tensor.shape:
+                raise ValueError(
+                    f"the net to start from has no {name} of shape {tuple(tensor.shape)}"
+                )
+            tensor.copy_(torch.tensor(numpy_helper.to_array(stored[name])))

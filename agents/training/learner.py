@@ -30,11 +30,19 @@ def chosen_device(name: str | None) -> torch.device:
         raise ValueError(f"torch cannot use the device {name!r}: {describe(error)[:200]}") from None
 
 
+def _is_fast_at_bfloat16(device: torch.device) -> bool:
+    """Processors that have it train twice as fast. Others imitate it, slowly."""
+    if device.type != "cpu" or not hasattr(torch.cpu, "get_capabilities"):  # older torch cannot say
+        return False
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 class Learner:
     """`average` follows the weights slowly. It is the stronger net, and the one that plays."""
 
     def __init__(self, net: ResNet, device: torch.device, main_size: int) -> None:
         self._main_size = main_size
+        self._is_rough = net.kind == "go" and _is_fast_at_bfloat16(device)
         self.net, self.device, self.steps = net.to(device), device, 0
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
         matrices = [value for name, value in net.named_parameters() if name.endswith("matrix")]
@@ -95,7 +103,7 @@ class Learner:
 
     def _losses(self, net: ResNet, batch: Minibatch) -> dict[str, Tensor]:
         planes, policies, targets, owners = (torch.from_numpy(one).to(self.device) for one in batch)
-        guess = net(planes)
+        guess = net(planes, self._is_rough)
         result, lead, short_term = targets.unbind(1)
         log_policy = guess.logits.masked_fill(policies < 0, -1e4).log_softmax(1)
         decisive = result != 0

@@ -1,5 +1,6 @@
 """The settings of a training run. With the number of rounds, they fix the net."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,8 +10,9 @@ from ...envs.go.board import MAX_SIZE
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "tictactoe": {"blocks": 2, "channels": 24, "sims": 16, "games": 128, "warm_up": 0},
-    "go": {"blocks": 6, "channels": 32, "sims": 32, "games": 256, "warm_up": 4},
+    "go": {"blocks": 6, "channels": 48, "sims": 32, "games": 256, "warm_up": 2},
 }
+SHAPE = ("blocks", "channels")
 DEFAULT_ROUNDS = {"tictactoe": 40, "go": 100}
 
 
@@ -21,10 +23,11 @@ class Plan:
     channels: int
     sims: int  # a move, in self-play
     games: int  # a round, on the first board size
-    warm_up: int  # the rounds that `rave` plays before the net takes over
+    warm_up: int  # the first rounds: `rave` plays them, or else the starting net, without learning
     seed: int = 0
     sizes: tuple[int, ...] = (9,)  # the later ones take turns at a small share of each round
     komi: float = 7.5
+    start: str = ""  # the net that the run began from, as it was named; the folder has a copy
 
     @classmethod
     def for_game(cls, game: str, **changes: Any) -> Self:
@@ -51,8 +54,10 @@ class Plan:
         flags: dict[str, Any] = {"game": self.game}
         if self.game == "go":
             flags |= {"size": " ".join(map(str, self.sizes)), "komi": self.komi}
+        if self.start:
+            flags["start"] = shlex.quote(self.start)
         for name, default in _DEFAULTS[self.game].items():
-            if getattr(self, name) != default:
+            if getattr(self, name) != default and not (self.start and name in SHAPE):
                 flags[name.replace("_", "-")] = getattr(self, name)
         flags |= {"seed": self.seed, "rounds": rounds}
         words = (f"--{name} {value}" for name, value in flags.items())

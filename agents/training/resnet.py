@@ -1,5 +1,6 @@
 """The residual net for Go and tic-tac-toe. It has no fixed board size."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import torch
@@ -70,10 +71,14 @@ class ResNet(nn.Module):
         self.hidden = nn.Linear(2 * HEAD_CHANNELS + 1 + INPUT_PLANES[kind], HIDDEN)
         self.scalars = nn.Linear(HIDDEN, 4)  # the value, the lead, the short term and the pass
 
-    def forward(self, planes: Tensor) -> Prediction:
+    def forward(self, planes: Tensor, is_rough: bool = False) -> Prediction:
+        """`is_rough` runs the blocks in bfloat16."""
         trunk = torch.relu(self.stem(planes.contiguous(memory_format=torch.channels_last)))
-        for block in self.blocks:
-            trunk = block(trunk)
+        with torch.autocast(planes.device.type, torch.bfloat16) if is_rough else nullcontext():
+            trunk = trunk.bfloat16() if is_rough else trunk
+            for block in self.blocks:
+                trunk = block(trunk)
+        trunk = trunk.float()
         logits, owners = self.points(trunk).unbind(1)
         owners, size = owners.tanh(), planes.shape[-1]
         features = self.features(trunk).relu().mean((2, 3))

@@ -28,6 +28,7 @@ from .self_play import PlayedGame
 FORMAT_VERSION = 1
 PLAN_FILE = "training.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
+START_FILE = "start.onnx"
 LOG_FILE = "log.csv"
 PLOT_FILE = "progress.png"
 _CHECKPOINT = "checkpoint"
@@ -37,10 +38,12 @@ _COLUMNS = ("moves", "values", "kept", "policies")
 Log = list[dict[str, float]]  # a row for each finished round
 
 
-def create(folder: Path, plan: Plan, rounds: int) -> None:
+def create(folder: Path, plan: Plan, rounds: int, start: bytes | None = None) -> None:
     if (folder / PLAN_FILE).exists():
         raise ValueError(f"{folder} already holds a training run: continue it with --resume")
     (folder / "games").mkdir(parents=True, exist_ok=True)
+    if start is not None:
+        write_whole(folder / START_FILE, start)
     write_plan(folder, plan, rounds)
 
 

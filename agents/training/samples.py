@@ -99,6 +99,14 @@ class Window:
         self._rounds.append({key: join(parts) for key, parts in groups.items()})
         del self._rounds[:-rounds_kept]
 
+    def newest(self, size: int, random: np.random.Generator) -> Minibatch | None:
+        """From the last round, on its commonest board size."""
+        groups = list(self._rounds[-1].values()) if self._rounds else []
+        pool = max(groups, key=lambda samples: len(samples.bits), default=None)
+        if pool is None or not len(pool.bits):
+            return None
+        return minibatch(pool, random.integers(len(pool.bits), size=size), random)
+
     def minibatches(
         self, count: int, size: int, random: np.random.Generator, held_out: bool = False
     ) -> Iterator[Minibatch]:

@@ -50,7 +50,7 @@ class Tiny5(nn.Module):
 
 
 def export_tiny5(net: Tiny5, origin: dict[str, Any]) -> bytes:
-    graph = Graph()
+    graph = Graph(net)
     features = graph.add("Relu", graph.layer(net.first, INPUT))
     features = graph.add("Flatten", graph.add("Relu", graph.layer(net.second, features)))
     value = graph.pick(graph.add("Tanh", graph.layer(net.dense, features)), 0)

@@ -12,6 +12,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,14 +22,16 @@ from ..nets.net import Net
 from ..nets.onnx_net import open_onnx
 from ..nets.torch_net import TorchModel
 from . import run_folder
-from .export import export_resnet
+from .export import export_resnet, restore_resnet
 from .learner import Learner
 from .plots import plot_progress
+from .quantise import quantise
 from .resnet import ResNet
 from .run_folder import Log
 from .samples import Minibatch, Window, rounds_in_window
 from .self_play import Stopped, play_timed
 from .sparring import measure_strength, opponents_for
+from .start import read_start
 
 USES_PER_SAMPLE = 5
 OTHER_SIZES_SHARE = 0.15  # of the work on the first size
@@ -38,6 +41,8 @@ _ROUNDS_BETWEEN_MATCHES = {"tictactoe": 2, "go": 5}
 _MATCH_SHARE = {"tictactoe": 0.75, "go": 0.06}  # of a round's games
 _ASSESSED_BATCHES = 8
 _PLOT_SECONDS = 30
+_CALIBRATION_POSITIONS = 256
+_QUANTISED_FROM = 32  # channels: a narrower net gains nothing
 
 
 class Training:
@@ -50,7 +55,13 @@ class Training:
         with torch.random.fork_rng([]):
             torch.manual_seed(plan.seed)
             net = ResNet(plan.game, plan.blocks, plan.channels)
+        self._earlier: dict[str, Any] = {}  # the origin of the net that the run began from
+        if plan.start:
+            start = read_start(folder / run_folder.START_FILE)
+            restore_resnet(net, start.exported)
+            self._earlier = start.origin
         self._learner = Learner(net, device, plan.sizes[0] if plan.game == "go" else 3)
+        self._learner.steps = self._earlier.get("steps", 0)
         self._window = Window(plan.game)
         tensors, self.log = run_folder.load_checkpoint(folder)
         if tensors:
@@ -58,7 +69,7 @@ class Training:
                 self._learner.restore(tensors)
             except (RuntimeError, KeyError, ValueError):
                 raise ValueError(f"the checkpoint in {folder} does not fit its plan") from None
-        kept = rounds_in_window(len(self.log))
+        kept = self._rounds_kept(len(self.log))
         for number in range(len(self.log) - kept + 1, len(self.log) + 1):
             self._window.add(run_folder.load_games(folder, number), kept)
 
@@ -89,7 +100,7 @@ class Training:
 
     def _play_round(self, pool: Executor) -> None:
         plan, number, started = self.plan, len(self.log) + 1, time.process_time()
-        exported = self._export(self.log)
+        exported = self._for_self_play(number)
         net = self._runnable(exported)
         learning = pool.submit(self._learn, number)
         matches: dict[str, Future[float]] = {}
@@ -98,7 +109,8 @@ class Training:
             for opponent in opponents_for(plan.rules()):
                 match = (net, plan.rules(), opponent, length, number, self._stop)
                 matches[f"score v {opponent}"] = pool.submit(measure_strength, *match)
-        player = None if number <= plan.warm_up else exported if self._remote else net
+        is_raves_turn = number <= plan.warm_up and not plan.start
+        player = None if is_raves_turn else exported if self._remote else net
         batches = [
             self._remote.submit(play_timed, player, game, plan.sims, seeds)
             if self._remote
@@ -112,7 +124,7 @@ class Training:
         results = learning.result() | {name: match.result() for name, match in matches.items()}
 
         run_folder.save_games(self.folder, number, games)
-        self._window.add(games, rounds_in_window(number))
+        self._window.add(games, self._rounds_kept(number))
         before = self.log[-1] if self.log else {}
         growth = {
             "games": len(games),
@@ -124,6 +136,17 @@ class Training:
         log = [*self.log, {name: round(value, 5) for name, value in row.items()}]
         run_folder.save_round(self.folder, self._learner.tensors(), self._export(log), log)
         self.log = log
+
+    def _rounds_kept(self, finished: int) -> int:
+        return min(finished, rounds_in_window(finished + self._earlier.get("rounds", 0)))
+
+    def _for_self_play(self, number: int) -> bytes:
+        exported = self._export(self.log)
+        if self.plan.channels < _QUANTISED_FROM:
+            return exported
+        random = np.random.default_rng([self.plan.seed, number, 2])
+        examples = self._window.newest(_CALIBRATION_POSITIONS, random)
+        return exported if examples is None else quantise(exported, examples.planes)
 
     def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int]]]:
         plan, random = self.plan, np.random.default_rng([self.plan.seed, number, 0])
@@ -144,7 +167,9 @@ class Training:
         torch.set_num_threads(1)  # more would change the sums, and be slower on busy cores
         positions = [0, 0, *(row["positions"] for row in self.log)]
         size, random = _BATCH[self.plan.game], np.random.default_rng([self.plan.seed, number, 1])
-        uses = USES_PER_SAMPLE * (2 if number <= self.plan.warm_up + 1 else 1)
+        uses = USES_PER_SAMPLE
+        if number <= self.plan.warm_up + 1:  # a few games would only unsettle a trained net
+            uses *= 0 if self.plan.start else 2
         steps = math.ceil(uses * (positions[-1] - positions[-2]) / size)
         batches = self._window.minibatches(steps, size, random)
         losses = self._learner.learn(map(self._unless_stopped, batches))
@@ -158,12 +183,19 @@ class Training:
         return batch
 
     def _export(self, log: Log) -> bytes:
-        totals = log[-1] if log else {}
+        totals, earlier = log[-1] if log else {}, self._earlier
         origin = {
             "command": self.plan.command(len(log)),
+            "earlier_commands": [*earlier["earlier_commands"], earlier["command"]]
+            if earlier
+            else [],
             "seed": self.plan.seed,
-            "games": totals.get("games", 0),
-            "cpu_hours": totals.get("cpu hours", 0),
+            "blocks": self.plan.blocks,
+            "channels": self.plan.channels,
+            "rounds": earlier.get("rounds", 0) + len(log),
+            "steps": self._learner.steps,
+            "games": earlier.get("games", 0) + totals.get("games", 0),
+            "cpu_hours": round(earlier.get("cpu_hours", 0) + totals.get("cpu hours", 0), 5),
         }
         return export_resnet(self._learner.average, origin)
 

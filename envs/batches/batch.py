@@ -54,7 +54,7 @@ class Batch:
     def reset(self) -> None:
         games = self._games
         games.restart(games.everyone)
-        games.observe(games.to_play, games.everyone, self.observations, self._masks)
+        games.observe(games.to_play, games.everyone, games.nobody, self.observations, self._masks)
         self.done[:] = False
         self._publish()
 
@@ -65,7 +65,8 @@ class Batch:
         """
         games = self._games
         actions = as_actions(actions, games.count)
-        if (index := _first_illegal(self._masks, actions)) >= 0:
+        if max(games.share_out(_first_illegal, self._masks, actions)) >= 0:
+            index = _first_illegal(self._masks, actions)
             raise refusal(games, index, actions[index])
         rewards = np.empty(games.count, np.float32)
         games.step(actions, rewards, self.done, self.observations, self._masks)
@@ -78,7 +79,12 @@ class Batch:
 
     def _publish(self) -> None:
         """Users get copies of what the kernels trust, so that their writes can do no harm."""
-        self.masks[:], self.to_play[:] = self._masks, self._games.to_play
+        games = self._games
+        games.share_out(_copy_both, self.masks, self._masks, self.to_play, games.to_play)
+
+
+def _copy_both(masks: Array, true_masks: Array, to_play: Array, true_to_play: Array) -> None:
+    masks[:], to_play[:] = true_masks, true_to_play
 
 
 @kernel

@@ -27,7 +27,7 @@ class Games(ABC):
         example = game.new_state()
         self._planes, self.actions = example.observe(0), len(example.legal_mask())
         self.to_play = np.zeros(count, np.int8)
-        self.everyone = np.ones(count, np.bool_)
+        self.everyone, self.nobody = np.ones(count, np.bool_), np.zeros(count, np.bool_)
 
     @abstractmethod
     def restart(self, chosen: Array) -> None: ...
@@ -41,8 +41,10 @@ class Games(ABC):
         """Where a game ends, set `done` and the mover's reward. Elsewhere leave both alone."""
 
     @abstractmethod
-    def observe(self, players: Array, chosen: Array, observations: Array, masks: Array) -> None:
-        """The masks are those of the side to move, and mean nothing in a finished game."""
+    def observe(
+        self, players: Array, chosen: Array, ended: Array, observations: Array, masks: Array
+    ) -> None:
+        """The masks are those of the side to move, and all zero in the games that have `ended`."""
 
     @abstractmethod
     def step(
@@ -68,17 +70,14 @@ class Games(ABC):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pool": None}
 
-    def _share_out(self, kernel: Callable[..., Any], *arrays: Array) -> None:
-        """Call the kernel on a part of the rows for each thread."""
+    def share_out(self, kernel: Callable[..., Any], *arrays: Array) -> list[Any]:
+        """Call the kernel on a part of the rows for each thread. Returns its answers."""
         if len(self._parts) == 1:
-            kernel(*arrays)
-            return
+            return [kernel(*arrays)]
         self._pool = self._pool or ThreadPoolExecutor(len(self._parts) - 1)
         own, *others = ([array[first:stop] for array in arrays] for first, stop in self._parts)
         calls = [self._pool.submit(kernel, *part) for part in others]
-        kernel(*own)
-        for call in calls:
-            call.result()
+        return [kernel(*own), *(call.result() for call in calls)]
 
 
 def as_actions(actions: Any, count: int) -> Array:
@@ -87,4 +86,4 @@ def as_actions(actions: Any, count: int) -> Array:
     if array.shape != (count,) or array.dtype.kind not in "iu":
         found = f"{array.dtype} of shape {array.shape}"
         raise ValueError(f"actions must be integers of shape ({count},), not {found}")
-    return np.require(array, np.int64, ["C", "W"])
+    return np.array(array, np.int64, order="C", copy=None if array.flags.writeable else True)

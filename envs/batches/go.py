@@ -27,23 +27,25 @@ class GoGames(Games):
         self.restart(self.everyone)
 
     def restart(self, chosen: Array) -> None:
-        self._share_out(_restart, self.positions, self.histories, self.to_play, chosen)
+        self.share_out(_restart, self.positions, self.histories, self.to_play, chosen)
 
     def flag_illegal(self, actions: Array, chosen: Array, illegal: Array) -> int:
-        self._share_out(_flag_illegal, self.positions, self.histories, actions, chosen, illegal)
+        self.share_out(_flag_illegal, self.positions, self.histories, actions, chosen, illegal)
         return int(np.count_nonzero(illegal))
 
     def play(self, actions: Array, chosen: Array, rewards: Array, done: Array) -> None:
-        self._share_out(_play, *self._with_room(), actions, chosen, rewards, done)
+        self.share_out(_play, *self._with_room(), actions, chosen, rewards, done)
 
-    def observe(self, players: Array, chosen: Array, observations: Array, masks: Array) -> None:
-        arrays = self.positions, self.histories, players, chosen, observations, masks
-        self._share_out(_observe, *arrays)
+    def observe(
+        self, players: Array, chosen: Array, ended: Array, observations: Array, masks: Array
+    ) -> None:
+        arrays = self.positions, self.histories, players, chosen, ended, observations, masks
+        self.share_out(_observe, *arrays)
 
     def step(
         self, actions: Array, rewards: Array, done: Array, observations: Array, masks: Array
     ) -> None:
-        self._share_out(_step, *self._with_room(), actions, rewards, done, observations, masks)
+        self.share_out(_step, *self._with_room(), actions, rewards, done, observations, masks)
 
     def draw_actions(self, chosen: Array, rng: Array, actions: Array) -> None:
         _draw_actions(self.positions, self.histories, chosen, rng, actions)
@@ -108,13 +110,17 @@ def _observe(
     histories: Array,
     players: Array,
     chosen: Array,
+    ended: Array,
     observations: Array,
     masks: Array,
 ) -> None:
     for index in range(len(positions)):
         if chosen[index]:
             features.write_planes(positions[index], players[index], observations[index])
-            features.write_mask(positions[index], histories[index], masks[index])
+            if ended[index]:
+                masks[index, :] = False
+            else:
+                features.write_mask(positions[index], histories[index], masks[index])
 
 
 @kernel

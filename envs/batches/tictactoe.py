@@ -1,79 +1,91 @@
-"""Many games of tic-tac-toe."""
+"""Many games of tic-tac-toe.
+
+Each fact has an array of its own, and the loops have neither branches nor tables, so that the
+compiler turns them into vector instructions.
+"""
 
 import numpy as np
 
 from ..kernels import inlined, kernel
-from ..rng import fill_with_bits, scale
-from ..structs import Array, Struct, field, store_word, unsigned
-from ..tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, SQUARE_COUNT, SQUARE_LIST, SQUARES, TicTacToe
+from ..rng import fill_with_bits
+from ..structs import Array, store_word, unsigned
+from ..tictactoe import ALL_SQUARES, FLAGS, LINES, SQUARES, TicTacToe
 from .games import Games
 
 # By a set of marks: its first eight flags as the bytes of a word; and its first four, with a gap
 # after each for the other player's.
 _AS_BYTES = np.ascontiguousarray(FLAGS[:, :8]).view(np.uint64).ravel()
 _SPREAD = np.ascontiguousarray(FLAGS[:16, :4], np.uint16).view(np.uint64).ravel()
-
-
-class Grid(Struct):
-    moves: int = field(np.int64)  # four bits each, the latest lowest
-    moving: int = field(np.uint16)  # the marks of the side to move
-    waiting: int = field(np.uint16)
+_NOISE_BITS = 32
 
 
 class TicTacToeGames(Games):
     def __init__(self, game: TicTacToe, count: int, threads: int) -> None:
         super().__init__(game, count, threads)
-        self.grids = Grid.zeros(count)
+        self._moving = np.zeros(count, np.uint16)  # the marks of the side to move
+        self._waiting = np.zeros(count, np.uint16)
+        self._moves = np.zeros(count, np.int64)  # four bits each, the latest lowest
         self._noise = np.empty(count // 2 + 1, np.uint64)
 
+    @property
+    def _grids(self) -> tuple[Array, Array, Array, Array]:
+        return self._moving, self._waiting, self._moves, self.to_play
+
     def restart(self, chosen: Array) -> None:
-        _restart(self.grids, self.to_play, chosen.nonzero()[0])
+        _restart(*self._grids, chosen)
 
     def flag_illegal(self, actions: Array, chosen: Array, illegal: Array) -> int:
-        return _flag_illegal(self.grids, actions, chosen, illegal)
+        return _flag_illegal(self._moving, self._waiting, actions, chosen, illegal)
 
     def play(self, actions: Array, chosen: Array, rewards: Array, done: Array) -> None:
-        self._share_out(_play, self.grids, self.to_play, actions, chosen, rewards, done)
+        self.share_out(_play, *self._grids, actions, chosen, rewards, done)
 
-    def observe(self, players: Array, chosen: Array, observations: Array, masks: Array) -> None:
-        self._share_out(_observe, self.grids, self.to_play, players, observations, masks)
+    def observe(
+        self, players: Array, chosen: Array, ended: Array, observations: Array, masks: Array
+    ) -> None:
+        marks = self._moving, self._waiting
+        self.share_out(_observe, *marks, self.to_play, players, ended, observations, masks)
 
     def step(
         self, actions: Array, rewards: Array, done: Array, observations: Array, masks: Array
     ) -> None:
-        self._share_out(
-            _step, self.grids, self.to_play, actions, rewards, done, observations, masks
-        )
+        arrays = actions, self.everyone, rewards, done, observations, masks
+        self.share_out(_step, *self._grids, *arrays)
 
     def draw_actions(self, chosen: Array, rng: Array, actions: Array) -> None:
-        self.draw_advised(chosen, rng, actions, _NO_ADVICE)
+        self._draw_from(ALL_SQUARES ^ self._moving ^ self._waiting, chosen, rng, actions)
 
     def draw_advised(self, chosen: Array, rng: Array, actions: Array, advice: Array) -> None:
         """`advice[moving << 9 | waiting]` is the set of squares to draw from."""
-        fill_with_bits(rng, self._noise)
-        _draw_actions(self.grids, chosen, self._noise.view(np.uint32), actions, advice)
+        choices = advice[self._moving.astype(np.intp) << SQUARES | self._waiting]
+        self._draw_from(choices, chosen, rng, actions)
 
     def moves_of(self, index: int) -> list[int]:
-        moves, moving, waiting = self.grids[index].tolist()
-        return [moves >> 4 * back & 15 for back in reversed(range((moving | waiting).bit_count()))]
+        moves, taken = int(self._moves[index]), int(self._moving[index] | self._waiting[index])
+        return [moves >> 4 * back & 15 for back in reversed(range(taken.bit_count()))]
 
-
-_NO_ADVICE = np.empty(0, np.uint16)
-
-
-# Which games are chosen, and which end, is unpredictable, so these kernels avoid branches.
-@kernel
-def _restart(grids: Array, to_play: Array, indices: Array) -> None:
-    for index in indices:
-        _keep_if(grids[index], False)
-        to_play[index] = 0
+    def _draw_from(self, choices: Array, chosen: Array, rng: Array, actions: Array) -> None:
+        fill_with_bits(rng, self._noise)
+        _draw_actions(choices, chosen, self._noise.view(np.uint32), actions)
 
 
 @kernel
-def _flag_illegal(grids: Array, actions: Array, chosen: Array, illegal: Array) -> int:
+def _restart(moving: Array, waiting: Array, moves: Array, to_play: Array, chosen: Array) -> None:
+    for index in range(len(chosen)):
+        is_kept = not chosen[index]
+        moving[index] *= is_kept
+        waiting[index] *= is_kept
+        moves[index] *= is_kept
+        to_play[index] *= is_kept
+
+
+@kernel
+def _flag_illegal(
+    moving: Array, waiting: Array, actions: Array, chosen: Array, illegal: Array
+) -> int:
     count = 0
-    for index in range(len(grids)):
-        action, taken = actions[index], grids[index].moving | grids[index].waiting
+    for index in range(len(chosen)):
+        action, taken = actions[index], moving[index] | waiting[index]
         is_bad = (action < 0) | (action >= SQUARES) | (taken >> (action & 15) & 1 != 0)
         illegal[index] = is_bad & chosen[index]
         count += illegal[index]
@@ -82,74 +94,91 @@ def _flag_illegal(grids: Array, actions: Array, chosen: Array, illegal: Array) -
 
 @kernel
 def _play(
-    grids: Array, to_play: Array, actions: Array, chosen: Array, rewards: Array, done: Array
+    moving: Array,
+    waiting: Array,
+    moves: Array,
+    to_play: Array,
+    actions: Array,
+    chosen: Array,
+    rewards: Array,
+    done: Array,
 ) -> None:
-    for index in range(len(grids)):
-        is_won, is_over = _mark(grids[index], actions[index] & 15, chosen[index])
-        to_play[index] ^= chosen[index]
-        rewards[index] += is_won
-        done[index] |= is_over
+    for index in range(len(chosen)):
+        is_played, square = chosen[index], actions[index] & 15
+        marks = np.uint16(moving[index] | is_played << square)
+        swap = (marks ^ waiting[index]) * is_played
+        moving[index], waiting[index] = marks ^ swap, waiting[index] ^ swap
+        moves[index] = moves[index] << 4 * is_played | square * is_played
+        to_play[index] ^= is_played
+    for index in range(len(chosen)):
+        is_won = chosen[index] & _has_line(waiting[index])
+        rewards[index] += np.float32(is_won)
+        done[index] |= is_won | (chosen[index] & (moving[index] | waiting[index] == ALL_SQUARES))
 
 
 @kernel
 def _observe(
-    grids: Array, to_play: Array, players: Array, observations: Array, masks: Array
+    moving: Array,
+    waiting: Array,
+    to_play: Array,
+    players: Array,
+    ended: Array,
+    observations: Array,
+    masks: Array,
 ) -> None:
-    for index in range(len(grids)):
-        grid = grids[index]
-        swap = (grid.moving ^ grid.waiting) * (players[index] != to_play[index])
-        _write(grid.moving ^ swap, grid.waiting ^ swap, observations, masks, index)
+    for index in range(len(moving)):
+        swap = (moving[index] ^ waiting[index]) * (players[index] != to_play[index])
+        _write_planes(moving[index] ^ swap, waiting[index] ^ swap, observations, index)
+        _write_mask(
+            (ALL_SQUARES ^ moving[index] ^ waiting[index]) * (not ended[index]), masks, index
+        )
 
 
 @kernel
 def _step(
-    grids: Array,
+    moving: Array,
+    waiting: Array,
+    moves: Array,
     to_play: Array,
     actions: Array,
+    everyone: Array,
     rewards: Array,
     done: Array,
     observations: Array,
     masks: Array,
 ) -> None:
-    for index in range(len(grids)):
-        grid = grids[index]
-        rewards[index], done[index] = _mark(grid, actions[index], True)
-        _keep_if(grid, not done[index])
-        to_play[index] = (to_play[index] ^ 1) * (not done[index])
-        _write(grid.moving, grid.waiting, observations, masks, index)
+    rewards[:], done[:] = 0, False
+    _play(moving, waiting, moves, to_play, actions, everyone, rewards, done)
+    _restart(moving, waiting, moves, to_play, done)
+    for index in range(len(moving)):
+        _write_planes(moving[index], waiting[index], observations, index)
+        _write_mask(ALL_SQUARES ^ moving[index] ^ waiting[index], masks, index)
 
 
 @kernel
-def _draw_actions(grids: Array, chosen: Array, noise: Array, actions: Array, advice: Array) -> None:
-    for index in range(len(grids)):
-        grid = grids[index]
-        free = unsigned(ALL_SQUARES ^ grid.moving ^ grid.waiting)
-        if len(advice):
-            free = unsigned(advice[grid.moving << SQUARES | grid.waiting])
-        square = SQUARE_LIST[free, unsigned(scale(noise[index], SQUARE_COUNT[free]))]
-        actions[index] += (square - actions[index]) * chosen[index]
+def _draw_actions(choices: Array, chosen: Array, noise: Array, actions: Array) -> None:
+    for index in range(len(chosen)):
+        squares, count = choices[index], np.uint16(0)
+        for square in range(SQUARES):
+            count = np.uint16(count + (squares >> square & 1))
+        rank = np.uint16(np.uint64(noise[index]) * np.uint64(count) >> np.uint64(_NOISE_BITS))
+        seen = drawn = np.uint16(0)
+        for square in range(SQUARES - 1):
+            seen = np.uint16(seen + (squares >> square & 1))
+            drawn = np.uint16(drawn + (seen <= rank))
+        actions[index] = drawn if chosen[index] else actions[index]
 
 
 @inlined
-def _mark(grid: Grid, square: int, is_played: bool) -> tuple[bool, bool]:
-    """Whether the move wins, and whether it ends the game."""
-    marks = unsigned(grid.moving | is_played << square)
-    swap = (marks ^ grid.waiting) * is_played
-    grid.moving, grid.waiting = marks ^ swap, grid.waiting ^ swap
-    grid.moves = grid.moves << 4 * is_played | square * is_played
-    is_won = is_played & HAS_LINE[marks]
-    return is_won, is_won | (is_played & (grid.moving | grid.waiting == ALL_SQUARES))
+def _has_line(marks: int) -> bool:
+    found = False
+    for line in LINES:
+        found |= marks & line == line
+    return found
 
 
 @inlined
-def _keep_if(grid: Grid, is_kept: bool) -> None:
-    grid.moves *= is_kept
-    grid.moving *= is_kept
-    grid.waiting *= is_kept
-
-
-@inlined
-def _write(own: int, theirs: int, observations: Array, masks: Array, index: int) -> None:
+def _write_planes(own: int, theirs: int, observations: Array, index: int) -> None:
     for half in range(2):
         ours, others = (
             _SPREAD[unsigned(own >> 4 * half & 15)],
@@ -157,6 +186,9 @@ def _write(own: int, theirs: int, observations: Array, masks: Array, index: int)
         )
         store_word(observations, 2 * SQUARES * index + 8 * half, ours | others << np.uint64(8))
     observations[index, 2, 2, 0], observations[index, 2, 2, 1] = own >> 8, theirs >> 8
-    free = unsigned(ALL_SQUARES ^ own ^ theirs)
-    store_word(masks, SQUARES * index, _AS_BYTES[free])
+
+
+@inlined
+def _write_mask(free: int, masks: Array, index: int) -> None:
+    store_word(masks, SQUARES * index, _AS_BYTES[unsigned(free)])
     masks[index, 8] = free >> 8

@@ -11,7 +11,6 @@ from gymnasium.vector.utils import batch_space
 from ..checks import one_of
 from ..episode import lay_out, make_observation_space, mask_warning
 from ..game import Game
-from ..kernels import kernel
 from ..rendering.renderer import Renderer, render_metadata
 from ..rng import new_rng
 from ..structs import Array
@@ -120,7 +119,7 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
             self._open(done)
         self._is_ready = True
         observations, info = self._observe(self._ended)
-        return observations, rewards, done, np.zeros_like(done), info | final
+        return observations, rewards, done, games.nobody.copy(), info | final
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._renderer.render(self.games.state(i)) for i in range(self.num_envs))
@@ -171,10 +170,8 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def _observe(self, ended: Array, chosen: Array | None = None) -> tuple[Any, dict[str, Any]]:
         planes, masks = self.games.new_observations()
-        self.games.observe(
-            self._seats, self.games.everyone if chosen is None else chosen, planes, masks
-        )
-        _clear_rows(masks, ended.nonzero()[0])
+        chosen = self.games.everyone if chosen is None else chosen
+        self.games.observe(self._seats, chosen, ended, planes, masks)
         self._masks = masks
         if self.layout == "dict":
             return {"observation": planes, "action_mask": masks.view(np.int8)}, {}
@@ -192,9 +189,3 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
             "final_info": {},
             "_final_info": done.copy(),
         }
-
-
-@kernel
-def _clear_rows(masks: Array, rows: Array) -> None:
-    for row in rows:
-        masks[row, :] = False
