@@ -42,9 +42,12 @@ class AgainstAgent(OneSeatEnv):
         render_mode: str | None = None,
         screen_height: int | None = None,
         observation: str = "dict",
+        empty_infos: bool = False,
     ) -> None:
         self._pool = _Pool(opponent, game, observation)
-        super().__init__(game, self._pool, seat, render_mode, screen_height, observation)
+        super().__init__(
+            game, self._pool, seat, render_mode, screen_height, observation, empty_infos
+        )
 
     def set_opponent(self, opponent: Any) -> None:
         """It takes over at once."""

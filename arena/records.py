@@ -3,12 +3,15 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 MAX_LINE_BYTES = 16 * 2**20
+
+_JOINED = re.compile(rb'\}\s*\{"\w')  # no one JSON object holds this
 
 Item = TypeVar("Item")
 
@@ -81,6 +84,9 @@ class Lines(Generic[Item]):
                     except (ValueError, RecursionError):
                         if number == 1 and not line.startswith((b"{", b"\0")):
                             raise ValueError(f"{self._path} is not JSON lines in UTF-8") from None
+                        if _JOINED.search(line):  # resuming would cut off all of them
+                            cause = "holds several records: each must end with a line feed"
+                            raise ValueError(f"{self._path}, line {number}, {cause}") from None
                         torn = number
                         continue
                     yield self._parsed(fields, number)

@@ -1,5 +1,6 @@
 """Who plays whom, in which seat, and with which seed."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
@@ -33,4 +34,9 @@ def derive_seed(*parts: int | str) -> int:
 
 
 def _digest(*parts: int | str) -> bytes:
-    return hashlib.sha256(json.dumps(parts).encode()).digest()
+    """Of the parts as a JSON list, written out here because quick games would wait for `dumps`."""
+    words = [str(part) if type(part) is int else _as_json(part) for part in parts]
+    return hashlib.sha256(f"[{', '.join(words)}]".encode()).digest()
+
+
+_as_json = functools.lru_cache(4096, typed=True)(json.dumps)

@@ -16,7 +16,8 @@ from speed import aec_game
 from turns import HEADING, compare
 
 RANDOM = "--agents random random --jobs 1 --games"
-SEARCHES = "--game go --agents mcts:sims=1000 mcts:sims=1001 --games 60 --jobs"
+SEARCH_GAMES = 100
+SEARCHES = f"--game go --agents mcts:sims=1000 mcts:sims=1001 --games {SEARCH_GAMES} --jobs"
 RUNS = itertools.count()
 
 
@@ -26,10 +27,10 @@ def arena(arguments: str) -> tuple[float, float]:
     command = [sys.executable, "-m", "arena", *arguments.split()]
     process = psutil.Popen(command, stdout=quiet, stderr=quiet)
     while process.poll() is None:
-        with contextlib.suppress(psutil.NoSuchProcess):
+        with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.05)
+            process.wait(0.5)  # looking more often would take time from the run
     if process.returncode:
         raise SystemExit(f"python -m arena {arguments} failed")
     return time.perf_counter() - started, peak / 1e6
@@ -37,6 +38,24 @@ def arena(arguments: str) -> tuple[float, float]:
 
 def games_a_second(arguments: str, games: int) -> float:
     return games / arena(f"{arguments} --out run{next(RUNS)}")[0]
+
+
+def compare_workers(turns: int) -> None:
+    """Start-up is timed as the same command with next to nothing to play."""
+    seconds = {2: [], 1: []}
+    for _, jobs in itertools.product(range(turns), seconds):
+        runs = (
+            f"{SEARCHES} {jobs}",
+            f"{SEARCHES} {jobs} --games 2 --agents mcts:sims=1 mcts:sims=2",
+        )
+        seconds[jobs].append([arena(run)[0] for run in runs])
+    for title, weight in (("whole command", 0), ("less start-up", 1)):
+        rates = [
+            iter([SEARCH_GAMES / (whole - weight * start) for whole, start in times])
+            for times in seconds.values()
+        ]
+        sides = (functools.partial(next, side) for side in rates)
+        compare(f"Go searches, {title}: two workers v one", *sides, turns)
 
 
 def pettingzoo_games_a_second() -> float:
@@ -52,8 +71,7 @@ def main() -> None:
     turns, cores = parser.parse_args().turns, sorted(os.sched_getaffinity(0))
     print(HEADING)
     arena(f"{SEARCHES} 2 --games 1")  # compile
-    sides = (functools.partial(games_a_second, f"{SEARCHES} {jobs}", 60) for jobs in (2, 1))
-    compare("Go searches: two workers v one", *sides, turns)
+    compare_workers(turns)
     os.sched_setaffinity(0, cores[-1:])
     ours = functools.partial(games_a_second, f"{RANDOM} 100000", 100_000)
     compare("Random tic-tac-toe v a bare PettingZoo loop", ours, pettingzoo_games_a_second, turns)

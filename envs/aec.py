@@ -14,6 +14,7 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
 from .action_space import QuickDiscrete
+from .checks import true_or_false
 from .episode import (
     count_actions,
     final_info,
@@ -35,8 +36,9 @@ class GameEnv(AECEnv[str, Observation, Any]):
         players: tuple[str, str],
         render_mode: str | None,
         screen_height: int | None,
+        empty_infos: bool = False,
     ) -> None:
-        self.game = game
+        self.game, self._has_empty_infos = game, true_or_false("empty_infos", empty_infos)
         self.metadata = {"name": name, "is_parallelizable": False, **render_metadata()}
         self.render_mode = render_mode
         self.possible_agents = list(players)
@@ -125,7 +127,7 @@ class GameEnv(AECEnv[str, Observation, Any]):
         for agent, amount in zip(self.agents, rewards, strict=True):
             self.rewards[agent] = self._cumulative_rewards[agent] = amount
             self.terminations[agent] = True
-            self.infos[agent] = info.copy()
+            self.infos[agent] = {} if self._has_empty_infos else info.copy()
 
     def _retire(self, action: Any) -> None:
         """An agent's last step. Both agents end together, so `_was_dead_step` need not search."""
@@ -151,9 +153,13 @@ class GameEnv(AECEnv[str, Observation, Any]):
         self.agent_selection = self.agents[0]
 
 
-def tictactoe_env(render_mode: str | None = None, screen_height: int | None = 1000) -> GameEnv:
+def tictactoe_env(
+    render_mode: str | None = None, screen_height: int | None = 1000, empty_infos: bool = False
+) -> GameEnv:
     players = ("player_1", "player_2")
-    return GameEnv(TicTacToe(), "jigo_tictactoe_v0", players, render_mode, screen_height)
+    return GameEnv(
+        TicTacToe(), "jigo_tictactoe_v0", players, render_mode, screen_height, empty_infos
+    )
 
 
 def go_env(
@@ -163,10 +169,13 @@ def go_env(
     screen_height: int | None = 800,
     ko: str = "positional",
     max_moves: int | Literal["auto"] | None = "auto",
+    empty_infos: bool = False,
 ) -> GameEnv:
     game = Go(board_size, komi, ko, max_moves)
-    return GameEnv(game, "jigo_go_v0", ("black_0", "white_0"), render_mode, screen_height)
+    return GameEnv(
+        game, "jigo_go_v0", ("black_0", "white_0"), render_mode, screen_height, empty_infos
+    )
 
 
-def game_env(game: Game, render_mode: str | None = None) -> GameEnv:
-    return GameEnv(game, "jigo_game_v0", ("player_0", "player_1"), render_mode, None)
+def game_env(game: Game, render_mode: str | None = None, empty_infos: bool = False) -> GameEnv:
+    return GameEnv(game, "jigo_game_v0", ("player_0", "player_1"), render_mode, None, empty_infos)

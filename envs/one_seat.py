@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import gymnasium
 import numpy as np
 
-from .checks import one_of
+from .checks import one_of, true_or_false
 from .episode import (
     count_actions,
     final_info,
@@ -49,9 +49,10 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         render_mode: str | None,
         screen_height: int | None,
         observation: str,
+        empty_infos: bool = False,
     ) -> None:
         one_of("seat", seat, (0, 1, "random"))
-        self.game = game
+        self.game, self._has_empty_infos = game, true_or_false("empty_infos", empty_infos)
         self.render_mode = render_mode
         self.observation_space = make_observation_space(game, observation)
         self.action_space = gymnasium.spaces.Discrete(count_actions(game))
@@ -140,7 +141,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         self, payment: float, info: dict[str, Any]
     ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         self._playing = False
-        return self._observe(), payment, True, False, info
+        return self._observe(), payment, True, False, {} if self._has_empty_infos else info
 
     def _show(self) -> None:
         if self.render_mode == "human":

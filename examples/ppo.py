@@ -1,7 +1,7 @@
 """PPO with self-play on the vector environment, in one file. Needs torch.
 
 python examples/ppo.py                                   # tic-tac-toe
-python examples/ppo.py --game go --size 7 --minutes 10
+python examples/ppo.py --game go --size 7 --minutes 7
 """
 
 import argparse

@@ -167,6 +167,17 @@ def test_a_loop_that_forgets_to_step_does_not_spin(make):
         list(env.agent_iter())
 
 
+@pytest.mark.parametrize(
+    ("name", "moves"), [("tictactoe", [0, 3, 1, 4, 2]), ("tictactoe", [0, 0]), ("go", [361, 361])]
+)
+def test_infos_can_stay_empty(name, moves):
+    env = pettingzoo.make("aec", f"jigo/{name}-v0", empty_infos=True)
+    for action in moves:
+        env.step(action)
+    assert all(env.terminations.values())
+    assert list(env.infos.values()) == [{}, {}]
+
+
 def test_bad_arguments_fail_when_the_environment_is_made():
     with pytest.raises(ValueError, match="komi"):
         pettingzoo.make("aec", "jigo/go-v0", komi="7.5")

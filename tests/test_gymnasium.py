@@ -66,6 +66,12 @@ def test_the_reward_is_the_learners(seat, moves, action, reward, margin):
     assert (paid, ended, info["margin"]) == (reward, True, margin)
 
 
+def test_infos_can_stay_empty():
+    env = gymnasium.make("jigo/TicTacToe-v0", seat=0, empty_infos=True)
+    env.reset(options={"moves": [0, 3, 1, 4]})
+    assert env.step(2)[1:] == (1, True, False, {})
+
+
 def test_the_learner_sees_its_own_marks_first():
     observation, _ = gymnasium.make("jigo/TicTacToe-v0", seat=1).reset(seed=0)
     assert observation["observation"].sum(axis=(0, 1)).tolist() == [0, 1]

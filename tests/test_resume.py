@@ -80,6 +80,16 @@ def test_a_full_disk_and_then_a_torn_line():
     check_resumes_to_the_unbroken_run()
 
 
+@pytest.mark.parametrize("ending", [b"\r", b""])
+def test_records_run_together_are_not_taken_for_a_torn_line(ending, capsys):
+    run_tournament(agents=["random", "mlp"], games=3, jobs=1, out="run")
+    games = Path("run/games.jsonl")
+    games.write_bytes(joined := games.read_bytes().replace(b"\n", ending))
+    assert main(["--resume", "run", "--jobs", "1"]) == 2
+    assert "line 1, holds several records" in capsys.readouterr().err
+    assert games.read_bytes() == joined
+
+
 def test_more_games_and_another_agent_leave_the_old_games_alone():
     run_tournament(agents=["random", "mlp"], games=5, jobs=1, out="run")
     old = Path("run/games.jsonl").read_bytes()

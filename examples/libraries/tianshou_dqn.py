@@ -1,5 +1,7 @@
 """Tianshou's DQN against a random player, on the AEC environment."""
 
+import logging
+
 import pettingzoo
 import torch
 from tianshou.algorithm import DQN
@@ -16,9 +18,11 @@ from jigo.arena.tournament import run_tournament  # any import from Jigo registe
 
 
 def make_env() -> PettingZooEnv:
-    return PettingZooEnv(pettingzoo.make("aec", "jigo/tictactoe-v0"))
+    # Tianshou takes the final info's text for NaNs.
+    return PettingZooEnv(pettingzoo.make("aec", "jigo/tictactoe-v0", empty_infos=True))
 
 
+logging.getLogger("tianshou").setLevel(logging.ERROR)  # it remarks on two rewards at every step
 torch.manual_seed(0)
 env, net = make_env(), Net(state_shape=(3, 3, 2), action_shape=9, hidden_sizes=[128, 128])
 policy = DiscreteQLearningPolicy(model=net, action_space=env.action_space, eps_training=0.1)
