@@ -23,7 +23,10 @@ BOARDS = {
     "Three white stones": {"white": THREE},
 }
 
-untrained, trained = Tiny5(seed=123), load_net(sys.argv[1] if sys.argv[1:] else "tiny5")
+try:
+    untrained, trained = Tiny5(seed=123), load_net(sys.argv[1] if sys.argv[1:] else "tiny5")
+except ValueError as error:
+    sys.exit(str(error))
 print(untrained, f"{sum(weights.numel() for weights in untrained.parameters())} parameters\n")
 for title, stones in BOARDS.items():
     state = Go(5, komi=0).new_state()
