@@ -85,5 +85,6 @@ def test_rules_and_search_stay_within_their_arrays():
     )
     assert "IndexError" in python("-c", overrun, NUMBA_BOUNDSCHECK="1").stderr
     files = [f"tests/test_{name}.py" for name in BOUNDS_CHECKED]
-    done = python("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=ROOT, NUMBA_BOUNDSCHECK="1")
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}  # most of the time goes on compiling
+    done = python("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=ROOT, **checked)
     assert done.returncode == 0, done.stdout
