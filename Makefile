@@ -12,9 +12,10 @@ run: $(VENV)/has-jigo
 serve: $(VENV)/has-extra-web
 	$(BIN)/python -m arena serve $(ARGS)
 
-# Three processes suit even two cores, as many tests wait for a child.
+# Reordering would leave the slow files, which have few tests, until last.
 test: $(VENV)/has-extra-test
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
+		--no-loadscope-reorder $(ARGS)
 
 # mypy and import-linter cannot follow the mapping from folders to packages, so they get links.
 lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint

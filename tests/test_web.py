@@ -78,10 +78,10 @@ def start(page, game, agent, seat=0):
     expect(page.locator("#matchup")).to_contain_text(f"against {agent}")
 
 
-def click(page, action, size):
+def click(page, action, size, offset=0):
     row, column = divmod(action, size)
     script = "([x, y]) => new DOMPoint(x, y).matrixTransform(byId('board').getScreenCTM()).toJSON()"
-    point = page.evaluate(script, [column, row])
+    point = page.evaluate(script, [column + offset, row + offset])
     page.mouse.click(point["x"], point["y"])
 
 
@@ -105,6 +105,15 @@ def test_a_whole_game_of_go(server, visit):
     with page.expect_download() as download:
         page.click("#download")
     assert load_sgf(download.value.path()).moves == state.moves
+
+
+def test_a_click_just_outside_the_first_point_is_action_0(server, visit):
+    page = visit(server.address)
+    start(page, "go9", "<b>mine</b>")
+    moves_of(page)
+    click(page, 0, 9, offset=-0.3)
+    wait_until(lambda: moves_of(page))
+    assert repr(moves_of(page)[0]) == "0"
 
 
 def test_a_whole_game_of_tictactoe_by_keyboard_on_a_phone(server, visit):

@@ -122,7 +122,7 @@ class Board {
     if (!this.view) return null;
     const { size } = this.view;
     const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.svg.getScreenCTM().inverse());
-    const [column, row] = [Math.round(point.x), Math.round(point.y)];
+    const [column, row] = [point.x, point.y].map((place) => Math.round(place) | 0); // never -0
     return Math.min(column, row) >= 0 && Math.max(column, row) < size ? row * size + column : null;
   }
 
