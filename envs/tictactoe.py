@@ -16,8 +16,6 @@ LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal dig
 # These tables are indexed by a set of marks.
 HAS_LINE = np.array([any(marks & line == line for line in LINES) for marks in range(2**SQUARES)])
 FLAGS = (np.arange(2**SQUARES)[:, None] >> np.arange(SQUARES) & 1).astype(np.bool_)
-SQUARE_COUNT = FLAGS.sum(axis=1)
-SQUARE_LIST = np.argsort(~FLAGS, axis=1, kind="stable").astype(np.uint8)  # its squares come first
 
 # Python reads a list several times faster than it reads an array.
 _IS_WON: list[bool] = HAS_LINE.tolist()

@@ -14,14 +14,7 @@ from ...envs.go.game import kernel_arrays
 from ...envs.kernels import inlined
 from ...envs.rng import next_seed, random_below, shuffle
 from ...envs.structs import Array, copy_struct
-from ...envs.tictactoe import (
-    ALL_SQUARES,
-    HAS_LINE,
-    SQUARE_COUNT,
-    SQUARE_LIST,
-    SQUARES,
-    TicTacToeState,
-)
+from ...envs.tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, SQUARES, TicTacToeState
 from .go import heavy_playout, light_playout
 from .go.passing import is_settled, wins_by_passing
 from .go.planes import write_planes
@@ -31,6 +24,10 @@ from .simulator import Simulator
 from .tree import MAX_DEPTH
 
 _HEAD_START_PER_STONE, _MOST_STONES_COUNTED = 3.0, 8
+
+# By a set of squares: how many there are, and the squares themselves, first in their row.
+_SQUARE_COUNT = FLAGS.sum(axis=1)
+_SQUARE_LIST = np.argsort(~FLAGS, axis=1, kind="stable").astype(np.uint8)
 
 
 def new_simulator(state: State, rng: Array) -> Simulator:
@@ -67,9 +64,9 @@ class TicTacToeSimulator(NamedTuple):
 
     def list_moves(self, moves: Array) -> int:
         free = ALL_SQUARES ^ self.now[0] ^ self.now[1]
-        count: int = SQUARE_COUNT[free]
+        count: int = _SQUARE_COUNT[free]
         for index in range(count):
-            moves[index] = SQUARE_LIST[free, index]
+            moves[index] = _SQUARE_LIST[free, index]
         shuffle(self.rng, moves, 0, count)
         return count
 
@@ -108,7 +105,7 @@ def _finish_tictactoe(now: Array, rng: Array) -> float:
     moving, waiting = now[player], now[1 - player]
     while not HAS_LINE[waiting] and moving | waiting != ALL_SQUARES:
         free = ALL_SQUARES ^ moving ^ waiting
-        square = SQUARE_LIST[free, random_below(rng, SQUARE_COUNT[free])]
+        square = _SQUARE_LIST[free, random_below(rng, _SQUARE_COUNT[free])]
         moving, waiting, player = waiting, moving | 1 << square, 1 - player
     now[player], now[1 - player] = moving, waiting
     return (1.0 if player else -1.0) if HAS_LINE[waiting] else 0.0

@@ -7,7 +7,7 @@ compiler turns them into vector instructions.
 import numpy as np
 
 from ..kernels import inlined, kernel
-from ..rng import fill_with_bits
+from ..rng import fill_with_bits, scale
 from ..structs import Array, store_word, unsigned
 from ..tictactoe import ALL_SQUARES, FLAGS, LINES, SQUARES, TicTacToe
 from .games import Games
@@ -16,7 +16,6 @@ from .games import Games
 # after each for the other player's.
 _AS_BYTES = np.ascontiguousarray(FLAGS[:, :8]).view(np.uint64).ravel()
 _SPREAD = np.ascontiguousarray(FLAGS[:16, :4], np.uint16).view(np.uint64).ravel()
-_NOISE_BITS = 32
 
 
 class TicTacToeGames(Games):
@@ -161,7 +160,7 @@ def _draw_actions(choices: Array, chosen: Array, noise: Array, actions: Array) -
         squares, count = choices[index], np.uint16(0)
         for square in range(SQUARES):
             count = np.uint16(count + (squares >> square & 1))
-        rank = np.uint16(np.uint64(noise[index]) * np.uint64(count) >> np.uint64(_NOISE_BITS))
+        rank = np.uint16(scale(noise[index], int(count)))
         seen = drawn = np.uint16(0)
         for square in range(SQUARES - 1):
             seen = np.uint16(seen + (squares >> square & 1))
