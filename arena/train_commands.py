@@ -124,9 +124,12 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
     if start is not None:
         if start.origin["net"] != game:
             raise ValueError(f"{options.start} is a net for {start.origin['net']}, not for {game}")
-        if given.keys() & SHAPE:
-            raise ValueError("--start keeps its net's shape: leave out --blocks and --channels")
-        given |= {name: start.origin[name] for name in SHAPE} | {"start": options.start}
+        for name in SHAPE:
+            if given.setdefault(name, start.origin[name]) < start.origin[name]:
+                raise ValueError(
+                    f"{options.start} has {start.origin[name]} {name}: it can only grow"
+                )
+        given["start"] = options.start
     if game != "go" and given.keys() & {"sizes", "komi", "warm_up"}:
         raise ValueError("--size, --komi and --warm-up are for Go: add --game go")
     return Plan.for_game(game, **{**given, "sizes": tuple(given.get("sizes", [9]))})

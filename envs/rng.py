@@ -32,6 +32,12 @@ def random_below(rng: Array, limit: int) -> int:
 
 
 @inlined
+def random_fraction(rng: Array) -> float:
+    """Strictly between 0 and 1."""
+    return (signed(_mix(rng) >> np.uint64(32)) + 0.5) / 2**32
+
+
+@inlined
 def scale(fraction: Any, limit: int) -> int:
     """From 32 random bits to an integer below `limit`."""
     return signed((np.uint64(fraction) * np.uint64(limit)) >> np.uint64(32))

@@ -11,10 +11,10 @@ import torch
 from helpers import Nim, go_position, play_game, random_position, seeded, tictactoe_position
 from jigo.agents import Budget, load_net, make_agent
 from jigo.agents.nets.onnx_net import open_onnx
+from jigo.agents.training.device_net import on_device
 from jigo.agents.training.export import export_resnet
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
-from jigo.agents.training.value import on_device
 from jigo.agents.weight_files import SHIPPED
 from jigo.envs import Go, TicTacToe
 

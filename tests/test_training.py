@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from helpers import arena, seeded, wait_until
 from jigo.agents import load_net
@@ -13,10 +14,14 @@ from jigo.agents.nets.net import Net
 from jigo.agents.nets.onnx_net import open_onnx
 from jigo.agents.nets.views import built_in_view
 from jigo.agents.training import run_folder
+from jigo.agents.training.device_net import on_device
+from jigo.agents.training.export import restore_resnet
 from jigo.agents.training.quantise import quantise
-from jigo.agents.training.samples import Window, minibatch, samples_of
+from jigo.agents.training.resnet import ResNet
+from jigo.agents.training.samples import minibatch, samples_of
 from jigo.agents.training.self_play import play_games
 from jigo.agents.training.start import read_start
+from jigo.agents.training.window import Window
 from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
@@ -81,6 +86,35 @@ def test_a_run_goes_on_from_a_trained_net():
     assert second.origin["steps"] > first.origin["steps"]
 
 
+def test_a_grown_net_answers_as_before_and_learns_with_its_new_parts():
+    shipped, state = load_net("go"), replay(Go(9), [40, 41, 31])
+    blocks, channels = shipped.origin["blocks"] + 1, shipped.origin["channels"] + 4
+    grown = ResNet("go", blocks, channels).eval()
+    restore_resnet(grown, read_start("go").exported)
+    net = on_device(grown)
+    assert net.value(state) == pytest.approx(shipped.value(state), abs=1e-4)
+    assert net.policy(state) == pytest.approx(shipped.policy(state), abs=1e-4)
+
+    planes = torch.from_numpy(net.view_of(state).planes(state)[None])
+    grown(planes).logits.square().sum().backward()
+    assert grown.points.weight.grad[0, -4:].any()
+    assert grown.blocks[-1].second.norm.weight.grad.any()
+
+
+def test_a_game_does_not_depend_on_those_in_step_with_it():
+    def counting(planes):
+        scores = np.sin(planes.reshape(len(planes), -1, 16).cumsum(2).sum(1, dtype=float))
+        return scores[:, 0] / 2, np.column_stack([scores, np.zeros(len(planes))])
+
+    net = Net("counting", counting, {"net": "go"})
+    together = play_games(net, Go(4), 64, range(200))  # more leaves than one batch holds
+    for seed in (0, 77, 199):
+        (alone,) = play_games(net, Go(4), 64, [seed])
+        assert alone.moves.tolist() == together[seed].moves.tolist()
+        assert (alone.policies == together[seed].policies).all()
+    assert all(replay(played.game, played.moves).outcome for played in together)
+
+
 def test_the_8_bit_copy_agrees_with_the_shipped_net():
     net, window, random = load_net("go"), Window("go"), np.random.default_rng(0)
     window.add(play_games(net, Go(9), 2, range(3)), 1)
@@ -100,7 +134,7 @@ def test_the_8_bit_copy_agrees_with_the_shipped_net():
         ("--start tiny5", "only from a net that `train value` made"),
         ("--start nowhere", "there is no net"),
         ("--start tictactoe --game go", "is a net for tictactoe"),
-        ("--start tictactoe --blocks 3", "keeps its net's shape"),
+        ("--start tictactoe --blocks 1", "has 2 blocks: it can only grow"),
         ("--sims 1", "sims must be"),
         ("--device nonsense", "cannot use the device"),
         ("--resume nowhere", "holds no training run"),
@@ -114,13 +148,13 @@ def test_bad_options_leave_nothing_behind(flags, message, capsys):
 
 
 def test_samples_are_labelled_for_the_side_to_move_and_turn_as_one():
-    (played,) = play_games(load_net("go"), Go(5), 4, [3])
-    samples, end = samples_of(played, "go"), replay(played.game, played.moves)
-    for row, move in enumerate(played.kept.nonzero()[0]):
+    other, played = play_games(load_net("go"), Go(5), 4, [2, 3])
+    samples, end = samples_of([other, played], "go"), replay(played.game, played.moves)
+    for row, move in enumerate(played.kept.nonzero()[0], other.kept.sum()):
         state, side = replay(played.game, played.moves[:move]), 1 - 2 * (move % 2)
         assert samples.targets[row, 0] == side * np.sign(end.outcome.margin)
         assert samples.owners[row].sum() == side * (end.outcome.margin + played.game.komi)
-        batch = minibatch(samples, np.full(8, row), np.random.default_rng(0))
+        batch = minibatch(samples.take(np.full(8, row)), np.random.default_rng(0))
         upright = built_in_view("go", state).planes(state)
         assert any((planes == upright).all() for planes in batch.planes)
         assert ((batch.policies[:, :-1] >= 0) == batch.planes[:, 8].reshape(8, -1)).all()
@@ -136,7 +170,7 @@ def test_validation_is_split_by_game():
     def leads(held_out):
         return {*abs(next(window.minibatches(1, 500, random, held_out)).targets[:, 1])}
 
-    own = [abs(samples_of(played, "go").targets[0, 1]) for played in games]
+    own = [abs(samples_of([played], "go").targets[0, 1]) for played in games]
     assert len(set(own)) == 3
     assert (leads(True), leads(False)) == ({own[1]}, {own[0], own[2]})
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.kernels import inlined, kernel
+from ...envs.kernels import inlined, kernel, subroutine
 from ...envs.rng import random_below
 from ...envs.structs import Array, signed
 from .simulator import (
@@ -76,8 +76,8 @@ def new_leaves(count: int, plane_cells: int, symmetries: Array, rng: Array) -> L
     )
 
 
-@search_loop
-def gather(
+@subroutine
+def start_simulations(
     tree: Tree, simulator: Simulator, leaves: Leaves, settings: PuctSettings, count: int
 ) -> tuple[int, int]:
     """Start up to `count` simulations. Returns how many wait for the net, and how many do not."""
@@ -99,6 +99,9 @@ def gather(
             leaves.playouts[waiting] = play_out(simulator)
         waiting += 1
     return waiting, finished
+
+
+gather = search_loop(start_simulations)
 
 
 @kernel

@@ -120,13 +120,28 @@ def _convolution(graph: Graph, layer: Convolution, planes: str) -> str:
     return graph.add("BatchNormalization", planes, *statistics, epsilon=norm.eps)
 
 
+@torch.no_grad()
 def restore_resnet(net: ResNet, exported: bytes) -> None:
-    """Give `net` the weights that `export_resnet` wrote for one of its shape."""
+    """Give a new `net` the weights that `export_resnet` wrote for one of its shape, or smaller.
+
+    Added channels and blocks keep their random weights, but nothing hears them yet: the answers
+    are the same as before.
+    """
     stored = {one.name: one for one in onnx.load_from_string(exported).graph.initializer}
     for name, tensor in net.state_dict().items():
-        if tensor.is_floating_point():
-            if name not in stored or tuple(stored[name].dims) != tensor.shape:
-                raise ValueError(
-                    f"the net to start from has no {name} of shape {tuple(tensor.shape)}"
-                )
-            tensor.copy_(torch.tensor(numpy_helper.to_array(stored[name])))
+        if name.startswith("blocks.") and f"blocks.{name.split('.')[1]}.first.matrix" not in stored:
+            if name.endswith("second.norm.weight"):
+                tensor.zero_()
+        elif tensor.is_floating_point():
+            if name not in stored:
+                raise ValueError(f"the net to start from has no {name}")
+            _embed(name, torch.tensor(numpy_helper.to_array(stored[name])), tensor)
+
+
+def _embed(name: str, old: torch.Tensor, new: torch.Tensor) -> None:
+    if old.ndim != new.ndim or any(map(int.__gt__, old.shape, new.shape)):
+        raise ValueError(f"the net to start from has no {name} that fits {tuple(new.shape)}")
+    if name.endswith("matrix"):
+        old, new = old.view(len(old), 9, -1), new.view(len(new), 9, -1)
+    new[: len(old)] = 0
+    new[tuple(map(slice, old.shape))] = old

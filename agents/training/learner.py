@@ -1,14 +1,17 @@
 """Gradient steps on the residual net, and the state that a checkpoint must hold."""
 
 import copy
-from collections.abc import Iterable
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..user_agents import describe
-from .resnet import ResNet
+from .cuda_graphs import Recorder, Recording
+from .resnet import ResNet, is_rough_on
 from .samples import Minibatch
 
 LEARNING_RATE = 4e-3
@@ -18,6 +21,9 @@ _HALF_RATE_STEPS = 6000  # the rate falls with the root of the steps, so a run n
 _LONGEST_AVERAGE = 500  # steps
 _LONGEST_GRADIENT = 3.0
 _LOSS_WEIGHTS = {"value": 0.7, "policy": 1.0, "lead": 2.0, "short_term": 1.5, "owners": 1.5}
+_FIGURES = (*_LOSS_WEIGHTS, "accuracy")
+_STAGES_A_DOUBLING = 8  # of the steps
+_STEPS_AHEAD = 2  # of the GPU
 
 
 def chosen_device(name: str | None) -> torch.device:
@@ -30,52 +36,38 @@ def chosen_device(name: str | None) -> torch.device:
         raise ValueError(f"torch cannot use the device {name!r}: {describe(error)[:200]}") from None
 
 
-def _is_fast_at_bfloat16(device: torch.device) -> bool:
-    """Processors that have it train twice as fast. Others imitate it, slowly."""
-    if device.type != "cpu" or not hasattr(torch.cpu, "get_capabilities"):  # older torch cannot say
-        return False
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
 class Learner:
     """`average` follows the weights slowly. It is the stronger net, and the one that plays."""
 
-    def __init__(self, net: ResNet, device: torch.device, main_size: int) -> None:
-        self._main_size = main_size
-        self._is_rough = net.kind == "go" and _is_fast_at_bfloat16(device)
+    def __init__(self, net: ResNet, device: torch.device, main_size: int, pace: float) -> None:
+        """`pace` multiplies the learning rate."""
+        self._main_size, self._pace = main_size, pace
+        self._is_rough = is_rough_on(device, net.kind)
         self.net, self.device, self.steps = net.to(device), device, 0
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
+        self._recorder = Recorder(device) if device.type == "cuda" else None
+        self._recordings: dict[int, tuple[int, Recording]] = {}  # by board size, with the stage
         matrices = [value for name, value in net.named_parameters() if name.endswith("matrix")]
         others = [value for name, value in net.named_parameters() if not name.endswith("matrix")]
         self._optimisers: list[torch.optim.Optimizer] = [
             torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=True),
+            torch.optim.AdamW(
+                others, weight_decay=WEIGHT_DECAY / 10, fused=True, capturable=bool(self._recorder)
+            ),
         ]
 
     def learn(self, batches: Iterable[Minibatch]) -> dict[str, float]:
         """A step on each batch. Returns the mean losses."""
+        if self._recorder is not None:
+            return _means(list(self._replay_steps(batches, self._recorder)))
         history = []
         for batch in batches:
             self.steps += 1
-            rate = LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
-            rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
-            # Other sizes borrow the main size's normalisation, as they will in play.
-            self.net.train(batch.planes.shape[-1] == self._main_size)
-            losses = self._losses(self.net, batch)
-            self.net.zero_grad()
-            total = torch.stack([weight * losses[name] for name, weight in _LOSS_WEIGHTS.items()])
-            total.sum().backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
-            for optimiser in self._optimisers:
-                optimiser.param_groups[0]["lr"] = rate
-                optimiser.step()
-            self._update_average()
-            history.append({name: loss.item() for name, loss in losses.items()})
+            history.append(self._step(*self._on_device(batch)))
         return _means(history)
 
     def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
-        losses = (self._losses(self.average, batch) for batch in batches)
-        return _means([{name: loss.item() for name, loss in one.items()} for one in losses])
+        return _means([self._losses(self.average, *self._on_device(batch)) for batch in batches])
 
     def tensors(self) -> dict[str, Tensor]:
         found = {"steps": torch.tensor(self.steps)}
@@ -101,20 +93,60 @@ class Learner:
                 state.setdefault(int(index), {})[key] = value
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
 
-    def _losses(self, net: ResNet, batch: Minibatch) -> dict[str, Tensor]:
-        planes, policies, targets, owners = (torch.from_numpy(one).to(self.device) for one in batch)
+    def _on_device(self, batch: Minibatch) -> list[Tensor]:
+        return [torch.from_numpy(one).to(self.device) for one in batch]
+
+    def _replay_steps(self, batches: Iterable[Minibatch], recorder: Recorder) -> Iterator[Tensor]:
+        """Each step's losses. A recording fixes the learning rate, so each stage has its own."""
+        torch.cuda.synchronize(self.device)
+        running: deque[torch.cuda.Event] = deque()
+        for batch in batches:
+            self.steps += 1
+            size, stage = batch.planes.shape[-1], int(_STAGES_A_DOUBLING * math.log2(self.steps))
+            if size in self._recordings and self._recordings[size][0] == stage:
+                losses, done = self._recordings[size][1].start(*map(torch.from_numpy, batch))
+                running.append(done)
+                if len(running) > _STEPS_AHEAD:
+                    running.popleft().synchronize()
+            else:
+                with torch.cuda.stream(recorder.stream):
+                    inputs = self._on_device(batch)
+                    losses = self._step(*inputs).cpu()
+                self._recordings[size] = stage, Recording(recorder, self._step, inputs)
+            yield losses
+        recorder.stream.synchronize()
+
+    def _step(self, planes: Tensor, *targets: Tensor) -> Tensor:
+        rate = self._pace * LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
+        rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
+        # Other sizes borrow the main size's normalisation, as they will in play.
+        self.net.train(planes.shape[-1] == self._main_size)
+        losses = self._losses(self.net, planes, *targets)
+        self.net.zero_grad()
+        weighted = [weight * losses[at] for at, weight in enumerate(_LOSS_WEIGHTS.values())]
+        torch.autograd.backward(torch.stack(weighted).sum())
+        torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+        self._update_average()
+        return losses.detach()
+
+    def _losses(self, net: ResNet, *batch: Tensor) -> Tensor:
+        """In the order of `_FIGURES`."""
+        planes, policies, targets, owners = batch
         guess = net(planes, self._is_rough)
         result, lead, short_term = targets.unbind(1)
         log_policy = guess.logits.masked_fill(policies < 0, -1e4).log_softmax(1)
-        decisive = result != 0
-        return {
+        figures = {
             "value": (guess.value - result).square().mean(),
             "policy": -(policies.clamp(min=0) * log_policy).sum(1).mean(),
             "lead": (guess.lead - lead).square().mean(),
             "short_term": (guess.short_term - short_term).square().mean(),
             "owners": (guess.owners - owners).square().mean(),
-            "accuracy": (guess.value * result > 0).sum() / decisive.sum().clamp(min=1),
+            "accuracy": (guess.value * result > 0).sum() / (result != 0).sum().clamp(min=1),
         }
+        return torch.stack([figures[name] for name in _FIGURES])
 
     @torch.no_grad()
     def _update_average(self) -> None:
@@ -125,5 +157,5 @@ class Learner:
                 slow.lerp_(fast, share)
 
 
-def _means(rows: list[dict[str, float]]) -> dict[str, float]:
-    return {name: sum(row[name] for row in rows) / len(rows) for name in rows[0]} if rows else {}
+def _means(rows: list[Tensor]) -> dict[str, float]:
+    return dict(zip(_FIGURES, torch.stack(rows).mean(0).tolist(), strict=True)) if rows else {}

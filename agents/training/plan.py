@@ -57,7 +57,7 @@ class Plan:
         if self.start:
             flags["start"] = shlex.quote(self.start)
         for name, default in _DEFAULTS[self.game].items():
-            if getattr(self, name) != default and not (self.start and name in SHAPE):
+            if getattr(self, name) != default or (self.start and name in SHAPE):
                 flags[name.replace("_", "-")] = getattr(self, name)
         flags |= {"seed": self.seed, "rounds": rounds}
         words = (f"--{name} {value}" for name, value in flags.items())

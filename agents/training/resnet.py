@@ -24,6 +24,17 @@ class Prediction(NamedTuple):
     owners: Tensor  # (n, size, size)
 
 
+def is_rough_on(device: torch.device, kind: str) -> bool:
+    """Whether to use bfloat16. Processors that have it run twice as fast, and others imitate it."""
+    if kind != "go":
+        return False
+    if device.type == "cuda":
+        return bool(torch.version.cuda) and torch.cuda.get_device_capability(device) >= (8, 0)
+    if device.type != "cpu" or not hasattr(torch.cpu, "get_capabilities"):  # older torch cannot say
+        return False
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 class Convolution(nn.Module):
     """3x3, with batch normalisation. The weight is a matrix, which is what Muon optimises."""
 

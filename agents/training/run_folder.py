@@ -79,7 +79,7 @@ def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame]) -> 
     rules = [played.game for played in games if isinstance(played.game, Go)]
     arrays["rules"] = np.array([(go.board_size, go.komi, go.max_moves) for go in rules], float)
     content = io.BytesIO()
-    np.savez_compressed(content, **arrays)
+    np.savez(content, **arrays)  # compressing would keep a GPU waiting
     write_whole(_games_path(folder, round_number), content.getvalue())
 
 

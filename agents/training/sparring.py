@@ -14,19 +14,14 @@ def opponents_for(game: Game) -> tuple[str, ...]:
     return ("level3", "rave:sims=1000") if isinstance(game, Go) else ("random", "minimax")
 
 
-def measure_strength(
-    net: Net, game: Game, opponent: str, games: int, seed: int, stop: Event
-) -> float:
-    """The net's share of the points. At tic-tac-toe it may not search, which would hide faults."""
+def sparring_points(net: Net, game: Game, opponent: str, seed: int, stop: Event) -> float:
+    """The net's points from one game. At tic-tac-toe it may not search, which would hide faults."""
     ours, theirs = NetAgent(32 if isinstance(game, Go) else 1, net=net), make_agent(opponent)
-    total = 0.0
-    for number in range(games):
-        seat, state = number % 2, game.new_state()
-        for agent in (ours, theirs):
-            agent.reset(game, seed * games + number)
-        while state.outcome is None:
-            if stop.is_set():
-                raise Stopped
-            state.play((ours if state.to_play == seat else theirs).act(state))
-        total += (1 + reward(state.outcome, seat)) / 2
-    return total / games
+    seat, state = seed % 2, game.new_state()
+    for agent in (ours, theirs):
+        agent.reset(game, seed)
+    while state.outcome is None:
+        if stop.is_set():
+            raise Stopped
+        state.play((ours if state.to_play == seat else theirs).act(state))
+    return (1 + reward(state.outcome, seat)) / 2

@@ -23,6 +23,7 @@ def read_start(source: str | Path) -> Start:
     is_whole = (
         all(type(origin.get(name)) is int and origin[name] >= 0 for name in _COUNTS)
         and isinstance(origin.get("cpu_hours"), int | float)
+        and isinstance(origin.get("gpu_hours", 0), int | float)
         and isinstance(origin.get("earlier_commands"), list)
         and isinstance(origin.get("command"), str)
     )

@@ -4,8 +4,8 @@ In each round the net of the round before plays new games, while the learner tak
 games so far. Neither waits for the other, and the number of cores does not change the result.
 """
 
-import copy
 import math
+import statistics
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -20,25 +20,29 @@ import torch
 from ...envs import Go, TicTacToe
 from ..nets.net import Net
 from ..nets.onnx_net import open_onnx
-from ..nets.torch_net import TorchModel
 from . import run_folder
+from .device_net import CudaNet, on_device
 from .export import export_resnet, restore_resnet
 from .learner import Learner
 from .plots import plot_progress
 from .quantise import quantise
 from .resnet import ResNet
 from .run_folder import Log
-from .samples import Minibatch, Window, rounds_in_window
+from .samples import Minibatch
 from .self_play import Stopped, play_timed
-from .sparring import measure_strength, opponents_for
+from .sparring import opponents_for, sparring_points
 from .start import read_start
+from .window import Window, rounds_in_window
 
 USES_PER_SAMPLE = 5
 OTHER_SIZES_SHARE = 0.15  # of the work on the first size
 _BATCH = {"tictactoe": 64, "go": 256}
+_GAMES_A_BATCH, _MOST_BATCHES_JOINED = 1024, 4  # a large round takes larger and bolder steps
 _GAMES_IN_STEP = {"tictactoe": 64, "go": 16}  # on a CPU, larger batches are no faster
+_GAMES_IN_STEP_ON_A_GPU = 256
 _ROUNDS_BETWEEN_MATCHES = {"tictactoe": 2, "go": 5}
-_MATCH_SHARE = {"tictactoe": 0.75, "go": 0.06}  # of a round's games
+_MATCH_SHARE = 0.75  # of a round's games
+_LONGEST_MATCH = {"tictactoe": 96, "go": 16}
 _ASSESSED_BATCHES = 8
 _PLOT_SECONDS = 30
 _CALIBRATION_POSITIONS = 256
@@ -60,7 +64,12 @@ class Training:
             start = read_start(folder / run_folder.START_FILE)
             restore_resnet(net, start.exported)
             self._earlier = start.origin
-        self._learner = Learner(net, device, plan.sizes[0] if plan.game == "go" else 3)
+        self._is_on_cpu = device.type == "cpu"
+        self._board_sizes = plan.sizes if plan.game == "go" else (3,)
+        self._cuda_net: CudaNet | None = None
+        joined = min(max(plan.games // _GAMES_A_BATCH, 1), _MOST_BATCHES_JOINED)
+        self._batch_size = joined * _BATCH[plan.game]
+        self._learner = Learner(net, device, self._board_sizes[0], pace=joined**0.5)
         self._learner.steps = self._earlier.get("steps", 0)
         self._window = Window(plan.game)
         tensors, self.log = run_folder.load_checkpoint(folder)
@@ -69,14 +78,13 @@ class Training:
                 self._learner.restore(tensors)
             except (RuntimeError, KeyError, ValueError):
                 raise ValueError(f"the checkpoint in {folder} does not fit its plan") from None
-        kept = self._rounds_kept(len(self.log))
-        for number in range(len(self.log) - kept + 1, len(self.log) + 1):
-            self._window.add(run_folder.load_games(folder, number), kept)
+        self._exported = self._export(self.log)
 
     def run(self, rounds: int, jobs: int) -> Iterator[dict[str, float]]:
         """Go on until `rounds` are finished in all. Gives each round's line of the log."""
         plotted = -math.inf
         with self._threads(jobs) as pool:
+            self._load_window(pool)
             try:
                 while len(self.log) < rounds:
                     self._play_round(pool)
@@ -91,7 +99,10 @@ class Training:
     @contextmanager
     def _threads(self, jobs: int) -> Iterator[Executor]:
         self._stop.clear()
-        pool = ThreadPoolExecutor(jobs)
+        # More torch threads would change the sums, and be slower on busy cores.
+        torch.set_num_threads(1)
+        # With a GPU, about half of the threads are waiting for it at any time.
+        pool = ThreadPoolExecutor(jobs if self._is_on_cpu else 2 * jobs)
         try:
             yield pool
         finally:
@@ -99,54 +110,87 @@ class Training:
             pool.shutdown(cancel_futures=True)
 
     def _play_round(self, pool: Executor) -> None:
-        plan, number, started = self.plan, len(self.log) + 1, time.process_time()
-        exported = self._for_self_play(number)
-        net = self._runnable(exported)
+        number, cpu_started, started = len(self.log) + 1, time.process_time(), time.monotonic()
+        exported, player = self._player(number)
         learning = pool.submit(self._learn, number)
-        matches: dict[str, Future[float]] = {}
-        if (number - 1) % _ROUNDS_BETWEEN_MATCHES[plan.game] == 0:
-            length = 2 * math.ceil(plan.games * _MATCH_SHARE[plan.game] / 2)
-            for opponent in opponents_for(plan.rules()):
-                match = (net, plan.rules(), opponent, length, number, self._stop)
-                matches[f"score v {opponent}"] = pool.submit(measure_strength, *match)
-        is_raves_turn = number <= plan.warm_up and not plan.start
-        player = None if is_raves_turn else exported if self._remote else net
+        matches = self._start_matches(pool, exported, number)
         batches = [
-            self._remote.submit(play_timed, player, game, plan.sims, seeds)
+            self._remote.submit(play_timed, player, game, self.plan.sims, seeds)
             if self._remote
-            else pool.submit(play_timed, player, game, plan.sims, seeds, self._stop)
+            else pool.submit(play_timed, player, game, self.plan.sims, seeds, self._stop)
             for game, seeds in self._assignments(number)
         ]
         answers = [batch.result() for batch in batches]
         games = [played for batch, _ in answers for played in batch]
         if self._remote:
-            started -= sum(seconds for _, seconds in answers)
-        results = learning.result() | {name: match.result() for name, match in matches.items()}
+            cpu_started -= sum(seconds for _, seconds in answers)
+        results = learning.result()
+        for opponent, match in matches.items():
+            results[f"score v {opponent}"] = statistics.fmean(game.result() for game in match)
 
-        run_folder.save_games(self.folder, number, games)
-        self._window.add(games, self._rounds_kept(number))
+        saving = pool.submit(run_folder.save_games, self.folder, number, games)
+        self._window.add(games, self._rounds_kept(number), pool.map)
+        saving.result()
         before = self.log[-1] if self.log else {}
         growth = {
             "games": len(games),
             "positions": sum(len(played.policies) for played in games),
-            "cpu hours": (time.process_time() - started) / 3600,
+            "cpu hours": (time.process_time() - cpu_started) / 3600,
+            "gpu hours": 0 if self._is_on_cpu else (time.monotonic() - started) / 3600,
         }
         totals = {name: before.get(name, 0) + amount for name, amount in growth.items()}
         row = {"round": number, **totals, "steps": self._learner.steps, **results}
         log = [*self.log, {name: round(value, 5) for name, value in row.items()}]
-        run_folder.save_round(self.folder, self._learner.tensors(), self._export(log), log)
+        self._exported = self._export(log)
+        run_folder.save_round(self.folder, self._learner.tensors(), self._exported, log)
         self.log = log
 
-    def _rounds_kept(self, finished: int) -> int:
-        return min(finished, rounds_in_window(finished + self._earlier.get("rounds", 0)))
+    def _load_window(self, pool: Executor) -> None:
+        kept = self._rounds_kept(len(self.log))
+        for number in range(len(self.log) - kept + 1, len(self.log) + 1):
+            self._window.add(run_folder.load_games(self.folder, number), kept, pool.map)
 
-    def _for_self_play(self, number: int) -> bytes:
-        exported = self._export(self.log)
+    def _rounds_kept(self, finished: int) -> int:
+        earlier = self._earlier.get("games", 0) // self.plan.games
+        return min(finished, rounds_in_window(finished + earlier))
+
+    def _player(self, number: int) -> tuple[bytes, Net | bytes | None]:
+        """The net as a CPU is to run it, and what `play_games` is to be given."""
+        is_for_cpu = self._is_on_cpu or self._remote is not None
+        exported = self._quantised(number) if is_for_cpu else self._exported
+        if number <= self.plan.warm_up and not self.plan.start:
+            return exported, None
+        if is_for_cpu:
+            return exported, exported if self._remote else open_onnx(exported, "in training")
+        average = self._learner.average
+        if self._learner.device.type != "cuda":
+            return exported, on_device(average)
+        self._cuda_net = self._cuda_net or CudaNet(average, self._board_sizes)
+        return exported, self._cuda_net.with_weights_of(average)
+
+    def _quantised(self, number: int) -> bytes:
         if self.plan.channels < _QUANTISED_FROM:
-            return exported
+            return self._exported
         random = np.random.default_rng([self.plan.seed, number, 2])
         examples = self._window.newest(_CALIBRATION_POSITIONS, random)
-        return exported if examples is None else quantise(exported, examples.planes)
+        return self._exported if examples is None else quantise(self._exported, examples.planes)
+
+    def _start_matches(
+        self, pool: Executor, exported: bytes, number: int
+    ) -> dict[str, list[Future[float]]]:
+        """They run on a CPU, so with a GPU's quick rounds they come less often."""
+        plan, game = self.plan, self.plan.rules()
+        if (number - 1) % (_ROUNDS_BETWEEN_MATCHES[plan.game] * (1 if self._is_on_cpu else 4)):
+            return {}
+        net = open_onnx(exported, "in training")
+        length = 2 * math.ceil(min(plan.games * _MATCH_SHARE, _LONGEST_MATCH[plan.game]) / 2)
+        return {
+            opponent: [
+                pool.submit(sparring_points, net, game, opponent, seed, self._stop)
+                for seed in range(number * length, (number + 1) * length)
+            ]
+            for opponent in opponents_for(game)
+        }
 
     def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int]]]:
         plan, random = self.plan, np.random.default_rng([self.plan.seed, number, 0])
@@ -156,17 +200,16 @@ class Training:
             # A game's cost grows with the points twice over: more moves, and dearer ones.
             cheapness = min((plan.sizes[0] / plan.sizes[other]) ** 4, 1.5)
             counts = {other: math.ceil(OTHER_SIZES_SHARE * plan.games * cheapness), **counts}
-        is_on_cpu = self._learner.device.type == "cpu"
-        in_step = _GAMES_IN_STEP[plan.game] * (1 if is_on_cpu else 8)
+        is_for_cpu = self._is_on_cpu or self._remote is not None
+        in_step = _GAMES_IN_STEP[plan.game] if is_for_cpu else _GAMES_IN_STEP_ON_A_GPU
         for size_index, count in counts.items():
             seeds = random.integers(2**63, size=count).tolist()
             for first in range(0, count, in_step):
                 yield plan.rules(size_index), seeds[first : first + in_step]
 
     def _learn(self, number: int) -> dict[str, float]:
-        torch.set_num_threads(1)  # more would change the sums, and be slower on busy cores
         positions = [0, 0, *(row["positions"] for row in self.log)]
-        size, random = _BATCH[self.plan.game], np.random.default_rng([self.plan.seed, number, 1])
+        size, random = self._batch_size, np.random.default_rng([self.plan.seed, number, 1])
         uses = USES_PER_SAMPLE
         if number <= self.plan.warm_up + 1:  # a few games would only unsettle a trained net
             uses *= 0 if self.plan.start else 2
@@ -196,16 +239,6 @@ class Training:
             "steps": self._learner.steps,
             "games": earlier.get("games", 0) + totals.get("games", 0),
             "cpu_hours": round(earlier.get("cpu_hours", 0) + totals.get("cpu hours", 0), 5),
+            "gpu_hours": round(earlier.get("gpu_hours", 0) + totals.get("gpu hours", 0), 5),
         }
         return export_resnet(self._learner.average, origin)
-
-    def _runnable(self, exported: bytes) -> Net:
-        if self._learner.device.type == "cpu":
-            return open_onnx(exported, "in training")
-        return on_device(self._learner.average)
-
-
-def on_device(net: ResNet) -> Net:
-    """A frozen copy of the net, run by torch wherever its weights are."""
-    model = TorchModel(copy.deepcopy(net))
-    return Net("in training", lambda planes: model(planes)[:3], {"net": net.kind})
