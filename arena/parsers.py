@@ -195,7 +195,7 @@ def _train_parser() -> _Parser:
     add("--blocks", type=int, metavar="N", help="residual blocks (2/6)")
     add("--channels", type=int, metavar="N", help="in each block (24/48)")
     add("--warm-up", type=int, metavar="R", help="rounds that rave, or --start, plays first (0/2)")
-    add("--start", metavar="NET", help="begin from a shipped net, or one trained here")
+    add("--start", metavar="NET", help="begin from a shipped net or one trained here; it may grow")
     add("--seed", type=int, metavar="S", help="fixes the weights (0)")
     add("--jobs", type=int, metavar="J", help="threads (one for each core)")
     add("--device", metavar="NAME", help="such as cpu or cuda:1 (a GPU if torch finds one)")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import arena, seeded, wait_until
+from helpers import ROOT, arena, seeded, wait_until
 from jigo.agents import load_net
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.onnx_net import open_onnx
@@ -66,6 +66,17 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
     errors = capsys.readouterr().err
     assert "checkpoint.safetensors is cut off" in errors
     assert "whole already holds a training run" in errors
+
+
+def test_a_run_and_a_net_saved_in_format_1_go_on():
+    shutil.copytree(ROOT / "tests/data/training-format-1", "old")
+    before, plan = run_folder.load_checkpoint(Path("old"))[1], ["--size", "4", "--games", "4"]
+    assert main(["train", "value", "--start", "old", *plan, "--rounds", "1", "--out", "new"]) == 0
+    assert load_net("new").origin["games"] == before[-1]["games"] + 4
+    assert main(["train", "value", "--resume", "old", "--rounds", "3"]) == 0
+    *kept, added = run_folder.load_checkpoint(Path("old"))[1]
+    assert kept == before
+    assert added["steps"] > before[-1]["steps"] > 0
 
 
 def test_a_run_goes_on_from_a_trained_net():

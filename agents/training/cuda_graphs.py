@@ -16,6 +16,8 @@ class Recorder:
     def __init__(self, device: torch.device) -> None:
         self.stream = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
         self.memory = torch.cuda.graph_pool_handle()
+        # Dropping a graph may free a workspace that the others on its stream still use.
+        self.graphs: list[torch.cuda.CUDAGraph] = []
 
 
 class Recording:
@@ -28,6 +30,7 @@ class Recording:
         self, recorder: Recorder, function: Callable[..., Tensor], inputs: Sequence[Tensor]
     ) -> None:
         self._stream, self._inputs, self._graph = recorder.stream, inputs, torch.cuda.CUDAGraph()
+        recorder.graphs.append(self._graph)
         with _ONE_AT_A_TIME, torch.cuda.stream(self._stream):
             self._graph.capture_begin(recorder.memory, capture_error_mode="thread_local")
             try:

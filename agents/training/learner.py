@@ -51,9 +51,7 @@ class Learner:
         others = [value for name, value in net.named_parameters() if not name.endswith("matrix")]
         self._optimisers: list[torch.optim.Optimizer] = [
             torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(
-                others, weight_decay=WEIGHT_DECAY / 10, fused=True, capturable=bool(self._recorder)
-            ),
+            torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=True),
         ]
 
     def learn(self, batches: Iterable[Minibatch]) -> dict[str, float]:
@@ -126,8 +124,9 @@ class Learner:
         weighted = [weight * losses[at] for at, weight in enumerate(_LOSS_WEIGHTS.values())]
         torch.autograd.backward(torch.stack(weighted).sum())
         torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
+        is_recorded = planes.is_cuda and torch.cuda.is_current_stream_capturing()
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = rate
+            optimiser.param_groups[0].update(lr=rate, capturable=is_recorded)
             optimiser.step()
         self._update_average()
         return losses.detach()

@@ -65,6 +65,7 @@ class Training:
             restore_resnet(net, start.exported)
             self._earlier = start.origin
         self._is_on_cpu = device.type == "cpu"
+        self._plays_on_cpu = self._is_on_cpu or remote is not None
         self._board_sizes = plan.sizes if plan.game == "go" else (3,)
         self._cuda_net: CudaNet | None = None
         joined = min(max(plan.games // _GAMES_A_BATCH, 1), _MOST_BATCHES_JOINED)
@@ -156,11 +157,10 @@ class Training:
 
     def _player(self, number: int) -> tuple[bytes, Net | bytes | None]:
         """The net as a CPU is to run it, and what `play_games` is to be given."""
-        is_for_cpu = self._is_on_cpu or self._remote is not None
-        exported = self._quantised(number) if is_for_cpu else self._exported
+        exported = self._quantised(number) if self._plays_on_cpu else self._exported
         if number <= self.plan.warm_up and not self.plan.start:
             return exported, None
-        if is_for_cpu:
+        if self._plays_on_cpu:
             return exported, exported if self._remote else open_onnx(exported, "in training")
         average = self._learner.average
         if self._learner.device.type != "cuda":
@@ -194,15 +194,15 @@ class Training:
 
     def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int]]]:
         plan, random = self.plan, np.random.default_rng([self.plan.seed, number, 0])
-        counts = {0: plan.games}
+        shares = {0: 1.0}
         if len(plan.sizes) > 1:
-            other = 1 + number % (len(plan.sizes) - 1)
+            shares = {1 + number % (len(plan.sizes) - 1): OTHER_SIZES_SHARE, **shares}
+        for size_index, share in shares.items():
             # A game's cost grows with the points twice over: more moves, and dearer ones.
-            cheapness = min((plan.sizes[0] / plan.sizes[other]) ** 4, 1.5)
-            counts = {other: math.ceil(OTHER_SIZES_SHARE * plan.games * cheapness), **counts}
-        is_for_cpu = self._is_on_cpu or self._remote is not None
-        in_step = _GAMES_IN_STEP[plan.game] if is_for_cpu else _GAMES_IN_STEP_ON_A_GPU
-        for size_index, count in counts.items():
+            cheapness = min((plan.sizes[0] / plan.sizes[size_index]) ** 4, 1.5)
+            count, in_step = math.ceil(share * plan.games * cheapness), _GAMES_IN_STEP[plan.game]
+            if not self._plays_on_cpu:
+                in_step = math.ceil(_GAMES_IN_STEP_ON_A_GPU * cheapness)
             seeds = random.integers(2**63, size=count).tolist()
             for first in range(0, count, in_step):
                 yield plan.rules(size_index), seeds[first : first + in_step]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...agents import Agent, make_agent
-from ...agents.nets.loading import NET_FILE, SHIPPED_NETS
+from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, net_file
 from ...agents.specs import parse_spec
 from ...agents.user_agents import adopt, blamed_on
 from ...agents.weight_files import SHIPPED
@@ -58,4 +58,4 @@ def named_files(entrant: Entrant, game: Game) -> Iterator[str | Path]:
         yield SHIPPED / "mlp.safetensors"
     net = spec.options.get("net", "go" if isinstance(game, Go) else "tictactoe")
     if spec.name == "mcts-value" and net in SHIPPED_NETS:
-        yield SHIPPED / f"{net}.onnx"
+        yield net_file(net)
