@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from jigo.agents import load_net
-from jigo.agents.training.device_net import CudaNet
+from jigo.agents.training.device_net import on_device
 from jigo.agents.training.export import restore_resnet
 from jigo.agents.training.learner import Learner
 from jigo.agents.training.resnet import ResNet
@@ -26,16 +26,11 @@ def window():
     return window
 
 
-def untrained():
-    origin = load_net("go").origin
-    return ResNet("go", origin["blocks"], origin["channels"])
-
-
-def test_every_thread_gets_the_answers_of_the_latest_weights(window):
-    module, exact = untrained(), load_net("go")
-    runner, view = CudaNet(untrained().cuda(), [9]), exact.view_of(Go(9).new_state())
+def test_every_thread_gets_the_answers_of_the_exported_net(window):
+    exact = load_net("go")
+    module = ResNet("go", exact.origin["blocks"], exact.origin["channels"])
     restore_resnet(module, read_start("go").exported)
-    net = runner.with_weights_of(module.cuda())
+    net, view = on_device(module.cuda()), exact.view_of(Go(9).new_state())
     batches = [window.newest(n, np.random.default_rng(n)).planes for n in (40, 64, 65, 300, 1024)]
     with ThreadPoolExecutor(5) as pool:
         answers = list(pool.map(lambda planes: net.judge(view, planes), batches))
@@ -45,13 +40,13 @@ def test_every_thread_gets_the_answers_of_the_latest_weights(window):
         assert (wanted.logits.argmax(1) == rough.logits.argmax(1)).mean() > 0.85
 
 
-def test_replayed_steps_learn_as_a_cpu_does(window):
+def test_a_gpu_learns_as_a_cpu_does(window):
     torch.manual_seed(0)
     net, found = ResNet("go", 3, 16), []
     batches = list(window.minibatches(120, 32, np.random.default_rng(0)))
     for device in ("cpu", "cuda"):
         learner = Learner(copy.deepcopy(net), torch.device(device), 9, 1.0)
-        learner.steps = 1000  # where most steps are replays
+        learner.steps = 1000  # past the warm-up
         found.append([learner.learn(batches[:60]), learner.learn(batches[60:])])
     assert found[1][1]["policy"] < found[1][0]["policy"] - 0.2
     for on_cpu, on_gpu in zip(*found, strict=True):

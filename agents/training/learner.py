@@ -1,16 +1,13 @@
 """Gradient steps on the residual net, and the state that a checkpoint must hold."""
 
 import copy
-import math
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..user_agents import describe
-from .cuda_graphs import Recorder, Recording
 from .resnet import ResNet, is_rough_on
 from .samples import Minibatch
 
@@ -22,8 +19,6 @@ _LONGEST_AVERAGE = 500  # steps
 _LONGEST_GRADIENT = 3.0
 _LOSS_WEIGHTS = {"value": 0.7, "policy": 1.0, "lead": 2.0, "short_term": 1.5, "owners": 1.5}
 _FIGURES = (*_LOSS_WEIGHTS, "accuracy")
-_STAGES_A_DOUBLING = 8  # of the steps
-_STEPS_AHEAD = 2  # of the GPU
 
 
 def chosen_device(name: str | None) -> torch.device:
@@ -45,8 +40,6 @@ class Learner:
         self._is_rough = is_rough_on(device, net.kind)
         self.net, self.device, self.steps = net.to(device), device, 0
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
-        self._recorder = Recorder(device) if device.type == "cuda" else None
-        self._recordings: dict[int, tuple[int, Recording]] = {}  # by board size, with the stage
         matrices = [value for name, value in net.named_parameters() if name.endswith("matrix")]
         others = [value for name, value in net.named_parameters() if not name.endswith("matrix")]
         self._optimisers: list[torch.optim.Optimizer] = [
@@ -56,8 +49,6 @@ class Learner:
 
     def learn(self, batches: Iterable[Minibatch]) -> dict[str, float]:
         """A step on each batch. Returns the mean losses."""
-        if self._recorder is not None:
-            return _means(list(self._replay_steps(batches, self._recorder)))
         history = []
         for batch in batches:
             self.steps += 1
@@ -94,26 +85,6 @@ class Learner:
     def _on_device(self, batch: Minibatch) -> list[Tensor]:
         return [torch.from_numpy(one).to(self.device) for one in batch]
 
-    def _replay_steps(self, batches: Iterable[Minibatch], recorder: Recorder) -> Iterator[Tensor]:
-        """Each step's losses. A recording fixes the learning rate, so each stage has its own."""
-        torch.cuda.synchronize(self.device)
-        running: deque[torch.cuda.Event] = deque()
-        for batch in batches:
-            self.steps += 1
-            size, stage = batch.planes.shape[-1], int(_STAGES_A_DOUBLING * math.log2(self.steps))
-            if size in self._recordings and self._recordings[size][0] == stage:
-                losses, done = self._recordings[size][1].start(*map(torch.from_numpy, batch))
-                running.append(done)
-                if len(running) > _STEPS_AHEAD:
-                    running.popleft().synchronize()
-            else:
-                with torch.cuda.stream(recorder.stream):
-                    inputs = self._on_device(batch)
-                    losses = self._step(*inputs).cpu()
-                self._recordings[size] = stage, Recording(recorder, self._step, inputs)
-            yield losses
-        recorder.stream.synchronize()
-
     def _step(self, planes: Tensor, *targets: Tensor) -> Tensor:
         rate = self._pace * LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
         rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
@@ -124,9 +95,8 @@ class Learner:
         weighted = [weight * losses[at] for at, weight in enumerate(_LOSS_WEIGHTS.values())]
         torch.autograd.backward(torch.stack(weighted).sum())
         torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
-        is_recorded = planes.is_cuda and torch.cuda.is_current_stream_capturing()
         for optimiser in self._optimisers:
-            optimiser.param_groups[0].update(lr=rate, capturable=is_recorded)
+            optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
         self._update_average()
         return losses.detach()

@@ -21,7 +21,7 @@ from ...envs import Go, TicTacToe
 from ..nets.net import Net
 from ..nets.onnx_net import open_onnx
 from . import run_folder
-from .device_net import CudaNet, on_device
+from .device_net import on_device
 from .export import export_resnet, restore_resnet
 from .learner import Learner
 from .plots import plot_progress
@@ -66,11 +66,10 @@ class Training:
             self._earlier = start.origin
         self._is_on_cpu = device.type == "cpu"
         self._plays_on_cpu = self._is_on_cpu or remote is not None
-        self._board_sizes = plan.sizes if plan.game == "go" else (3,)
-        self._cuda_net: CudaNet | None = None
+        main_size = plan.sizes[0] if plan.game == "go" else 3
         joined = min(max(plan.games // _GAMES_A_BATCH, 1), _MOST_BATCHES_JOINED)
         self._batch_size = joined * _BATCH[plan.game]
-        self._learner = Learner(net, device, self._board_sizes[0], pace=joined**0.5)
+        self._learner = Learner(net, device, main_size, pace=joined**0.5)
         self._learner.steps = self._earlier.get("steps", 0)
         self._window = Window(plan.game)
         tensors, self.log = run_folder.load_checkpoint(folder)
@@ -162,11 +161,7 @@ class Training:
             return exported, None
         if self._plays_on_cpu:
             return exported, exported if self._remote else open_onnx(exported, "in training")
-        average = self._learner.average
-        if self._learner.device.type != "cuda":
-            return exported, on_device(average)
-        self._cuda_net = self._cuda_net or CudaNet(average, self._board_sizes)
-        return exported, self._cuda_net.with_weights_of(average)
+        return exported, on_device(self._learner.average)
 
     def _quantised(self, number: int) -> bytes:
         if self.plan.channels < _QUANTISED_FROM:
