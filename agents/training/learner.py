@@ -52,11 +52,11 @@ class Learner:
         history = []
         for batch in batches:
             self.steps += 1
-            history.append(self._step(*self._on_device(batch)))
+            history.append(self._step(batch))
         return _means(history)
 
     def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
-        return _means([self._losses(self.average, *self._on_device(batch)) for batch in batches])
+        return _means([self._losses(self.average, batch) for batch in batches])
 
     def tensors(self) -> dict[str, Tensor]:
         found = {"steps": torch.tensor(self.steps)}
@@ -82,15 +82,12 @@ class Learner:
                 state.setdefault(int(index), {})[key] = value
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
 
-    def _on_device(self, batch: Minibatch) -> list[Tensor]:
-        return [torch.from_numpy(one).to(self.device) for one in batch]
-
-    def _step(self, planes: Tensor, *targets: Tensor) -> Tensor:
+    def _step(self, batch: Minibatch) -> Tensor:
         rate = self._pace * LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
         rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
         # Other sizes borrow the main size's normalisation, as they will in play.
-        self.net.train(planes.shape[-1] == self._main_size)
-        losses = self._losses(self.net, planes, *targets)
+        self.net.train(batch.planes.shape[-1] == self._main_size)
+        losses = self._losses(self.net, batch)
         self.net.zero_grad()
         weighted = [weight * losses[at] for at, weight in enumerate(_LOSS_WEIGHTS.values())]
         torch.autograd.backward(torch.stack(weighted).sum())
@@ -101,9 +98,9 @@ class Learner:
         self._update_average()
         return losses.detach()
 
-    def _losses(self, net: ResNet, *batch: Tensor) -> Tensor:
+    def _losses(self, net: ResNet, batch: Minibatch) -> Tensor:
         """In the order of `_FIGURES`."""
-        planes, policies, targets, owners = batch
+        planes, policies, targets, owners = (torch.from_numpy(one).to(self.device) for one in batch)
         guess = net(planes, self._is_rough)
         result, lead, short_term = targets.unbind(1)
         log_policy = guess.logits.masked_fill(policies < 0, -1e4).log_softmax(1)
