@@ -17,6 +17,7 @@ from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
 from jigo.agents.weight_files import SHIPPED
 from jigo.envs import Go, TicTacToe
+from jigo.envs.game import replay
 
 THREE = [12, 7, 11]
 FIVE_BOARDS = [{}, {"black": [12]}, {"white": [12]}, {"black": THREE}, {"white": THREE}]
@@ -68,9 +69,11 @@ def test_values_and_policies_are_for_the_side_to_move():
 
 
 @pytest.mark.parametrize("size", [5, 9, 13])
-def test_the_go_net_reads_the_komi_on_any_board(size):
+def test_the_go_net_reads_the_komi_for_both_colours_up_to_13x13(size):
     values = [load_net("go").value(Go(size, komi).new_state()) for komi in (-40, 40)]
     assert values[0] > 0.5 > -0.5 > values[1]
+    whites = [load_net("go").value(replay(Go(size, komi), [size**2 // 2])) for komi in (40, -40)]
+    assert whites[0] > 0.5 > -0.5 > whites[1]
 
 
 @pytest.mark.parametrize(

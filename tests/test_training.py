@@ -68,6 +68,16 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
     assert "whole already holds a training run" in errors
 
 
+def test_the_other_sizes_few_games_have_the_more_varied_komi():
+    changes = ["--games", "256", "--warm-up", "0", "--rounds", "1", "--out", "run"]
+    assert main([*MINIATURE, *changes]) == 0
+    rules = [played.game for played in run_folder.load_games(Path("run"), 1)]
+    far = {
+        size: [abs(go.komi - 7.5) > 3 for go in rules if go.board_size == size] for size in (4, 3)
+    }
+    assert np.mean(far[4]) < 0.1 < 0.2 < np.mean(far[3])
+
+
 def test_a_run_and_a_net_saved_in_format_1_go_on():
     shutil.copytree(ROOT / "tests/data/training-format-1", "old")
     before, plan = run_folder.load_checkpoint(Path("old"))[1], ["--size", "4", "--games", "4"]

@@ -44,10 +44,14 @@ def play_games(
     simulations: int,
     seeds: Sequence[int],
     stop: Event | None = None,
+    is_main_size: bool = True,
 ) -> list[PlayedGame]:
     """One game for each seed. `net` may be the bytes of an ONNX file; without one, `rave` plays."""
     randoms = [np.random.default_rng(seed) for seed in seeds]
-    rules = [_with_random_komi(game, one) if isinstance(game, Go) else game for one in randoms]
+    rules = [
+        _with_random_komi(game, random, is_main_size) if isinstance(game, Go) else game
+        for random in randoms
+    ]
     states = list(map(_random_opening, rules, randoms))
     rngs = np.array([[random.bit_generator.random_raw()] for random in randoms], np.uint64)
     records = new_records(states, _move_limit(game))
@@ -109,9 +113,13 @@ def _move_limit(game: Go | TicTacToe) -> int:
     return 3 * game.board_size**2 if isinstance(game, Go) else SQUARES
 
 
-def _with_random_komi(game: Go, random: np.random.Generator) -> Go:
-    """Mostly near the game's own, and now and then far off, so that the net learns to count."""
-    spread = game.board_size if random.random() < 0.1 else 1.0
+def _with_random_komi(game: Go, random: np.random.Generator, is_main_size: bool) -> Go:
+    """Near the game's own, or far off so that the net learns to count.
+
+    The other sizes get so few games that luck would hide the effect of a narrow spread.
+    """
+    far_share, sides = (0.1, 1) if is_main_size else (0.5, 2)
+    spread = sides * game.board_size if random.random() < far_share else 1.0
     komi = round(2 * (game.komi + spread * random.normal())) / 2
     return Go(game.board_size, komi, game.ko, _move_limit(game))
 

@@ -114,11 +114,10 @@ class Training:
         exported, player = self._player(number)
         learning = pool.submit(self._learn, number)
         matches = self._start_matches(pool, exported, number)
+        workers, stop = (self._remote, None) if self._remote else (pool, self._stop)
         batches = [
-            self._remote.submit(play_timed, player, game, self.plan.sims, seeds)
-            if self._remote
-            else pool.submit(play_timed, player, game, self.plan.sims, seeds, self._stop)
-            for game, seeds in self._assignments(number)
+            workers.submit(play_timed, player, game, self.plan.sims, seeds, stop, is_main_size)
+            for game, seeds, is_main_size in self._assignments(number)
         ]
         answers = [batch.result() for batch in batches]
         games = [played for batch, _ in answers for played in batch]
@@ -187,7 +186,7 @@ class Training:
             for opponent in opponents_for(game)
         }
 
-    def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int]]]:
+    def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int], bool]]:
         plan, random = self.plan, np.random.default_rng([self.plan.seed, number, 0])
         shares = {0: 1.0}
         if len(plan.sizes) > 1:
@@ -200,7 +199,7 @@ class Training:
                 in_step = math.ceil(_GAMES_IN_STEP_ON_A_GPU * cheapness)
             seeds = random.integers(2**63, size=count).tolist()
             for first in range(0, count, in_step):
-                yield plan.rules(size_index), seeds[first : first + in_step]
+                yield plan.rules(size_index), seeds[first : first + in_step], size_index == 0
 
     def _learn(self, number: int) -> dict[str, float]:
         positions = [0, 0, *(row["positions"] for row in self.log)]
