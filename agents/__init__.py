@@ -1,5 +1,7 @@
 """Agents for tic-tac-toe and Go, made from specs such as "mcts:sims=300"."""
 
+import os
+
 if __name__ != "jigo.agents":
     raise ImportError(f"import this package as 'jigo.agents', not as {__name__!r}")
 
@@ -11,3 +13,6 @@ from .search.budget import Budget
 from .specs import make_agent
 
 __all__ = ["Agent", "Analysis", "BatchedPolicy", "Budget", "load_net", "make_agent"]
+
+# ONNX Runtime reads this as it is imported, which is later. Workers inherit it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

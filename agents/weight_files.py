@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from ..envs.files import write_whole
 
-FORMAT_VERSION = 1
+# The newest format of each kind of file. Every earlier one is still read.
+FORMATS = {"go": 2, "tictactoe": 2, "checkpoint": 2}
 LABEL_KEY = "jigo"
 MAX_BYTES = 64 * 2**20
 SHIPPED = Path(__file__).parent / "weights"
@@ -52,7 +53,7 @@ def check_size(path: Path, limit: int) -> None:
 
 
 def make_label(net: str, origin: dict[str, Any]) -> str:
-    return json.dumps({"format": FORMAT_VERSION, "net": net, **origin})
+    return json.dumps({"format": FORMATS.get(net, 1), "net": net, **origin})
 
 
 def read_label(path: Path, text: str, nets: Sequence[str]) -> dict[str, Any]:
@@ -61,9 +62,10 @@ def read_label(path: Path, text: str, nets: Sequence[str]) -> dict[str, Any]:
         version, found = label["format"], label["net"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise ValueError(f"{path} was not written by `python -m arena train`") from None
-    if version != FORMAT_VERSION:
-        raise ValueError(f"{path} has format {version!r}; this Jigo reads {FORMAT_VERSION}")
     if found not in nets:
         wanted = " or ".join(map(repr, nets))
         raise ValueError(f"{path} holds weights for {found!r}, not for {wanted}")
+    if version not in range(1, (newest := FORMATS.get(found, 1)) + 1):
+        known = "1" if newest == 1 else f"1 to {newest}"
+        raise ValueError(f"{path} has format {version!r}; this Jigo reads {known}")
     return label

@@ -143,7 +143,8 @@ def _job_for(plan: Plan, jobs: int) -> Job:
         for name, entrant in plan.entrants.items()
     }
     limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
-    return Job(_pickled(plan.game, "the game"), entrants, settings.seed, settings.openings, limits)
+    game = _pickled(plan.game, "the game")
+    return Job(game, entrants, settings.seed, settings.openings, limits, settings.net_defaults)
 
 
 def _pickled(thing: Any, name: str) -> bytes:

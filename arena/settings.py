@@ -9,13 +9,14 @@ from importlib import metadata
 from itertools import combinations
 from typing import Any, Self
 
+from ..agents.nets.defaults import FIRST_DEFAULTS, NetDefaults, current_defaults
 from ..agents.specs import parse_spec
 from ..envs.checks import finite_number, one_of, true_or_false, whole_number
 from .fingerprints import Hashes
 from .games import Description, built_in_game
 from .stats.sprt import Sprt
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_AGENTS = 1000
 
 
@@ -32,6 +33,7 @@ class Settings:
     memory: int | None = None
     anchor: str | None = None
     hashes: dict[str, Hashes] = field(default_factory=dict)  # by label
+    net_defaults: NetDefaults = field(default_factory=current_defaults)
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.agents) <= MAX_AGENTS:
@@ -70,6 +72,7 @@ class Settings:
             for label, spec in self.agents.items()
         ]
         fields["sprt"] = self.sprt and dataclasses.asdict(self.sprt)
+        fields["net_defaults"] = dataclasses.asdict(self.net_defaults)
         return {"format": FORMAT_VERSION, "jigo": metadata.version("jigo"), **fields}
 
     @classmethod
@@ -77,8 +80,9 @@ class Settings:
         """Raises `ValueError`, `KeyError` or `TypeError` for anything else than `to_dict` gives."""
         fields = dict(stored)
         version, _ = fields.pop("format"), fields.pop("jigo", None)
-        if version != FORMAT_VERSION:
-            raise ValueError(f"it has format {version!r}, and this Jigo reads {FORMAT_VERSION}")
+        if version not in (1, FORMAT_VERSION):
+            raise ValueError(f"it has format {version!r}; this Jigo reads 1 and {FORMAT_VERSION}")
+        nets = FIRST_DEFAULTS if version == 1 else NetDefaults(**fields.pop("net_defaults"))
         built_in_game(fields["game"])
         agents = [dict(agent) for agent in fields.pop("agents")]
         sprt = fields.pop("sprt", None)
@@ -86,6 +90,7 @@ class Settings:
             agents={str(agent["name"]): agent["spec"] for agent in agents},
             hashes={agent["name"]: dict(agent["hashes"]) for agent in agents if "hashes" in agent},
             sprt=sprt and Sprt(**sprt),
+            net_defaults=nets,
             **fields,
         )
 

@@ -80,7 +80,7 @@ def _fingerprint() -> str:
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     project = Path(__file__).resolve().parent.parent
-    for package in ("envs", "agents/search"):
+    for package in ("envs", "agents/search", "agents/nets"):
         for source in sorted((project / package).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

@@ -1,8 +1,14 @@
+import hashlib
+import os
+import pickle
 import random
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 import onnx
 import pytest
@@ -10,14 +16,19 @@ import torch
 
 from helpers import Nim, go_position, play_game, random_position, seeded, tictactoe_position
 from jigo.agents import Budget, load_net, make_agent
-from jigo.agents.nets.onnx_net import open_onnx
+from jigo.agents.nets.loading import net_file, open_net
+from jigo.agents.nets.net import Net
+from jigo.agents.search.simulator import cache_key
+from jigo.agents.search.simulators import GoSimulator, new_simulator
 from jigo.agents.training.device_net import on_device
 from jigo.agents.training.export import export_resnet
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
 from jigo.agents.weight_files import SHIPPED
+from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
+from jigo.envs.rng import new_rng
 
 THREE = [12, 7, 11]
 FIVE_BOARDS = [{}, {"black": [12]}, {"white": [12]}, {"black": THREE}, {"white": THREE}]
@@ -33,7 +44,7 @@ def five_values(net, to_play=0):
 def test_tiny5_before_training():
     module = Tiny5()
     assert sum(weights.numel() for weights in module.parameters()) == 521
-    net, expected = open_onnx(export_tiny5(module, {}), "new"), [244, 338, 406, 284, 337]
+    net, expected = open_net(export_tiny5(module, {}), "new"), [244, 338, 406, 284, 337]
     assert five_values(net) == pytest.approx(np.divide(expected, 10_000), abs=5e-5)
     assert five_values(net, to_play=1) == [-value for value in five_values(net)]
 
@@ -91,11 +102,11 @@ def test_it_beats_level_3(size):
     assert [play_game(Go(size), agents, seed).outcome.winner for seed in range(3)] == [0] * 3
 
 
-def test_playing_imports_no_torch():
+def test_playing_imports_neither_torch_nor_onnx_runtime():
     code = (
         "import sys; from jigo.agents import make_agent; from jigo.envs import Go, TicTacToe; "
         "[make_agent('mcts-value').act(game.new_state()) for game in (Go(), TicTacToe())]; "
-        "print({'torch', 'onnx'} & set(sys.modules))"
+        "print({'torch', 'onnxruntime'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
@@ -107,11 +118,14 @@ def test_the_exported_graph_is_the_module(game):
     module(torch.rand(4, module.stem.weight.shape[1], 5, 5))  # so that normalising does something
     exported = export_resnet(module.eval(), {})
     onnx.checker.check_model(exported, full_check=True)
-    net, state = open_onnx(exported, "new"), random_position(game, 3, random.Random(0))
+    net, state = open_net(exported, "new", "float32"), random_position(game, 3, random.Random(0))
     view = net.view_of(state)
     ours, torchs = (one.judge(view, view.planes(state)[None]) for one in (net, on_device(module)))
     for found, expected in zip(ours, torchs, strict=True):
         assert found == pytest.approx(expected, abs=1e-5)
+    if isinstance(game, Go):
+        ownership = module(torch.from_numpy(view.planes(state)[None])).ownership[0]
+        assert net.ownership(state) == pytest.approx(ownership.detach().numpy(), abs=1e-5)
 
 
 class LikesSquare5(torch.nn.Module):
@@ -185,7 +199,7 @@ def test_a_net_that_answers_wrongly_is_refused(answer, message):
 
 
 def relabelled(old, new):
-    model = onnx.load(SHIPPED / "go.onnx")
+    model = onnx.load(SHIPPED / "go-1.onnx")
     model.metadata_props[0].value = model.metadata_props[0].value.replace(old, new, 1)
     return model.SerializeToString()
 
@@ -193,10 +207,10 @@ def relabelled(old, new):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (lambda: (SHIPPED / "go.onnx").read_bytes()[:-99], "cut off"),
+        (lambda: (SHIPPED / "go-1.onnx").read_bytes()[:-99], "cut off"),
         (lambda: b"", "cut off"),
         (lambda: (SHIPPED / "mlp.safetensors").read_bytes(), "not an ONNX model"),
-        (lambda: relabelled('"format": 1', '"format": 2'), "format 2; this Jigo reads 1"),
+        (lambda: relabelled('"format": 1', '"format": 3'), "format 3; this Jigo reads 1 to 2"),
         (lambda: relabelled('"go"', '"tictactoe"'), "takes the shape"),
         (lambda: (SHIPPED / "tictactoe.onnx").read_bytes(), "is for tic-tac-toe, not for 9x9 Go"),
         (lambda: (SHIPPED / "tiny5.onnx").read_bytes(), "is for 5x5 Go, not for 9x9 Go"),
@@ -207,3 +221,125 @@ def test_bad_weights_are_explained(content, message, capfd):
     with pytest.raises(ValueError, match=f"net.onnx.*{message}"):
         seeded("mcts-value:net=net.onnx", Go(9))
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(("asked", "seen"), [({}, "1"), ({"ORT_DISABLE_TELEMETRY": "0"}, "0")])
+def test_telemetry_is_off_before_onnx_runtime_loads_unless_it_is_asked_for(asked, seen):
+    Path("onnxruntime.py").write_text(  # a stand-in, so that the real one never runs with it on
+        "import os; print(os.environ.get('ORT_DISABLE_TELEMETRY'), flush=True); os._exit(0)"
+    )
+    environment = {key: one for key, one in os.environ.items() if not key.startswith("ORT_")}
+    code = "from jigo.agents import load_net; load_net('tiny5')"
+    command = [sys.executable, "-c", code]
+    assert subprocess.check_output(command, env=environment | asked, text=True) == f"{seen}\n"
+
+
+class Normalised(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm, self.dropout = torch.nn.BatchNorm1d(18), torch.nn.Dropout().eval()
+
+    def forward(self, seen):
+        time.sleep(0.0005)  # so that the threads overlap
+        return self.norm(seen.flatten(1)).mean(1).tanh()
+
+
+def test_threads_and_agents_that_share_a_module_leave_it_as_it_was():
+    module = Normalised()
+    agents = [seeded("mcts-value:threads=2,seconds=0.3", TicTacToe(), net=module) for _ in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda agent: agent.act(tictactoe_position()), agents))
+    assert module.norm.num_batches_tracked == 0
+    assert [part.training for part in module.modules()] == [True, True, False]
+
+
+def save_linear_net(name, weights, kind=onnx.TensorProto.FLOAT, batch="batch", **options):
+    """Its logits are `weights` applied to tic-tac-toe's flat observation."""
+    make, tensor = onnx.helper, onnx.helper.make_tensor_value_info
+    nodes = [
+        make.make_node("Cast", ["seen"], ["floats"], to=1),
+        make.make_node("MatMul", ["floats", "weights"], ["logits"]),
+        make.make_node("ReduceMin", ["floats"], ["value"], axes=[1]),
+    ]
+    outputs = [tensor("value", 1, [batch, 1]), tensor("logits", 1, [batch, 9])]
+    stored = [onnx.numpy_helper.from_array(np.float32(weights), "weights")]
+    graph = make.make_graph(nodes, "net", [tensor("seen", kind, [batch, 18])], outputs, stored)
+    model = make.make_model(graph, opset_imports=[make.make_opsetid("", 17)], ir_version=8)
+    onnx.save(model, name, **options)
+
+
+LIKES_7 = np.outer(np.ones(18), np.arange(9) == 7) * 9
+BESIDE = {"save_as_external_data": True, "location": "own.onnx.data", "size_threshold": 0}
+
+
+@pytest.mark.parametrize("kind", ["UINT8", "INT32", "INT16", "DOUBLE", "BOOL"])
+@pytest.mark.parametrize("batch", ["batch", 1, 3, 32])
+def test_an_onnx_file_may_take_any_number_type_and_a_fixed_batch(kind, batch):
+    save_linear_net("own.onnx", LIKES_7, getattr(onnx.TensorProto, kind), batch)
+    for spec in ("onnx:path=own.onnx", "mcts-value:net=own.onnx,sims=60,solve=false"):
+        assert seeded(spec, TicTacToe()).act(tictactoe_position(0)) == 7
+
+
+def test_weights_beside_an_onnx_file_travel_in_its_pickle():
+    save_linear_net("own.onnx", LIKES_7, **BESIDE)
+    pickled = pickle.dumps(load_net("own.onnx"))
+    Path("own.onnx.data").unlink()
+    assert pickle.loads(pickled).policy(tictactoe_position(0)).argmax() == 7
+    with pytest.raises(ValueError, match=r"cannot read the weights that own\.onnx names"):
+        load_net("own.onnx")
+
+
+@pytest.mark.parametrize("spec", ["mcts-value:sims=4,net=own.onnx", "onnx:path=own.onnx"])
+def test_a_run_notices_a_change_in_the_weights_beside_an_onnx_file(spec):
+    save_linear_net("own.onnx", LIKES_7, **BESIDE)
+    run_tournament(TicTacToe(), [spec, "random"], games=2, jobs=1, out="run")
+    Path("own.onnx.data").write_bytes(np.float32(-LIKES_7).tobytes())
+    with pytest.raises(ValueError, match=r"own\.onnx\.data differs"):
+        run_tournament(resume="run", games=4, jobs=1)
+
+
+def test_frozen_nets_never_change():
+    digest = hashlib.sha256(net_file("go-1").read_bytes()).hexdigest()
+    assert digest == "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"
+
+
+@pytest.mark.parametrize("name", ["go-1", "go"])
+def test_ownership_is_for_the_side_to_move_and_sees_a_dead_stone(name):
+    state = Go(7).new_state()
+    state.set_up(black=range(3, 49, 7), white=[*range(4, 49, 7), 21])
+    blacks = load_net(name).ownership(state)
+    state.set_up(to_play=1)
+    for ownership in (blacks, -load_net(name).ownership(state)):
+        assert ownership[:, :4].min() > 0 > ownership[:, 4:].max()
+
+
+def counting(net):
+    sizes, forward = [], net._forward
+    return Net("counting", lambda one: sizes.append(len(one)) or forward(one), net.origin), sizes
+
+
+def test_the_cache_spares_the_net_and_gives_the_answers_that_it_gave():
+    net, sizes = counting(load_net("go-1"))
+    agent, state = seeded("mcts-value:reuse=false,batch=1", Go(5), net=net), replay(Go(5), [11, 7])
+    sizes.clear()
+    first, asked = agent.analyse(state, Budget(400), top=9), sum(sizes)
+    assert asked < 380  # transpositions
+    assert agent.analyse(state, Budget(400), top=9) == first
+    assert sum(sizes) < asked + 10  # a few keys shared a slot
+    assert agent.analyse(replay(Go(5, -30), [11, 7]), Budget(50)).value > 0.9
+    assert agent.analyse(replay(Go(5, 40), [11, 7]), Budget(50)).value < -0.9
+
+
+def test_the_cache_tells_turns_passes_and_kos_apart():
+    def key(state):
+        simulator = new_simulator(state, new_rng(0))
+        return GoSimulator(simulator.root, simulator.root, *simulator[2:])
+
+    ko = replay(Go(4), [1, 2, 4, 7, 9, 10, 15, 5, 6])
+    states = [ko, ko.copy(), ko.copy(), ko.copy()]
+    states[1].set_up(to_play=1)  # the same, with the ko lifted
+    states[2].set_up(to_play=0)
+    states[3].play(16)
+    keys = numba.njit(lambda simulator: cache_key(simulator))
+    assert len({keys(key(state)) for state in states}) == 4
+    assert keys(key(replay(Go(4), [1, 2, 4]))) == keys(key(replay(Go(4), [4, 2, 1])))

@@ -27,8 +27,10 @@ class Judgement(NamedTuple):
 class Net:
     """`origin` says how one of Jigo's own nets was made. It is empty for a user's net."""
 
-    def __init__(self, name: str, forward: Forward, origin: dict[str, Any]) -> None:
-        self.origin = origin
+    def __init__(
+        self, name: str, forward: Forward, origin: dict[str, Any], precision: str = "float32"
+    ) -> None:
+        self.origin, self.precision = origin, precision
         self._name, self._forward = name, forward
         self._kind: str | None = origin.get("net")
         self.is_for_first_player = self._kind == "tiny5"  # its raw value is Black's
@@ -53,6 +55,14 @@ class Net:
             policy /= policy.sum()
         return policy
 
+    def ownership(self, state: State) -> Array:
+        """Shape (size, size), in [-1, 1]: 1 where a point will end up with the side to move."""
+        view = self.view_of(state)
+        outputs = self._forward(view.planes(state)[None]) if self._kind == "go" else ()
+        if len(outputs) <= len(Judgement._fields):
+            raise ValueError(f"the net {self._name} predicts no ownership in {self.precision}")
+        return outputs[len(Judgement._fields)].reshape(view.shape[1:])
+
     def view_of(self, state: State) -> View:
         if self._kind is None:
             return self._fitting_view(state)
@@ -69,6 +79,7 @@ class Net:
             outputs = self._forward(planes.reshape(count, *view.shape))
         except Exception as error:
             raise ValueError(f"the net {self._name} raised {describe(error)[:300]}") from error
+        outputs = outputs[: len(Judgement._fields)] if self._kind else outputs
         scalars = [one.reshape(count) for one in outputs if one.shape in ((count,), (count, 1))]
         tables = [one for one in outputs if one.shape == (count, view.actions)]
         if not scalars or len(scalars) + len(tables) != len(outputs):

@@ -12,6 +12,7 @@ from ...envs.rng import new_rng
 from ...envs.structs import Array
 from ...envs.symmetry import action_maps
 from ...envs.tictactoe import SQUARES, TicTacToeState
+from ..search.cache import Cache
 from ..search.go.planes import PLANES as GO_PLANES
 from ..search.puct import Leaves, new_leaves
 from ..search.simulator import Simulator, write_root_planes
@@ -31,11 +32,12 @@ class View:
             return new_simulator(state, rng)
         return PythonSimulator(state, rng, self.encode)
 
-    def leaves(self, count: int, rng: Array) -> Leaves:
+    def leaves(self, count: int, rng: Array, cache: Cache) -> Leaves:
         # A user's game, or a user's net, need not be symmetric.
         is_turned = self.encode is None
         maps = action_maps(self.shape[-1] if is_turned else 0, self.actions)
-        return new_leaves(count, math.prod(self.shape), maps if is_turned else maps[:1], rng)
+        symmetries = maps if is_turned else maps[:1]
+        return new_leaves(count, math.prod(self.shape), symmetries, rng, cache)
 
     def planes(self, state: State) -> Array:
         """One position, the right way up."""

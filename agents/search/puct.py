@@ -12,9 +12,11 @@ import numpy as np
 from ...envs.kernels import inlined, kernel, subroutine
 from ...envs.rng import random_below
 from ...envs.structs import Array, signed
+from .cache import LEAD, LOGITS, VALUE, Cache, slot_of
 from .simulator import (
     Simulator,
     barred_move,
+    cache_key,
     exact_result,
     follow_path,
     lead,
@@ -41,12 +43,14 @@ from .tree import (
 LEAD_WEIGHT = 0.25
 MAX_PENDING = 255  # leaves, over all threads
 _UNTRIED_PENALTY = 0.25  # how far an untried move is presumed to lie below the tried ones
+_LAST_RESORT = -1e9  # the urgency of a barred move: it is tried when all others are proven to lose
 
 
 class PuctSettings(NamedTuple):
     exploration: float
     playout_share: float
     solve: bool
+    refused: int = -1  # a move that will not be played at the root, and so is not searched
 
 
 class Leaves(NamedTuple):
@@ -59,20 +63,22 @@ class Leaves(NamedTuple):
     openings: Array  # the child of the root that each simulation must take, or ROOT for any
     symmetries: Array  # (views, actions): the net sees each leaf in a random one of these
     rng: Array
+    cache: Cache
 
 
-DEPTH, PLAYER, SYMMETRY, BARRED = range(4)
+DEPTH, PLAYER, SYMMETRY, BARRED, KEY = range(5)
 
 
-def new_leaves(count: int, plane_cells: int, symmetries: Array, rng: Array) -> Leaves:
+def new_leaves(count: int, plane_cells: int, symmetries: Array, rng: Array, cache: Cache) -> Leaves:
     return Leaves(
         np.empty((count, plane_cells), np.float32),
         np.empty((count, MAX_DEPTH + 1), np.uint32),
-        np.empty((count, 4), np.int64),
+        np.empty((count, 5), np.int64),
         np.zeros(count),
         np.full(count, ROOT),
         symmetries,
         rng,
+        cache,
     )
 
 
@@ -83,7 +89,7 @@ def start_simulations(
     """Start up to `count` simulations. Returns how many wait for the net, and how many do not."""
     waiting = finished = 0
     while waiting + finished < count and tree.nodes[ROOT]["proof"] == UNPROVEN:
-        depth = _descend(tree, settings.exploration, leaves.openings[waiting + finished])
+        depth = _descend(tree, settings, leaves.openings[waiting + finished])
         if depth < 0:
             break
         follow_path(tree, simulator, depth)
@@ -93,11 +99,19 @@ def start_simulations(
             finished += 1
             continue
         move_count, player = list_moves(simulator, tree.moves), to_play(simulator)
-        view = _hold(tree, leaves, waiting, depth, player, move_count, barred_move(simulator))
-        write_planes(simulator, leaves.planes[waiting], leaves.symmetries[view])
+        barred, key = barred_move(simulator), cache_key(simulator)
+        barred = settings.refused if depth == 0 and settings.refused >= 0 else barred
+        slot = _hold(tree, leaves, waiting, (depth, player, barred, key), move_count)
+        if slot < 0:
+            view = leaves.details[waiting, SYMMETRY]
+            write_planes(simulator, leaves.planes[waiting], leaves.symmetries[view])
         if settings.playout_share > 0:
             leaves.playouts[waiting] = play_out(simulator)
-        waiting += 1
+        if slot < 0:
+            waiting += 1
+        else:
+            _recall(tree, leaves, waiting, slot, settings.playout_share)
+            finished += 1
     return waiting, finished
 
 
@@ -110,34 +124,60 @@ def absorb(
 ) -> None:
     """Finish the waiting simulations with the net's answers, which are for the side to move."""
     for leaf in range(len(values)):
-        details = leaves.details[leaf]
-        depth, player = details[DEPTH], details[PLAYER]
-        for step in range(depth + 1):
-            tree.path[step] = leaves.paths[leaf, step]
-            tree.nodes[tree.path[step]].pending -= 1
-        node = tree.nodes[tree.path[depth]]
-        node.estimate = values[leaf] + LEAD_WEIGHT * leads[leaf]
-        _set_priors(tree, node, logits[leaf], leaves.symmetries[details[SYMMETRY]], details[BARRED])
-        result = as_seen_by(player, values[leaf] * 1.0)
-        result += playout_share * (leaves.playouts[leaf] - result)
-        _back_up(tree, depth, result, as_seen_by(player, leads[leaf] * 1.0))
+        key, order = leaves.details[leaf, KEY], leaves.symmetries[leaves.details[leaf, SYMMETRY]]
+        slot, upright = slot_of(leaves.cache, key), tree.by_action
+        if slot >= 0:
+            leaves.cache.keys[slot], answer = key, leaves.cache.answers[slot]
+            answer[VALUE], answer[LEAD], upright = values[leaf], leads[leaf], answer[LOGITS:]
+        for action in range(len(upright)):
+            upright[action] = logits[leaf, order[action]]
+        _finish(tree, leaves, leaf, values[leaf], leads[leaf], upright, playout_share)
 
 
 @kernel
-def _descend(tree: Tree, exploration: float, opening: int) -> int:
+def _recall(tree: Tree, leaves: Leaves, leaf: int, slot: int, playout_share: float) -> None:
+    answer = leaves.cache.answers[slot]
+    _finish(tree, leaves, leaf, answer[VALUE], answer[LEAD], answer[LOGITS:], playout_share)
+
+
+@subroutine
+def _finish(
+    tree: Tree,
+    leaves: Leaves,
+    leaf: int,
+    value: float,
+    own_lead: float,
+    logits: Array,
+    playout_share: float,
+) -> None:
+    details = leaves.details[leaf]
+    depth, player = details[DEPTH], details[PLAYER]
+    for step in range(depth + 1):
+        tree.path[step] = leaves.paths[leaf, step]
+        tree.nodes[tree.path[step]].pending -= 1
+    node = tree.nodes[tree.path[depth]]
+    node.estimate = value + LEAD_WEIGHT * own_lead
+    _set_priors(tree, node, logits, details[BARRED])
+    result = as_seen_by(player, value * 1.0)
+    result += playout_share * (leaves.playouts[leaf] - result)
+    _back_up(tree, depth, result, as_seen_by(player, own_lead * 1.0))
+
+
+@kernel
+def _descend(tree: Tree, settings: PuctSettings, opening: int) -> int:
     """The depth of the leaf, or -1 if another simulation already waits there."""
     depth = 0
     node = tree.nodes[ROOT]
     while node.child_count > 0 and node.visits > 0 and node.proof == UNPROVEN:
-        is_forced = depth == 0 and opening != ROOT
+        is_forced, refused = depth == 0 and opening != ROOT, -1 if depth else settings.refused
         depth += 1
-        tree.path[depth] = opening if is_forced else _best_child(tree, node, exploration)
+        tree.path[depth] = opening if is_forced else _best_child(tree, node, settings, refused)
         node = tree.nodes[tree.path[depth]]
     return -1 if node.pending > 0 and node.proof == UNPROVEN else depth
 
 
 @inlined
-def _best_child(tree: Tree, node: Node, exploration: float) -> int:
+def _best_child(tree: Tree, node: Node, settings: PuctSettings, refused: int) -> int:
     visits, total, tried_prior = 1, node.estimate * 1.0, 0.0
     for index in children_of(node):
         child = tree.nodes[index]
@@ -146,7 +186,7 @@ def _best_child(tree: Tree, node: Node, exploration: float) -> int:
             total += child.visits * (child.mean + LEAD_WEIGHT * child.mean_lead)
             tried_prior += child.prior
     presumed = total / visits - _UNTRIED_PENALTY * math.sqrt(tried_prior)
-    weight = exploration * math.sqrt(visits + node.pending)
+    weight = settings.exploration * math.sqrt(visits + node.pending)
     best, best_urgency = signed(node.first_child), -np.inf
     for index in children_of(node):
         child = tree.nodes[index]
@@ -158,6 +198,8 @@ def _best_child(tree: Tree, node: Node, exploration: float) -> int:
                 urgency -= 4  # nothing more can be learned there until the net answers
         else:
             urgency = presumed + weight * child.prior
+        if child.prior == 0 or child.action == refused:
+            urgency = _LAST_RESORT
         if urgency > best_urgency and child.proof != LOSS:
             best, best_urgency = signed(index), urgency
     return best
@@ -165,9 +207,13 @@ def _best_child(tree: Tree, node: Node, exploration: float) -> int:
 
 @kernel
 def _hold(
-    tree: Tree, leaves: Leaves, leaf: int, depth: int, player: int, move_count: int, barred: int
+    tree: Tree, leaves: Leaves, leaf: int, found: tuple[int, int, int, int], move_count: int
 ) -> int:
-    """Expand the end of the path, and set the simulation aside. Returns the symmetry to use."""
+    """Expand the end of the path, and set the simulation aside.
+
+    Returns the slot of the cache that holds its answer, or -1 if the net must be asked.
+    """
+    depth, player, barred, key = found
     node = tree.nodes[tree.path[depth]]
     if has_room(tree, depth):
         add_children(tree, node, player, tree.moves, move_count)
@@ -175,21 +221,24 @@ def _hold(
         leaves.paths[leaf, step] = tree.path[step]
         tree.nodes[tree.path[step]].pending += 1
     details = leaves.details[leaf]
-    details[DEPTH], details[PLAYER], details[BARRED] = depth, player, barred
+    details[DEPTH], details[PLAYER], details[BARRED], details[KEY] = depth, player, barred, key
+    slot = slot_of(leaves.cache, key)
+    if slot >= 0 and leaves.cache.keys[slot] == key:
+        return slot
     details[SYMMETRY] = random_below(leaves.rng, len(leaves.symmetries))
     leaves.planes[leaf, :] = 0
-    return signed(details[SYMMETRY])
+    return -1
 
 
 @inlined
-def _set_priors(tree: Tree, node: Node, logits: Array, order: Array, barred: int) -> None:
+def _set_priors(tree: Tree, node: Node, logits: Array, barred: int) -> None:
     highest, total = -np.inf, 0.0
     for index in children_of(node):
         if tree.nodes[index].action != barred:
-            highest = max(highest, logits[order[tree.nodes[index].action]])
+            highest = max(highest, logits[tree.nodes[index].action])
     for index in children_of(node):
         child = tree.nodes[index]
-        gap = max(logits[order[child.action]] - highest, -30.0)
+        gap = max(logits[child.action] - highest, -30.0)
         child.prior = 0 if child.action == barred else math.exp(gap)
         total += child.prior
     for index in children_of(node):

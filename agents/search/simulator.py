@@ -56,6 +56,9 @@ class Simulator(Protocol):
     def barred_move(self) -> int:
         """A legal move that a net is not to suggest, such as an early pass, or -1."""
 
+    def cache_key(self) -> int:
+        """Equal for positions of one game that may share a net's answer, or else `NO_KEY`."""
+
     def write_planes(self, planes: Array, order: Array) -> None:
         """A net's input, into flat zeros, turned so that action `a` lies at point `order[a]`."""
 
@@ -96,6 +99,7 @@ trace_out = method("trace_out")
 guess_worth = method("guess_worth")
 lead = method("lead")
 barred_move = method("barred_move")
+cache_key = method("cache_key")
 write_planes = method("write_planes")
 
 

@@ -13,10 +13,11 @@ from ...envs.go.board import BLACK, Board, captures, opposite
 from ...envs.go.game import kernel_arrays
 from ...envs.kernels import inlined
 from ...envs.rng import next_seed, random_below, shuffle
-from ...envs.structs import Array, copy_struct
+from ...envs.structs import Array, copy_struct, signed
 from ...envs.tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, SQUARES, TicTacToeState
+from .cache import NO_KEY
 from .go import heavy_playout, light_playout
-from .go.passing import is_settled, wins_by_passing
+from .go.passing import is_pass_on_offer, may_pass, wins_by_passing
 from .go.planes import write_planes
 from .go.priors import guess_worth
 from .go.tactics import stones_in_atari
@@ -24,6 +25,7 @@ from .simulator import Simulator
 from .tree import MAX_DEPTH
 
 _HEAD_START_PER_STONE, _MOST_STONES_COUNTED = 3.0, 8
+_SPREAD = 0x2545F4914F6CDD1D  # an odd number that scatters a small one over 64 bits
 
 # By a set of squares: how many there are, and the squares themselves, first in their row.
 _SQUARE_COUNT = FLAGS.sum(axis=1)
@@ -90,6 +92,9 @@ class TicTacToeSimulator(NamedTuple):
 
     def barred_move(self) -> int:
         return -1
+
+    def cache_key(self) -> int:
+        return int(1 + (self.now[0] << SQUARES | self.now[1]))
 
     def write_planes(self, planes: Array, order: Array) -> None:
         """The mover's marks, the other's, and the empty squares."""
@@ -180,9 +185,13 @@ class GoSimulator(NamedTuple):
         return squash_lead(rules.margin(self.now[0]), self.now[0].board.size)
 
     def barred_move(self) -> int:
+        return -1 if may_pass(self.now[0]) else int(self.now[0].board.size ** 2)
+
+    def cache_key(self) -> int:
+        """It leaves out the last two moves, which the net does see, to catch transpositions."""
         position = self.now[0]
-        may_pass = position.passes > 0 or is_settled(position.board, position.to_play)
-        return -1 if may_pass else int(position.board.size**2)
+        turn = (signed(position.board.ko_point) * 4 + position.passes) * 4 + position.to_play
+        return signed(position.stones_key ^ turn * _SPREAD)
 
     def write_planes(self, planes: Array, order: Array) -> None:
         write_planes(self.now[0], self.history, self.scratch[0], planes, order)
@@ -247,7 +256,11 @@ class PythonSimulator:
         return 0.0
 
     def barred_move(self) -> int:
-        return -1
+        now = self._now
+        return now.game.board_size**2 if type(now) is GoState and not is_pass_on_offer(now) else -1
+
+    def cache_key(self) -> int:
+        return NO_KEY  # the observation may hold any part of the game's history
 
     def write_planes(self, planes: Array, order: Array) -> None:
         planes[:] = self._encode(self._now).ravel()

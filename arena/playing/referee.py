@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ...agents.nets.defaults import NetDefaults, pin_defaults
 from ...agents.specs import parse_spec, runs_outside_code
 from ...envs import IllegalMove, Resignation, State
 from ...envs.episode import ILLEGAL_MOVE
@@ -30,6 +31,7 @@ class Job:
     seed: int
     openings: int | list[list[int]] | None
     limits: Limits
+    net_defaults: NetDefaults
 
 
 class Referee:
@@ -37,6 +39,7 @@ class Referee:
 
     def __init__(self, job: Job, on_compile: Callable[[], None]) -> None:
         self._job = job
+        pin_defaults(job.net_defaults)
         with files_read() as self.game_files:
             self._game = pickle.loads(job.packed_game)
         load_rules(self._game)

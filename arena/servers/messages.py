@@ -27,7 +27,7 @@ _GO_FIELDS = {"size": "board_size", "komi": "komi", "ko": "ko"}
 POSITION_FIELDS = {"game", "moves", "setup", *_GO_FIELDS}
 _CHOOSE_FIELDS = {"type", "requestId", "agent", "maxSimulations", "maxSeconds", "seed", "top"}
 _FREE_OPTIONS = {"sims", "seconds", "c", "reuse", "solve", "prior", "mix", "batch"}
-_FREE_OPTIONS |= {"deterministic", "level"}
+_FREE_OPTIONS |= {"deterministic", "level", "precision"}
 
 
 @dataclass(frozen=True)

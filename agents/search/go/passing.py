@@ -29,14 +29,24 @@ def wins_by_passing(position: rules.Position) -> bool:
 
 @subroutine
 def is_settled(board: Board, colour: int) -> bool:
-    """No neutral point is worth playing. The liberties of dead stones are neutral too."""
+    """No neutral point is worth playing. The liberties of dead stones are neutral too.
+
+    One colour alone, as after handicap stones, surrounds every point and has secured none.
+    """
     mark_owners(board)
+    is_one_colour = abs(board.stone_lead) == board.size**2 - board.empty_count
     for slot in range(board.empty_count):
         point = unsigned(board.empties[slot])
-        is_open = board.owner[point] == EMPTY and is_playable(board, point, colour)
-        if is_open and is_sensible(board, point, colour):
+        is_open = is_one_colour or board.owner[point] == EMPTY
+        if is_open and is_playable(board, point, colour) and is_sensible(board, point, colour):
             return False
     return True
+
+
+@inlined
+def may_pass(position: rules.Position) -> bool:
+    """Whether a pass is worth a look. A search needs the loser's passes too, to end its games."""
+    return position.passes > 0 or is_settled(position.board, position.to_play)
 
 
 def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
@@ -60,6 +70,13 @@ def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
     if lead >= 0 and (settled or is_answer):
         return ranking
     return others if pass_move is untried else [*others, pass_move]
+
+
+def refused_move(state: GoState) -> int:
+    """The pass, if `place_the_pass` would put it last however well it did. Otherwise -1."""
+    lead, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
+    is_refused = not (lead >= 0 and (settled or is_answer)) and state.legal_mask()[:-1].any()
+    return state.game.board_size**2 if is_refused else -1
 
 
 def is_pass_on_offer(state: GoState) -> bool:

@@ -1,0 +1,35 @@
+"""A net's answers by position, so that a position met again costs no call."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.kernels import inlined
+from ...envs.structs import Array, signed
+
+NO_KEY = 0  # of a position that is not to be remembered, and in a slot that is empty
+VALUE, LEAD, LOGITS = range(3)  # the columns of an answer; the logits are the right way up
+
+
+class Cache(NamedTuple):
+    """A key has one slot, and takes it from whichever key was there."""
+
+    keys: Array  # (slots,) int64
+    answers: Array  # (slots, LOGITS + actions) float32
+
+
+def new_cache(slots: int, actions: int) -> Cache:
+    return Cache(np.zeros(slots, np.int64), np.empty((slots, LOGITS + actions), np.float32))
+
+
+def slots_within(size: int, actions: int) -> int:
+    """`size` is in bytes."""
+    return size // (8 + 4 * (LOGITS + actions))
+
+
+@inlined
+def slot_of(cache: Cache, key: int) -> int:
+    """-1 if the position is not to be remembered."""
+    if key == NO_KEY or len(cache.keys) == 0:
+        return -1
+    return signed(np.uint64(key) % np.uint64(len(cache.keys)))
