@@ -188,13 +188,22 @@ def _train_parser() -> _Parser:
         metavar="N",
         help="mostly the first (9)",
     )
+    add("--shares", type=int, nargs="+", metavar="N", help="of the work, one for each size")
     add("--komi", type=_komi, metavar="K", help="games vary around it (7.5)")
+    add("--handicap", type=float, metavar="P", help="the share of games with handicap stones (0)")
     add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100)")
     add("--games", type=int, metavar="N", help="a round (128/256)")
     add("--sims", type=int, metavar="N", help="a move (16/32)")
     add("--blocks", type=int, metavar="N", help="residual blocks (2/6)")
     add("--channels", type=int, metavar="N", help="in each block (24/48)")
     add("--warm-up", type=int, metavar="R", help="rounds that rave, or --start, plays first (0/2)")
+    add(
+        "--anneal",
+        type=int,
+        nargs=2,
+        metavar="R",
+        help="the rate falls from one round to the other",
+    )
     add("--start", metavar="NET", help="begin from a shipped net or one trained here; it may grow")
     add("--seed", type=int, metavar="S", help="fixes the weights (0)")
     add("--jobs", type=int, metavar="J", help="threads (one for each core)")

@@ -1,6 +1,7 @@
 """`python -m arena train`. torch is imported only once the options are known to be sound."""
 
 import contextlib
+import dataclasses
 import importlib.util
 import shlex
 import tempfile
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 
+from ..agents.nets.loading import frozen_name
 from ..agents.training.plan import DEFAULT_ROUNDS, SHAPE, Plan
 from ..agents.training.start import Start, read_start
 from ..envs.checks import whole_number
@@ -20,7 +22,8 @@ from .progress import progress_bar
 from .run_folder import new_run_folder
 from .text import printable
 
-_PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "warm_up", "seed", "sizes", "komi")
+_GO_OPTIONS = ("sizes", "shares", "komi", "handicap", "warm_up")
+_PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "seed", "anneal", *_GO_OPTIONS)
 
 
 def train(options: Namespace) -> None:
@@ -30,7 +33,7 @@ def train(options: Namespace) -> None:
 def _train_mlp(options: Namespace) -> None:
     seed = whole_number("--seed", options.seed, 0, 2**63 - 1)
     steps = whole_number("--steps", options.steps, 10)
-    _check_installed("torch")
+    _check_torch()
     path = _new_file(options.out, "mlp.safetensors")
 
     from ..agents.training.mlp import count_best_moves, train_mlp
@@ -46,7 +49,7 @@ def _train_tiny5(options: Namespace) -> None:
     seed = whole_number("--seed", options.seed, 0, 2**32 - 1)
     games = whole_number("--games", options.games, 1)
     steps = whole_number("--steps", options.steps, 1)
-    _check_installed("torch", "onnx")
+    _check_torch()
     path = _new_file(options.out, "tiny5.onnx")
 
     from ..agents.training import tiny5
@@ -74,7 +77,7 @@ def _train_value(options: Namespace) -> None:
     plan, jobs = _chosen_plan(options, start), chosen_jobs(options.jobs)
     if options.rounds is not None:
         whole_number("--rounds", options.rounds, 1)
-    _check_installed("torch", "onnx")
+    _check_torch()
 
     from ..agents.training import run_folder
     from ..agents.training.learner import chosen_device
@@ -87,8 +90,10 @@ def _train_value(options: Namespace) -> None:
         run_folder.create(folder, plan, rounds, start.exported if start else None)
     plan, rounds = run_folder.read_plan(folder)
     with holding(folder), _self_play_cluster(options.ray) as remote:
-        if options.rounds is not None:
-            run_folder.write_plan(folder, plan, rounds := options.rounds)
+        if options.anneal is not None:
+            plan = _annealed(plan, options.anneal, len(run_folder.load_checkpoint(folder)[1]))
+        if options.rounds is not None or options.anneal is not None:
+            run_folder.write_plan(folder, plan, rounds := options.rounds or rounds)
         try:
             training = Training(folder, device, remote)
             print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
@@ -115,10 +120,9 @@ def _self_play_cluster(address: str | None) -> Iterator[Executor | None]:
 def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
-        if given or options.game or options.out or start:
-            raise ValueError(
-                "--resume keeps a run's settings: add only --rounds, --jobs, --device, --ray"
-            )
+        if given.keys() - {"anneal"} or options.game or options.out or start:
+            flags = "--rounds, --anneal, --jobs, --device, --ray"
+            raise ValueError(f"--resume keeps a run's settings: add only {flags}")
         return None
     game = options.game or (start.origin["net"] if start else "tictactoe")
     if start is not None:
@@ -129,10 +133,18 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
                 raise ValueError(
                     f"{options.start} has {start.origin[name]} {name}: it can only grow"
                 )
-        given["start"] = options.start
-    if game != "go" and given.keys() & {"sizes", "komi", "warm_up"}:
-        raise ValueError("--size, --komi and --warm-up are for Go: add --game go")
-    return Plan.for_game(game, **{**given, "sizes": tuple(given.get("sizes", [9]))})
+        given["start"] = frozen_name(options.start)
+    if game != "go" and given.keys() & _GO_OPTIONS:
+        flags = "--size, --shares, --komi, --handicap and --warm-up"
+        raise ValueError(f"{flags} are for Go: add --game go")
+    return Plan.for_game(game, **given)
+
+
+def _annealed(plan: Plan, anneal: list[int], finished: int) -> Plan:
+    changed = dataclasses.replace(plan, anneal=tuple(anneal))
+    if any(changed.rate_share(past) != plan.rate_share(past) for past in range(1, finished + 1)):
+        raise ValueError(f"--anneal cannot change the {finished} rounds that are finished")
+    return changed
 
 
 def _show_rounds(rows: Iterable[dict[str, float]], count: int) -> None:
@@ -154,11 +166,9 @@ def _suggest(*words: str) -> None:
     print(printable(f"python -m arena {shlex.join(words)}"))
 
 
-def _check_installed(*packages: str) -> None:
-    if missing := " ".join(name for name in packages if importlib.util.find_spec(name) is None):
-        raise RuntimeError(
-            f"training needs {missing}: pip install {missing}, or the project's train extra"
-        )
+def _check_torch() -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise RuntimeError("training needs torch: pip install torch, or the project's train extra")
 
 
 def _new_file(out: Path | None, name: str) -> Path:

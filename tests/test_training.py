@@ -11,12 +11,11 @@ import torch
 from helpers import ROOT, arena, seeded, wait_until
 from jigo.agents import load_net
 from jigo.agents.nets.net import Net
-from jigo.agents.nets.onnx_net import open_onnx
 from jigo.agents.nets.views import built_in_view
 from jigo.agents.training import run_folder
 from jigo.agents.training.device_net import on_device
 from jigo.agents.training.export import restore_resnet
-from jigo.agents.training.quantise import quantise
+from jigo.agents.training.openings import Variety, opening
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.samples import minibatch, samples_of
 from jigo.agents.training.self_play import play_games
@@ -108,7 +107,7 @@ def test_a_run_goes_on_from_a_trained_net():
 
 
 def test_a_grown_net_answers_as_before_and_learns_with_its_new_parts():
-    shipped, state = load_net("go"), replay(Go(9), [40, 41, 31])
+    shipped, state = load_net("go", "float32"), replay(Go(9), [40, 41, 31])
     blocks, channels = shipped.origin["blocks"] + 1, shipped.origin["channels"] + 4
     grown = ResNet("go", blocks, channels).eval()
     restore_resnet(grown, read_start("go").exported)
@@ -136,15 +135,41 @@ def test_a_game_does_not_depend_on_those_in_step_with_it():
     assert all(replay(played.game, played.moves).outcome for played in together)
 
 
-def test_the_8_bit_copy_agrees_with_the_shipped_net():
-    net, window, random = load_net("go"), Window("go"), np.random.default_rng(0)
-    window.add(play_games(net, Go(9), 2, range(3)), 1)
-    small = quantise(read_start("go").exported, window.newest(256, random).planes)
-    unseen = next(window.minibatches(1, 64, random, held_out=True)).planes
-    view = net.view_of(Go(9).new_state())
-    exact, rough = (one.judge(view, unseen) for one in (net, open_onnx(small, "small")))
-    assert 0 < abs(exact.values - rough.values).mean() < 0.05
-    assert (exact.logits.argmax(1) == rough.logits.argmax(1)).mean() > 0.8
+def test_shares_and_handicaps_shape_a_round():
+    flags = "--start go-1 --size 5 7 --shares 1 2 --handicap 0.5 --games 48 --sims 2 --rounds 1"
+    assert main(["train", "value", *flags.split(), "--out", "run"]) == 0
+    games = run_folder.load_games(Path("run"), 1)
+    large = [played for played in games if played.game.board_size == 7]
+    assert (len(games), len(large)) == (48 + 25, 25)  # 96 * (5 / 7) ** 4
+    assert 6 < sum(played.moves[1] == 49 for played in large) < 19
+    assert not any(played.kept[:3].any() for played in large if played.moves[1] == 49)
+    assert "--shares 1 2 --handicap 0.5" in load_net("run").origin["command"]
+
+
+def test_most_uneven_openings_get_a_komi_that_the_net_finds_fair():
+    net, randoms = load_net("go"), map(np.random.default_rng, range(60))
+    states = [opening(Go(9), Variety(handicap=1), net, random)[1] for random in randoms]
+    assert all((state.board >= 0).all() and state.to_play == 1 for state in states)
+    assert {int(state.board.sum()) for state in states} == {2, 3, 4}
+    values = np.array([net.value(state) for state in states])
+    assert np.mean(abs(values) < 0.4) > 0.5
+    assert np.mean(values < -0.8) > 0.1
+
+
+def test_annealing_lowers_the_rate_and_may_be_added_to_a_run(capsys):
+    assert main([*MINIATURE, "--anneal", "4", "5", "--out", "whole"]) == 0
+    assert main([*MINIATURE, "--out", "plain"]) == 0
+    assert main([*MINIATURE, "--rounds", "3", "--out", "late"]) == 0
+    before = run_folder.load_checkpoint(Path("late"))[0]["net/stem.matrix"].clone()
+    assert main(["train", "value", "--resume", "late", "--anneal", "3", "5"]) == 2
+    assert "cannot change the 3 rounds that are finished" in capsys.readouterr().err
+    assert main(["train", "value", "--resume", "late", "--anneal", "4", "5", "--rounds", "5"]) == 0
+    whole, plain, late = (
+        run_folder.load_checkpoint(Path(name))[0]["net/stem.matrix"]
+        for name in ("whole", "plain", "late")
+    )
+    assert whole.equal(late)
+    assert 0 < (whole - before).norm() < 0.5 * (plain - before).norm()
 
 
 @pytest.mark.parametrize(
@@ -156,6 +181,10 @@ def test_the_8_bit_copy_agrees_with_the_shipped_net():
         ("--start nowhere", "there is no net"),
         ("--start tictactoe --game go", "is a net for tictactoe"),
         ("--start tictactoe --blocks 1", "has 2 blocks: it can only grow"),
+        ("--game go --size 9 13 --shares 1", "one share for each of the 2 board sizes"),
+        ("--game go --handicap 2", "from 0 to 1"),
+        ("--handicap 0.1", "add --game go"),
+        ("--anneal 5 4", "the last round of annealing"),
         ("--sims 1", "sims must be"),
         ("--device nonsense", "cannot use the device"),
         ("--resume nowhere", "holds no training run"),
@@ -174,13 +203,18 @@ def test_samples_are_labelled_for_the_side_to_move_and_turn_as_one():
     for row, move in enumerate(played.kept.nonzero()[0], other.kept.sum()):
         state, side = replay(played.game, played.moves[:move]), 1 - 2 * (move % 2)
         assert samples.targets[row, 0] == side * np.sign(end.outcome.margin)
-        assert samples.owners[row].sum() == side * (end.outcome.margin + played.game.komi)
+        assert samples.ownership[row].sum() == side * (end.outcome.margin + played.game.komi)
         batch = minibatch(samples.take(np.full(8, row)), np.random.default_rng(0))
         upright = built_in_view("go", state).planes(state)
         assert any((planes == upright).all() for planes in batch.planes)
-        assert ((batch.policies[:, :-1] >= 0) == batch.planes[:, 8].reshape(8, -1)).all()
-        assert batch.policies.clip(0).sum(1) == pytest.approx(1, abs=0.01)
-        assert len(set((batch.owners * batch.planes[:, :4].sum(1)).sum((1, 2)))) == 1
+        assert ((batch.policies[:, 0, :-1] >= 0) == batch.planes[:, 8].reshape(8, -1)).all()
+        assert batch.policies[:, 0].clip(0).sum(1) == pytest.approx(1, abs=0.01)
+        is_followed = played.kept[move + 1 : move + 2].any()
+        assert (
+            samples.policies[row, 1] == (samples.policies[row + 1, 0] if is_followed else 0)
+        ).all()
+        assert samples.targets[row, 3] * samples.targets[row, 0] > -0.5
+        assert len(set((batch.ownership * batch.planes[:, :4].sum(1)).sum((1, 2)))) == 1
 
 
 def test_validation_is_split_by_game():
@@ -189,7 +223,7 @@ def test_validation_is_split_by_game():
     window.add(games, 1)
 
     def leads(held_out):
-        return {*abs(next(window.minibatches(1, 500, random, held_out)).targets[:, 1])}
+        return {*abs(next(window.minibatches(1, 8000, random, held_out)).targets[:, 1])}
 
     own = [abs(samples_of([played], "go").targets[0, 1]) for played in games]
     assert len(set(own)) == 3

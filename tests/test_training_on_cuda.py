@@ -27,11 +27,12 @@ def window():
 
 
 def test_every_thread_gets_the_answers_of_the_exported_net(window):
-    exact = load_net("go")
+    exact = load_net("go", "float32")
     module = ResNet("go", exact.origin["blocks"], exact.origin["channels"])
     restore_resnet(module, read_start("go").exported)
     net, view = on_device(module.cuda()), exact.view_of(Go(9).new_state())
-    batches = [window.newest(n, np.random.default_rng(n)).planes for n in (40, 64, 65, 300, 1024)]
+    random = np.random.default_rng(0)
+    batches = [next(window.minibatches(1, 81 * n, random)).planes for n in (40, 64, 65, 300, 1024)]
     with ThreadPoolExecutor(5) as pool:
         answers = list(pool.map(lambda planes: net.judge(view, planes), batches))
     for planes, rough in zip(batches, answers, strict=True):
@@ -43,7 +44,7 @@ def test_every_thread_gets_the_answers_of_the_exported_net(window):
 def test_a_gpu_learns_as_a_cpu_does(window):
     torch.manual_seed(0)
     net, found = ResNet("go", 3, 16), []
-    batches = list(window.minibatches(120, 32, np.random.default_rng(0)))
+    batches = list(window.minibatches(120, 81 * 32, np.random.default_rng(0)))
     for device in ("cpu", "cuda"):
         learner = Learner(copy.deepcopy(net), torch.device(device), 9, 1.0)
         learner.steps = 1000  # past the warm-up

@@ -13,12 +13,13 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
+from ..nets.int8.weights import LEAD, PASS, REFERENCE_SIZE, VALUE
 from ..nets.views import INPUT_PLANES
 from ..weight_files import LABEL_KEY, make_label
-from .resnet import REFERENCE_SIZE, Block, Convolution, ResNet
+from .resnet import Block, Convolution, ResNet
 
 INPUT = "planes"
-TRUNK = "trunk/"  # starts the names of the residual blocks' nodes
+_AXES = {"logits": ("actions",), "ownership": ("size", "size")}  # of outputs, after the batch
 _OPSET, _IR_VERSION = 17, 8
 
 
@@ -26,13 +27,12 @@ class Graph:
     """Each method adds to the graph, and returns the name of its result."""
 
     def __init__(self, module: nn.Module) -> None:
-        self.scope = ""
         self._names = {id(one): name for name, one in module.state_dict(keep_vars=True).items()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
     def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{self.scope}{operator}_{len(self._nodes)}"
+        name = f"{operator}_{len(self._nodes)}"
         self._nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
@@ -55,7 +55,7 @@ class Graph:
         side = {"go": "size", "tictactoe": 3, "tiny5": 5}[kind]
         shape: list[Any] = ["batch", INPUT_PLANES[kind], side, side]
         names = [helper.make_node("Identity", [found], [name]) for name, found in outputs.items()]
-        shapes = {name: ["batch", "actions"][: 1 + (name == "logits")] for name in outputs}
+        shapes = {name: ["batch", *_AXES.get(name, ())] for name in outputs}
         graph = helper.make_graph(
             self._nodes + names,
             kind,
@@ -80,7 +80,6 @@ def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
         return add("Flatten", add("GlobalAveragePool", planes))
 
     trunk = add("Relu", _convolution(graph, net.stem, INPUT))
-    graph.scope = TRUNK
     for block in net.blocks:
         assert isinstance(block, Block)
         inner = _convolution(graph, block.first, trunk)
@@ -90,23 +89,25 @@ def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
             "Relu", add("Add", _convolution(graph, block.second, add("Relu", inner)), trunk)
         )
 
-    graph.scope = ""
     points = graph.layer(net.points, trunk)
     size = add("Cast", add("Shape", INPUT, start=3), to=TensorProto.FLOAT)
     scale = add("Div", size, graph.constant(np.array(REFERENCE_SIZE, np.float32)))
     features = mean(add("Relu", graph.layer(net.features, trunk)))
+    ownership = add("Tanh", graph.pick(points, 1))
     summary = (
         features,
         add("Sub", add("Mul", features, scale), features),
-        add("Mul", mean(add("Tanh", graph.pick(points, [1]))), size),
+        add("Mul", mean(add("Unsqueeze", ownership, graph.constant(np.array([1])))), size),
         mean(INPUT),
     )
     hidden = add("Relu", graph.layer(net.hidden, add("Concat", *summary, axis=1)))
     scalars = graph.layer(net.scalars, hidden)
     squashed, logits = add("Tanh", scalars), add("Flatten", graph.pick(points, 0))
+    outputs = {"value": graph.pick(squashed, VALUE), "lead": graph.pick(squashed, LEAD)}
+    outputs["logits"] = logits
     if net.kind == "go":
-        logits = add("Concat", logits, graph.pick(scalars, [3]), axis=1)
-    outputs = {"value": graph.pick(squashed, 0), "lead": graph.pick(squashed, 1), "logits": logits}
+        outputs["logits"] = add("Concat", logits, graph.pick(scalars, [PASS]), axis=1)
+        outputs["ownership"] = ownership
     return graph.to_bytes(net.kind, outputs, origin)
 
 

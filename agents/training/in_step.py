@@ -12,10 +12,12 @@ from ...envs.rng import chance, new_rng
 from ...envs.structs import Array, Struct, field
 from ..nets.net import Net
 from ..search import gumbel, puct
+from ..search.cache import Cache, new_cache
 from ..search.many_games import ManyGames, advance, many_games, simulator_of
 from ..search.tree import Node, Tree, new_tree
 
 LARGEST_BATCH = 1024
+_CACHED_MOVES = 8  # a game's cache has room for the simulations of so many moves
 # Once a game of Go is decided, it is finished cheaply, and few of its positions are kept.
 DECIDED_KEPT_PERCENT = 20
 _DECIDED_VALUE, _DECIDED_FOR, _DECIDED_SIMULATIONS = 0.95, 4, 4
@@ -44,6 +46,7 @@ class _Searches(NamedTuple):
     progress: Array  # (games,) of _Progress
     nodes: Array  # (games, capacity)
     used: Array  # (games, 1)
+    caches: Cache  # a first axis for the games, so that none depends on those in step with it
     spare: Tree  # lends its working space
     turn: Array  # (1,): the game that is served next
     simulations: int
@@ -68,16 +71,19 @@ def play_in_step(
     view, count = net.view_of(states[0]), len(states)
     games = many_games(states, records.moves.shape[1], rngs)
     capacity = gumbel.nodes_needed(max(simulations, _DECIDED_SIMULATIONS), view.actions)
+    slots = _CACHED_MOVES * simulations
+    cache = new_cache(count * slots, view.actions)
     searches = _Searches(
         _Progress.zeros(count),
         np.empty((count, capacity), Node.dtype),
         np.ones((count, 1), np.int64),
+        Cache(cache.keys.reshape(count, -1), cache.answers.reshape(count, slots, -1)),
         new_tree(1, view.actions),
         np.zeros(1, np.int64),
         simulations,
         isinstance(states[0], GoState),
     )
-    leaves = view.leaves(min(count * gumbel.MOST_CANDIDATES, LARGEST_BATCH), new_rng(0))
+    leaves = view.leaves(min(count * gumbel.MOST_CANDIDATES, LARGEST_BATCH), new_rng(0), cache)
     while waiting := _gather(games, searches, records, leaves):
         _absorb(games, searches, leaves, *net.judge(view, leaves.planes[:waiting]))
         yield
@@ -102,7 +108,7 @@ def _gather(games: ManyGames, searches: _Searches, records: Records, leaves: puc
         number = searches.turn[0]
         searches.turn[0] = (number + 1) % count
         progress, tree = searches.progress[number], _tree_of(searches, number)
-        own = _leaves_from(leaves, waiting, games.rngs[number])
+        own = _leaves_from(leaves, waiting, games, searches, number)
         while not progress.is_over and progress.waiting == 0:
             if not progress.is_searching:
                 _begin_move(searches, records, number, own.rng)
@@ -130,7 +136,7 @@ def _absorb(
         progress = searches.progress[number]
         if progress.waiting:
             rows = slice(progress.first_leaf, progress.first_leaf + progress.waiting)
-            own = _leaves_from(leaves, progress.first_leaf, games.rngs[number])
+            own = _leaves_from(leaves, progress.first_leaf, games, searches, number)
             tree = _tree_of(searches, number)
             puct.absorb(tree, own, values[rows], leads[rows], logits[rows], 0.0)
             progress.waiting = 0
@@ -164,7 +170,9 @@ def _tree_of(searches: _Searches, number: int) -> Tree:
 
 
 @inlined
-def _leaves_from(leaves: puct.Leaves, first: int, rng: Array) -> puct.Leaves:
+def _leaves_from(
+    leaves: puct.Leaves, first: int, games: ManyGames, searches: _Searches, number: int
+) -> puct.Leaves:
     return puct.Leaves(
         leaves.planes[first:],
         leaves.paths[first:],
@@ -172,5 +180,6 @@ def _leaves_from(leaves: puct.Leaves, first: int, rng: Array) -> puct.Leaves:
         leaves.playouts[first:],
         leaves.openings[first:],
         leaves.symmetries,
-        rng,
+        games.rngs[number],
+        Cache(searches.caches.keys[number], searches.caches.answers[number]),
     )

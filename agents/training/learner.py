@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from ..user_agents import describe
-from .resnet import ResNet, is_rough_on
+from .losses import FIGURES, losses
+from .muon import Muon
+from .resnet import ResNet
 from .samples import Minibatch
 
 LEARNING_RATE = 4e-3
@@ -17,8 +19,6 @@ _WARM_UP_STEPS = 30
 _HALF_RATE_STEPS = 6000  # the rate falls with the root of the steps, so a run needs no set end
 _LONGEST_AVERAGE = 500  # steps
 _LONGEST_GRADIENT = 3.0
-_LOSS_WEIGHTS = {"value": 0.7, "policy": 1.0, "lead": 2.0, "short_term": 1.5, "owners": 1.5}
-_FIGURES = (*_LOSS_WEIGHTS, "accuracy")
 
 
 def chosen_device(name: str | None) -> torch.device:
@@ -37,26 +37,26 @@ class Learner:
     def __init__(self, net: ResNet, device: torch.device, main_size: int, pace: float) -> None:
         """`pace` multiplies the learning rate."""
         self._main_size, self._pace = main_size, pace
-        self._is_rough = is_rough_on(device, net.kind)
+        self._in_bfloat16 = net.kind == "go" and _has_bfloat16(device)
         self.net, self.device, self.steps = net.to(device), device, 0
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
         matrices = [value for name, value in net.named_parameters() if name.endswith("matrix")]
         others = [value for name, value in net.named_parameters() if not name.endswith("matrix")]
         self._optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices, WEIGHT_DECAY),
             torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=True),
         ]
 
-    def learn(self, batches: Iterable[Minibatch]) -> dict[str, float]:
-        """A step on each batch. Returns the mean losses."""
+    def learn(self, batches: Iterable[Minibatch], rate_share: float = 1.0) -> dict[str, float]:
+        """A step on each batch, at that share of the usual rate. Returns the mean losses."""
         history = []
         for batch in batches:
             self.steps += 1
-            history.append(self._step(batch))
+            history.append(self._step(batch, rate_share))
         return _means(history)
 
     def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
-        return _means([self._losses(self.average, batch) for batch in batches])
+        return _means([self._losses(self.average, batch)[1] for batch in batches])
 
     def tensors(self) -> dict[str, Tensor]:
         found = {"steps": torch.tensor(self.steps)}
@@ -73,46 +73,37 @@ class Learner:
             return {name.removeprefix(prefix): tensors[name] for name in names}
 
         self.steps = int(tensors["steps"])
-        self.net.load_state_dict(under("net/"))
-        self.average.load_state_dict(under("average/"))
+        for prefix, module in (("net/", self.net), ("average/", self.average)):
+            new = module.state_dict()
+            module.load_state_dict(
+                {key: _grown(old, new[key]) for key, old in under(prefix).items()}
+            )
         for number, optimiser in enumerate(self._optimisers):
             state: dict[int, dict[str, Any]] = {}
             for name, value in under(f"optimiser{number}/").items():
                 index, key = name.split("/")
-                state.setdefault(int(index), {})[key] = value
+                weights = optimiser.param_groups[0]["params"][int(index)]
+                state.setdefault(int(index), {})[key] = _grown(value, torch.zeros_like(weights))
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
 
-    def _step(self, batch: Minibatch) -> Tensor:
-        rate = self._pace * LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
+    def _step(self, batch: Minibatch, rate_share: float) -> Tensor:
+        rate = rate_share * self._pace * LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
         rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
         # Other sizes borrow the main size's normalisation, as they will in play.
         self.net.train(batch.planes.shape[-1] == self._main_size)
-        losses = self._losses(self.net, batch)
+        loss, figures = self._losses(self.net, batch)
         self.net.zero_grad()
-        weighted = [weight * losses[at] for at, weight in enumerate(_LOSS_WEIGHTS.values())]
-        torch.autograd.backward(torch.stack(weighted).sum())
+        torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
         self._update_average()
-        return losses.detach()
+        return figures
 
-    def _losses(self, net: ResNet, batch: Minibatch) -> Tensor:
-        """In the order of `_FIGURES`."""
-        planes, policies, targets, owners = (torch.from_numpy(one).to(self.device) for one in batch)
-        guess = net(planes, self._is_rough)
-        result, lead, short_term = targets.unbind(1)
-        log_policy = guess.logits.masked_fill(policies < 0, -1e4).log_softmax(1)
-        figures = {
-            "value": (guess.value - result).square().mean(),
-            "policy": -(policies.clamp(min=0) * log_policy).sum(1).mean(),
-            "lead": (guess.lead - lead).square().mean(),
-            "short_term": (guess.short_term - short_term).square().mean(),
-            "owners": (guess.owners - owners).square().mean(),
-            "accuracy": (guess.value * result > 0).sum() / (result != 0).sum().clamp(min=1),
-        }
-        return torch.stack([figures[name] for name in _FIGURES])
+    def _losses(self, net: ResNet, batch: Minibatch) -> tuple[Tensor, Tensor]:
+        planes, *targets = (torch.from_numpy(one).to(self.device) for one in batch)
+        return losses(net(planes, self._in_bfloat16), *targets)
 
     @torch.no_grad()
     def _update_average(self) -> None:
@@ -123,5 +114,15 @@ class Learner:
                 slow.lerp_(fast, share)
 
 
+def _has_bfloat16(device: torch.device) -> bool:
+    is_nvidia = device.type == "cuda" and bool(torch.version.cuda)
+    return is_nvidia and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
+def _grown(stored: Tensor, new: Tensor) -> Tensor:
+    """Format 1 has fewer outputs. Those that it lacks start as in `new`."""
+    return torch.cat([stored, new[len(stored) :].cpu()]) if stored.ndim else stored
+
+
 def _means(rows: list[Tensor]) -> dict[str, float]:
-    return dict(zip(_FIGURES, torch.stack(rows).mean(0).tolist(), strict=True)) if rows else {}
+    return dict(zip(FIGURES, torch.stack(rows).mean(0).tolist(), strict=True)) if rows else {}

@@ -25,7 +25,7 @@ from ..weight_files import LABEL_KEY, make_label, read_label
 from .plan import Plan
 from .self_play import PlayedGame
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PLAN_FILE = "training.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 START_FILE = "start.onnx"
@@ -62,10 +62,12 @@ def read_plan(folder: Path) -> tuple[Plan, int]:
         with path.open("rb") as file:
             fields = dict(json.loads(file.read(_MAX_PLAN_BYTES)))
         version = fields.pop("format")
-        if version != FORMAT_VERSION:
-            raise ValueError(f"it has format {version!r}, and this Jigo reads {FORMAT_VERSION}")
+        if version not in (1, FORMAT_VERSION):
+            raise ValueError(
+                f"it has format {version!r}, and this Jigo reads 1 and {FORMAT_VERSION}"
+            )
         rounds = whole_number("rounds", fields.pop("rounds"), 1)
-        return Plan(**{**fields, "sizes": tuple(fields["sizes"])}), rounds
+        return Plan.for_game(**fields), rounds
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise ValueError(f"cannot read {path}: {error}") from None
 

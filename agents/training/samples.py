@@ -13,7 +13,11 @@ from ..search.many_games import ManyGames, advance, many_games, simulator_of, wr
 from ..search.simulator import known_result, lead, restart, write_planes
 from .self_play import PlayedGame
 
-_FORESIGHT = 0.85  # how slowly later searches fade in the short-term value
+RESULT, LEAD, SHORT_TERM, VALUE = range(4)  # the columns of `targets`
+_SHORT_HORIZON = 6.7  # moves, over which later searches fade in the short-term value
+# The value's own target looks further, by a share of the board's points, and keeps some of the
+# result. The result alone is one noisy bit for a whole game.
+_LONG_HORIZON, _RESULT_SHARE = 0.2, 0.25
 
 
 class Samples(NamedTuple):
@@ -21,9 +25,9 @@ class Samples(NamedTuple):
 
     bits: Array  # (n, planes, bytes): each plane holds only 0 and one other number
     levels: Array  # (n, planes): that number
-    policies: Array  # (n, actions)
-    targets: Array  # (n, 3): the result, the squashed lead and the short-term value
-    owners: Array  # (n, size, size): whose each point was in the end
+    policies: Array  # (n, 2, actions): the mover's, and the reply's or else zeros
+    targets: Array  # (n, 4)
+    ownership: Array  # (n, size, size): whose each point was in the end
 
     def take(self, rows: Array) -> "Samples":
         return Samples(*(column.take(rows, axis=0) for column in self))
@@ -33,7 +37,7 @@ class Minibatch(NamedTuple):
     planes: Array
     policies: Array
     targets: Array
-    owners: Array
+    ownership: Array
 
 
 def samples_of(games: Sequence[PlayedGame], kind: str) -> Samples:
@@ -48,7 +52,7 @@ def samples_of(games: Sequence[PlayedGame], kind: str) -> Samples:
     )
     lengths, count = np.array([len(played.moves) for played in games]), len(policies)
     bits = np.zeros((count, planes, (size * size + 7) // 8), np.uint8)
-    levels, targets = np.zeros((count, planes), np.float32), np.empty((count, 3), np.float32)
+    levels, targets = np.zeros((count, planes), np.float32), np.empty((count, 4), np.float32)
     owners = np.empty((count, size * size), np.int8)
     _replay(
         many_games(states, lengths.max(), np.zeros((len(games), 1), np.uint64)),
@@ -57,7 +61,11 @@ def samples_of(games: Sequence[PlayedGame], kind: str) -> Samples:
         np.empty(planes * size * size, np.float32),
         np.arange(view.actions),
     )
-    return Samples(bits, levels, policies, targets, owners.reshape(count, size, size))
+    is_followed = np.roll(kept, -1)
+    is_followed[lengths.cumsum() - 1] = False
+    replies = np.roll(policies, -1, 0) * is_followed[kept, None]
+    both = np.stack([policies, replies], 1)
+    return Samples(bits, levels, both, targets, owners.reshape(count, size, size))
 
 
 def join(parts: Sequence[Samples]) -> Samples:
@@ -66,22 +74,23 @@ def join(parts: Sequence[Samples]) -> Samples:
 
 def minibatch(samples: Samples, random: np.random.Generator) -> Minibatch:
     """The samples unpacked, an eighth of them in each symmetry."""
-    (count, actions), size = samples.policies.shape, samples.owners.shape[-1]
+    (count, _, actions), size = samples.policies.shape, samples.ownership.shape[-1]
     batch = Minibatch(
         np.zeros((*samples.levels.shape, size, size), np.float32),
-        np.empty((count, actions), np.float32),
+        np.empty(samples.policies.shape, np.float32),
         samples.targets,
         np.empty((count, size, size), np.float32),
     )
     orders = action_maps(size, actions)[random.permutation(SYMMETRIES)]
     _unpack(
         samples._replace(
-            policies=samples.policies.astype(np.float32), owners=samples.owners.reshape(count, -1)
+            policies=samples.policies.astype(np.float32),
+            ownership=samples.ownership.reshape(count, -1),
         ),
         orders,
         batch.planes.reshape(*samples.levels.shape, -1),
         batch.policies,
-        batch.owners.reshape(count, -1),
+        batch.ownership.reshape(count, -1),
     )
     return batch
 
@@ -109,14 +118,17 @@ def _replay(
             advance(games, number, moves[move])
         restart(simulator)
         result, final_lead = known_result(simulator), lead(simulator)
-        row, short_term = rows_done, result
+        row, short_term, long_term = rows_done, result, result
+        long_horizon = _LONG_HORIZON * owners.shape[1] + 1
         for move in range(lengths[number] - 1, -1, -1):
             side = 1 - 2 * (move % 2)
-            short_term = _FORESIGHT * short_term + (1 - _FORESIGHT) * side * values[first + move]
+            short_term += (side * values[first + move] - short_term) / _SHORT_HORIZON
+            long_term += (side * values[first + move] - long_term) / long_horizon
             if kept[first + move]:
                 row -= 1
-                targets[row, 0], targets[row, 1] = side * result, side * final_lead
-                targets[row, 2] = side * short_term
+                targets[row, RESULT], targets[row, LEAD] = side * result, side * final_lead
+                targets[row, SHORT_TERM] = side * short_term
+                targets[row, VALUE] = side * (long_term + _RESULT_SHARE * (result - long_term))
                 write_owners(games, number, owners[row])
                 for point in range(owners.shape[1]):
                     owners[row, point] *= side
@@ -138,10 +150,11 @@ def _unpack(samples: Samples, orders: Array, planes: Array, policies: Array, own
     """`planes` is zero. The rows take the `orders` in turn."""
     for row in range(len(planes)):
         order = orders[row % len(orders)]
-        for action in range(policies.shape[1]):
-            policies[row, order[action]] = samples.policies[row, action]
+        for action in range(policies.shape[2]):
+            for turn in range(2):
+                policies[row, turn, order[action]] = samples.policies[row, turn, action]
         for point in range(owners.shape[1]):
-            owners[row, order[point]] = samples.owners[row, point]
+            owners[row, order[point]] = samples.ownership[row, point]
         for plane in range(planes.shape[1]):
             bits, level = samples.bits[row, plane], samples.levels[row, plane]
             for point in range(planes.shape[2] if level else 0):

@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from ...envs import Go, State, TicTacToe
-from ...envs.game import legal_actions
 from ...envs.go import GoState
 from ...envs.rng import next_seed
 from ...envs.structs import Array
-from ...envs.tictactoe import SQUARES
+from ..nets.loading import open_net
 from ..nets.net import Net
-from ..nets.onnx_net import open_onnx
 from ..search import rave
 from ..search.go.passing import is_pass_on_offer
 from ..search.simulators import new_simulator
 from ..search.tree import new_tree
 from .in_step import DECIDED_KEPT_PERCENT, Records, is_decided, new_records, play_in_step
+from .openings import USUAL, Variety, move_limit, opening
 
 RAVE_SIMULATIONS = 300
 
@@ -44,21 +43,17 @@ def play_games(
     simulations: int,
     seeds: Sequence[int],
     stop: Event | None = None,
-    is_main_size: bool = True,
+    variety: Variety = USUAL,
 ) -> list[PlayedGame]:
     """One game for each seed. `net` may be the bytes of an ONNX file; without one, `rave` plays."""
     randoms = [np.random.default_rng(seed) for seed in seeds]
-    rules = [
-        _with_random_komi(game, random, is_main_size) if isinstance(game, Go) else game
-        for random in randoms
-    ]
-    states = list(map(_random_opening, rules, randoms))
+    net = open_net(net, "in training") if isinstance(net, bytes) else net
+    rules, states = zip(*(opening(game, variety, net, random) for random in randoms), strict=True)
     rngs = np.array([[random.bit_generator.random_raw()] for random in randoms], np.uint64)
-    records = new_records(states, _move_limit(game))
+    records = new_records(states, move_limit(game))
     if net is None:
         steps = _play_with_rave(states, rngs, records)
     else:
-        net = open_onnx(net, "in training") if isinstance(net, bytes) else net
         steps = play_in_step(net, states, simulations, rngs, records)
     for _ in steps:
         if stop is not None and stop.is_set():
@@ -107,29 +102,3 @@ def _ask_rave(state: State, simulations: int, rng: Array, policy: Array) -> tupl
     policy[children["action"]] = weights / weights.sum()
     best = children[weights.argmax()]
     return int(best["action"]), float(best["mean"])
-
-
-def _move_limit(game: Go | TicTacToe) -> int:
-    return 3 * game.board_size**2 if isinstance(game, Go) else SQUARES
-
-
-def _with_random_komi(game: Go, random: np.random.Generator, is_main_size: bool) -> Go:
-    """Near the game's own, or far off so that the net learns to count.
-
-    The other sizes get so few games that luck would hide the effect of a narrow spread.
-    """
-    far_share, sides = (0.1, 1) if is_main_size else (0.5, 2)
-    spread = sides * game.board_size if random.random() < far_share else 1.0
-    komi = round(2 * (game.komi + spread * random.normal())) / 2
-    return Go(game.board_size, komi, game.ko, _move_limit(game))
-
-
-def _random_opening(game: Go | TicTacToe, random: np.random.Generator) -> State:
-    """Positions that self-play would never reach still come up against other players."""
-    state, is_go = game.new_state(), isinstance(game, Go)
-    if random.random() < (0.3 if is_go else 0.8):
-        for _ in range(random.integers(1, 5)):
-            choices = legal_actions(state)[: -1 if is_go else None]
-            if choices:
-                state.play(choices[random.integers(len(choices))])
-    return state

@@ -14,9 +14,13 @@ def opponents_for(game: Game) -> tuple[str, ...]:
     return ("level3", "rave:sims=1000") if isinstance(game, Go) else ("random", "minimax")
 
 
-def sparring_points(net: Net, game: Game, opponent: str, seed: int, stop: Event) -> float:
+def sparring_points(net: Net, game: Game, opponent: str | Net, seed: int, stop: Event) -> float:
     """The net's points from one game. At tic-tac-toe it may not search, which would hide faults."""
-    ours, theirs = NetAgent(32 if isinstance(game, Go) else 1, net=net), make_agent(opponent)
+    simulations = 32 if isinstance(game, Go) else 1
+    ours = NetAgent(simulations, net=net)
+    theirs = (
+        make_agent(opponent) if isinstance(opponent, str) else NetAgent(simulations, net=opponent)
+    )
     seat, state = seed % 2, game.new_state()
     for agent in (ours, theirs):
         agent.reset(game, seed)

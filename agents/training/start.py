@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..nets.loading import net_file
-from ..nets.onnx_net import open_onnx
+from ..nets.loading import net_file, open_net
 from .plan import SHAPE
 
 _COUNTS = (*SHAPE, "rounds", "steps", "games")
@@ -19,7 +18,7 @@ class Start:
 
 def read_start(source: str | Path) -> Start:
     path = net_file(source)
-    origin = open_onnx(path, str(path)).origin
+    origin = open_net(path, str(path), "float32").origin
     is_whole = (
         all(type(origin.get(name)) is int and origin[name] >= 0 for name in _COUNTS)
         and isinstance(origin.get("cpu_hours"), int | float)

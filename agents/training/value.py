@@ -18,14 +18,14 @@ import numpy as np
 import torch
 
 from ...envs import Go, TicTacToe
+from ..nets.loading import open_net
 from ..nets.net import Net
-from ..nets.onnx_net import open_onnx
 from . import run_folder
 from .device_net import on_device
 from .export import export_resnet, restore_resnet
 from .learner import Learner
+from .openings import Variety
 from .plots import plot_progress
-from .quantise import quantise
 from .resnet import ResNet
 from .run_folder import Log
 from .samples import Minibatch
@@ -34,8 +34,7 @@ from .sparring import opponents_for, sparring_points
 from .start import read_start
 from .window import Window, rounds_in_window
 
-USES_PER_SAMPLE = 5
-OTHER_SIZES_SHARE = 0.15  # of the work on the first size
+USES_PER_SAMPLE = 4
 _BATCH = {"tictactoe": 64, "go": 256}
 _GAMES_A_BATCH, _MOST_BATCHES_JOINED = 1024, 4  # a large round takes larger and bolder steps
 _GAMES_IN_STEP = {"tictactoe": 64, "go": 16}  # on a CPU, larger batches are no faster
@@ -45,8 +44,6 @@ _MATCH_SHARE = 0.75  # of a round's games
 _LONGEST_MATCH = {"tictactoe": 96, "go": 16}
 _ASSESSED_BATCHES = 8
 _PLOT_SECONDS = 30
-_CALIBRATION_POSITIONS = 256
-_QUANTISED_FROM = 32  # channels: a narrower net gains nothing
 
 
 class Training:
@@ -59,16 +56,19 @@ class Training:
         with torch.random.fork_rng([]):
             torch.manual_seed(plan.seed)
             net = ResNet(plan.game, plan.blocks, plan.channels)
+        self._opponents: dict[str, str | Net] = {name: name for name in opponents_for(plan.rules())}
         self._earlier: dict[str, Any] = {}  # the origin of the net that the run began from
         if plan.start:
             start = read_start(folder / run_folder.START_FILE)
             restore_resnet(net, start.exported)
             self._earlier = start.origin
+            if plan.game == "go":  # a trained net wins every game against the others
+                self._opponents = {"the start": open_net(start.exported, "of the start")}
         self._is_on_cpu = device.type == "cpu"
         self._plays_on_cpu = self._is_on_cpu or remote is not None
         main_size = plan.sizes[0] if plan.game == "go" else 3
         joined = min(max(plan.games // _GAMES_A_BATCH, 1), _MOST_BATCHES_JOINED)
-        self._batch_size = joined * _BATCH[plan.game]
+        self._batch_points = joined * _BATCH[plan.game] * main_size**2
         self._learner = Learner(net, device, main_size, pace=joined**0.5)
         self._learner.steps = self._earlier.get("steps", 0)
         self._window = Window(plan.game)
@@ -111,16 +111,19 @@ class Training:
 
     def _play_round(self, pool: Executor) -> None:
         number, cpu_started, started = len(self.log) + 1, time.process_time(), time.monotonic()
-        exported, player = self._player(number)
+        net = open_net(self._exported, "in training")
+        player = self._player(net, number)
         learning = pool.submit(self._learn, number)
-        matches = self._start_matches(pool, exported, number)
+        matches = self._start_matches(pool, net, number)
         workers, stop = (self._remote, None) if self._remote else (pool, self._stop)
         batches = [
-            workers.submit(play_timed, player, game, self.plan.sims, seeds, stop, is_main_size)
-            for game, seeds, is_main_size in self._assignments(number)
+            workers.submit(play_timed, player, game, self.plan.sims, seeds, stop, variety)
+            for game, seeds, variety in self._assignments(number)
         ]
         answers = [batch.result() for batch in batches]
         games = [played for batch, _ in answers for played in batch]
+        # So that every size has its share of the games that are held out.
+        np.random.default_rng([self.plan.seed, number, 2]).shuffle(games)
         if self._remote:
             cpu_started -= sum(seconds for _, seconds in answers)
         results = learning.result()
@@ -153,64 +156,50 @@ class Training:
         earlier = self._earlier.get("games", 0) // self.plan.games
         return min(finished, rounds_in_window(finished + earlier))
 
-    def _player(self, number: int) -> tuple[bytes, Net | bytes | None]:
-        """The net as a CPU is to run it, and what `play_games` is to be given."""
-        exported = self._quantised(number) if self._plays_on_cpu else self._exported
+    def _player(self, net: Net, number: int) -> Net | bytes | None:
+        """What `play_games` is to be given."""
         if number <= self.plan.warm_up and not self.plan.start:
-            return exported, None
+            return None
         if self._plays_on_cpu:
-            return exported, exported if self._remote else open_onnx(exported, "in training")
-        return exported, on_device(self._learner.average)
-
-    def _quantised(self, number: int) -> bytes:
-        if self.plan.channels < _QUANTISED_FROM:
-            return self._exported
-        random = np.random.default_rng([self.plan.seed, number, 2])
-        examples = self._window.newest(_CALIBRATION_POSITIONS, random)
-        return self._exported if examples is None else quantise(self._exported, examples.planes)
+            return self._exported if self._remote else net
+        return on_device(self._learner.average)
 
     def _start_matches(
-        self, pool: Executor, exported: bytes, number: int
+        self, pool: Executor, net: Net, number: int
     ) -> dict[str, list[Future[float]]]:
         """They run on a CPU, so with a GPU's quick rounds they come less often."""
         plan, game = self.plan, self.plan.rules()
         if (number - 1) % (_ROUNDS_BETWEEN_MATCHES[plan.game] * (1 if self._is_on_cpu else 4)):
             return {}
-        net = open_onnx(exported, "in training")
         length = 2 * math.ceil(min(plan.games * _MATCH_SHARE, _LONGEST_MATCH[plan.game]) / 2)
         return {
-            opponent: [
+            name: [
                 pool.submit(sparring_points, net, game, opponent, seed, self._stop)
                 for seed in range(number * length, (number + 1) * length)
             ]
-            for opponent in opponents_for(game)
+            for name, opponent in self._opponents.items()
         }
 
-    def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int], bool]]:
+    def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int], Variety]]:
+        """The main size comes last, as its games are usually the shortest."""
         plan, random = self.plan, np.random.default_rng([self.plan.seed, number, 0])
-        shares = {0: 1.0}
-        if len(plan.sizes) > 1:
-            shares = {1 + number % (len(plan.sizes) - 1): OTHER_SIZES_SHARE, **shares}
-        for size_index, share in shares.items():
-            # A game's cost grows with the points twice over: more moves, and dearer ones.
-            cheapness = min((plan.sizes[0] / plan.sizes[size_index]) ** 4, 1.5)
-            count, in_step = math.ceil(share * plan.games * cheapness), _GAMES_IN_STEP[plan.game]
-            if not self._plays_on_cpu:
-                in_step = math.ceil(_GAMES_IN_STEP_ON_A_GPU * cheapness)
-            seeds = random.integers(2**63, size=count).tolist()
+        most_in_step = _GAMES_IN_STEP[plan.game] if self._plays_on_cpu else _GAMES_IN_STEP_ON_A_GPU
+        for index in reversed(range(len(plan.sizes))):
+            games, in_step = plan.games_on(index), math.ceil(most_in_step * plan.cheapness(index))
+            count = math.ceil(games * number) - math.ceil(games * (number - 1))
+            seeds, variety = random.integers(2**63, size=count), Variety(index == 0, plan.handicap)
             for first in range(0, count, in_step):
-                yield plan.rules(size_index), seeds[first : first + in_step], size_index == 0
+                yield plan.rules(index), seeds[first : first + in_step].tolist(), variety
 
     def _learn(self, number: int) -> dict[str, float]:
-        positions = [0, 0, *(row["positions"] for row in self.log)]
-        size, random = self._batch_size, np.random.default_rng([self.plan.seed, number, 1])
+        points, random = self._batch_points, np.random.default_rng([self.plan.seed, number, 1])
         uses = USES_PER_SAMPLE
         if number <= self.plan.warm_up + 1:  # a few games would only unsettle a trained net
             uses *= 0 if self.plan.start else 2
-        steps = math.ceil(uses * (positions[-1] - positions[-2]) / size)
-        batches = self._window.minibatches(steps, size, random)
-        losses = self._learner.learn(map(self._unless_stopped, batches))
-        held_out = self._window.minibatches(_ASSESSED_BATCHES, size, random, held_out=True)
+        steps = math.ceil(uses * self._window.newest_points() / points)
+        batches = map(self._unless_stopped, self._window.minibatches(steps, points, random))
+        losses = self._learner.learn(batches, self.plan.rate_share(number))
+        held_out = self._window.minibatches(_ASSESSED_BATCHES, points, random, held_out=True)
         assessed = self._learner.assess(held_out)
         return losses | {f"held-out {name}": loss for name, loss in assessed.items()}
 

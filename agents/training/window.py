@@ -38,28 +38,24 @@ class Window:
         self._rounds.append({key: join(list(some)) for key, some in parts.items()})
         del self._rounds[:-rounds_kept]
 
-    def newest(self, size: int, random: np.random.Generator) -> Minibatch | None:
-        """From the last round, on its commonest board size."""
-        groups = list(self._rounds[-1].values()) if self._rounds else []
-        pool = max(groups, key=lambda samples: len(samples.bits), default=None)
-        if pool is None or not len(pool.bits):
-            return None
-        return minibatch(pool.take(random.integers(len(pool.bits), size=size)), random)
-
     def minibatches(
-        self, count: int, size: int, random: np.random.Generator, held_out: bool = False
+        self, count: int, points: int, random: np.random.Generator, held_out: bool = False
     ) -> Iterator[Minibatch]:
-        """Each of one board size, and all positions equally likely."""
+        """All positions are equally likely. A batch has one board size, and about `points`."""
         by_size: dict[int, list[Samples]] = {}
         for groups in self._rounds:
-            for (is_held_out, actions), samples in groups.items():
+            for (is_held_out, _), samples in groups.items():
                 if is_held_out == held_out and len(samples.bits):
-                    by_size.setdefault(actions, []).append(samples)
-        pools = [parts for _, parts in sorted(by_size.items())]
-        streams = [_draw(parts, size, random) for parts in pools]
-        shares = np.array([sum(len(part.bits) for part in parts) for parts in pools])
+                    by_size.setdefault(samples.ownership[0].size, []).append(samples)
+        pools = sorted(by_size.items())
+        streams = [_draw(parts, max(round(points / area), 1), random) for area, parts in pools]
+        shares = np.array([sum(part.ownership.size for part in parts) for _, parts in pools])
         for chosen in random.choice(len(pools), count, p=shares / shares.sum()) if pools else ():
             yield minibatch(next(streams[chosen]), random)
+
+    def newest_points(self) -> int:
+        """Those of all the last round's positions: what it costs to learn from them."""
+        return sum(one.ownership.size for groups in self._rounds[-1:] for one in groups.values())
 
 
 def rounds_in_window(rounds: int) -> int:

@@ -18,6 +18,7 @@ from ...agents.specs import parse_spec
 from ...agents.user_agents import describe
 from ...envs import Go, IllegalMove, Resignation
 from ...envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
+from ...envs.go.handicap import fixed_handicap, free_handicap
 from ...envs.go.notation import move_name, parse_move
 from ...envs.go.sgf import read_record, score_text
 from ..playing.players import reset_or_refuse
@@ -25,7 +26,6 @@ from ..schedule import derive_seed
 from ..streams import read_line
 from ..text import printable
 from .game_clock import GameClock
-from .handicap import fixed_handicap, free_handicap
 
 MAX_LINE_BYTES = 2**16
 _SYNTAX_ERROR = "syntax error"

@@ -1,0 +1,47 @@
+import copy
+
+import pytest
+import torch
+
+from jigo.agents.training import resnet
+from jigo.agents.training.muon import Muon
+from jigo.agents.training.resnet import ResNet
+
+
+@pytest.mark.parametrize("is_training", [True, False])
+@pytest.mark.parametrize(
+    ("count", "size", "channels"), [(5, 2, 16), (7, 9, 48), (3, 13, 32), (1, 19, 64), (30, 5, 16)]
+)
+def test_fused_layers_give_torchs_answers_gradients_and_statistics(
+    count, size, channels, is_training
+):
+    torch.manual_seed(size)
+    fused, planes = ResNet("go", 3, channels), torch.rand(count, 16, size, size)
+    fused(planes)  # so that the running statistics are not trivial
+    plain = copy.deepcopy(fused.train(is_training)).double()
+
+    def run(net, planes):
+        outputs = torch.cat([one.flatten() for one in net(planes)])
+        (outputs * torch.arange(len(outputs)).cos()).sum().backward()
+        return [outputs, *(one.grad for one in net.parameters()), *net.buffers()]
+
+    assert resnet.can_fuse(planes, channels)
+    assert not resnet.can_fuse(planes.double(), channels)
+    for found, expected in zip(run(fused, planes), run(plain, planes.double()), strict=True):
+        assert (found - expected).double().norm() <= 0.01 * expected.double().norm()
+
+
+@pytest.mark.parametrize("shape", [(16, 144), (40, 27)])
+def test_muon_steps_as_torchs_does(shape):
+    torch.manual_seed(0)
+    start, gradients = torch.randn(shape), torch.randn(5, *shape)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    optimisers = {
+        ours: Muon([ours], 0.1),
+        theirs: torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    }
+    for weights, optimiser in optimisers.items():
+        optimiser.param_groups[0]["lr"] = 0.1
+        for weights.grad in gradients.clone():
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()
