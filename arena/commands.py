@@ -1,15 +1,15 @@
 """The commands `run` and `report`."""
 
 import contextlib
-import json
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from .games import built_in_game, go_rules, make_game
 from .parsers import run_parser
-from .reports import terminal
-from .results import Results
+from .reports import json_text, terminal
+from .results import Results, summarise
 from .run_folder import RunFolder, new_run_folder
 from .toml_file import read_flags
 from .tournament import Interrupted, read_results, run_tournament
@@ -55,9 +55,9 @@ def report(options: Namespace) -> None:
 
 def _show(results: Results, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(results.to_dict(), indent=2))
+        sys.stdout.writelines(json_text.as_json(summarise(results)))
     else:
-        terminal.show(results.to_dict())
+        terminal.show(summarise(results))
 
 
 def _with_file(flags: Namespace) -> tuple[Namespace, Path]:

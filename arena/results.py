@@ -1,196 +1,122 @@
 """A run's numbers, counted from its game records."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from . import run_warnings
+from .pair_counts import PairCounts
 from .records import GameRecord
 from .settings import Settings
-from .stats.intervals import Sample, wilson_interval
-from .stats.ratings import Rating, fit_ratings
+from .stats.ratings import Rating, rate_field
+from .tallies import Pair, Series, Standing, Tally
+
+__all__ = ["Pair", "Results", "Series", "Standing", "Tally", "Times"]
 
 Times = dict[str, tuple[int, float]]  # moves and seconds, by label
 
-FEW_DISTINCT = 0.5  # a share of the games
+_OPEN_END = 1e9  # Elo; JSON has no infinity, and its readers expect a number
 _MOST_CAUSES = 100  # for each agent; an error's text may differ in every game
-_POINTS = {"wins": 1.0, "draws": 0.5, "losses": 0.0}
-
-
-@dataclass
-class Tally:
-    """One agent's wins, draws and losses in some set of games."""
-
-    wins: int = 0
-    draws: int = 0
-    losses: int = 0
-    forfeits: int = 0
-
-    @property
-    def games(self) -> int:
-        return self.wins + self.draws + self.losses
-
-    @property
-    def score(self) -> float:
-        """The percentage of the points, a draw being worth half a win."""
-        return 100 * (self.wins + self.draws / 2) / max(self.games, 1)
-
-    def _count(self, winner: int | None, seat: int) -> None:
-        if winner is None:
-            self.draws += 1
-        elif winner == seat:
-            self.wins += 1
-        else:
-            self.losses += 1
-
-    def _counts(self) -> dict[str, int]:
-        return {"wins": self.wins, "draws": self.draws, "losses": self.losses}
-
-
-@dataclass
-class Series(Tally):
-    """Games between two agents. `forfeits` counts those of both."""
-
-    distinct: int = 0  # games that differ in their seating or their moves
-
-    def to_dict(self) -> dict[str, Any]:
-        games, counts = self.games, self._counts() if self.games else {}
-        return {
-            "games": games,
-            **self._counts(),
-            "forfeits": self.forfeits,
-            "distinct": self.distinct,
-            "percent": {key: 100 * count / games for key, count in counts.items()},
-            "interval": {key: list(self._interval(key)) for key in counts},
-        }
-
-    def _interval(self, result: str) -> tuple[float, float]:
-        return wilson_interval(self._counts()[result] * self.distinct / self.games, self.distinct)
-
-
-@dataclass(kw_only=True)
-class Pair(Series):
-    """From `a`'s side: all the pair's games, and those in which `a` moved `first` or `second`."""
-
-    a: str
-    b: str
-    first: Series = field(default_factory=Series)
-    second: Series = field(default_factory=Series)
-    _by_rounds: bool = field(default=False, repr=False)  # a round is one observation, not two
-    _rounds: Counter[tuple[float, float]] = field(default_factory=Counter, repr=False)
-    _half_rounds: dict[int, tuple[float, int]] = field(default_factory=dict, repr=False)
-    _seen_games: set[int] = field(default_factory=set, repr=False)
-    _seen_rounds: set[int] = field(default_factory=set, repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        score = {"score": self.score, "score_interval": list(self._scores().interval())}
-        seats = {"first": self.first.to_dict(), "second": self.second.to_dict()}
-        return {"a": self.a, "b": self.b, **super().to_dict(), **score, **seats}
-
-    def _scores(self) -> Sample:
-        if self._by_rounds:
-            return self._over_rounds({points: points for points in _POINTS.values()})
-        counts = Counter({_POINTS[key]: count for key, count in self._counts().items()})
-        return Sample(counts, self.distinct)
-
-    def _interval(self, result: str) -> tuple[float, float]:
-        if self._by_rounds:
-            return self._over_rounds({_POINTS[result]: 1}).interval()
-        return super()._interval(result)
-
-    def _over_rounds(self, worth: dict[float, float]) -> Sample:
-        sample = Sample(distinct=len(self._seen_rounds))
-        for (one, other), count in self._rounds.items():
-            sample.counts[(worth.get(one, 0) + worth.get(other, 0)) / 2] += count
-        return sample
-
-    def _add(self, record: GameRecord, seat: int) -> None:
-        key = hash((seat, *record.moves))  # 64 bits, and the same in every process
-        is_new = key not in self._seen_games
-        self._seen_games.add(key)
-        for series in (self, self.second if seat else self.first):
-            series._count(record.winner, seat)
-            series.forfeits += record.forfeit is not None
-            series.distinct += is_new
-        if self._by_rounds:
-            points = 0.5 if record.winner is None else float(record.winner == seat)
-            if (other := self._half_rounds.pop(record.round, None)) is None:
-                self._half_rounds[record.round] = points, key
-            else:
-                self._rounds[min(points, other[0]), max(points, other[0])] += 1
-                self._seen_rounds.add(key + other[1])
-
-
-@dataclass(kw_only=True)
-class Standing(Tally):
-    """All of one agent's games. `forfeits` counts only its own."""
-
-    name: str
-    forfeit_causes: Counter[str] = field(default_factory=Counter)
-
-    def to_dict(self) -> dict[str, Any]:
-        causes = sorted(self.forfeit_causes.items(), key=lambda item: (-item[1], item[0]))
-        return {
-            "name": self.name,
-            "games": self.games,
-            **self._counts(),
-            "score": self.score,
-            "forfeits": self.forfeits,
-            "forfeit_causes": dict(causes),
-        }
-
-    def _forfeit(self, cause: str) -> None:
-        has_room = cause in self.forfeit_causes or len(self.forfeit_causes) < _MOST_CAUSES
-        self.forfeits += 1
-        self.forfeit_causes[cause if has_room else "other causes"] += 1
 
 
 class Results:
-    """`pairs` in the order of entry, and `standings`, best first. Printing it gives the tables."""
+    """Every field of the JSON is an attribute. Printing it gives the tables."""
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self.folder, self._settings, self._games = folder, settings, 0
-        by_rounds = bool(settings.openings or settings.sprt)
-        self._pairs = {(a, b): Pair(a=a, b=b, _by_rounds=by_rounds) for a, b in settings.pairs}
+        self._counts = PairCounts(settings)
         self._standings = {name: Standing(name=name) for name in settings.agents}
         self._times: Times = {}
+        self._pairs: list[Pair] | None = None  # this and the next last until a game is added
+        self._ratings: dict[str, Rating] | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        """The fields of settings.json, such as `seed` and `games_per_pair`."""
+        if not name.startswith("_") and name in (fields := self._settings.to_dict()):
+            return fields[name]
+        raise AttributeError(f"'Results' object has no attribute {name!r}", name=name, obj=self)
+
+    def __dir__(self) -> list[str]:
+        return [*{*super().__dir__(), *self._settings.to_dict()}]
 
     @property
     def pairs(self) -> list[Pair]:
-        return list(self._pairs.values())
+        """In the order of entry."""
+        if self._pairs is None:
+            self._pairs = [self._counts.pair(number) for number in range(len(self._counts))]
+        return list(self._pairs)
 
     @property
     def standings(self) -> list[Standing]:
-        return sorted(self._standings.values(), key=lambda standing: -standing.score)
+        """The best score first."""
+        ratings = self.ratings
+        standings = [_rated(one, ratings.get(name)) for name, one in self._standings.items()]
+        return sorted(standings, key=lambda standing: -standing.score)
 
     @property
     def ratings(self) -> dict[str, Rating]:
         """Each agent's `elo` above the anchor, with its 95% interval from `low` to `high`."""
-        scores = {names: pair._scores() for names, pair in self._pairs.items()}
-        return fit_ratings(scores, self._anchor)
+        if self._ratings is None:
+            found = rate_field(list(self._standings), self.anchor, *self._counts.observations())
+            self._ratings = found
+        return dict(self._ratings)
+
+    @property
+    def anchor(self) -> str:
+        """The agent whose rating is 0."""
+        return self._settings.anchor or next(iter(self._settings.agents))
 
     @property
     def verdict(self) -> str | None:
         """The hypothesis that the SPRT accepts, "H0" or "H1", if there is one and it knows."""
         sprt = self._settings.sprt
-        return sprt.verdict(self.pairs[0]._scores()) if sprt else None
+        return sprt.verdict(self._counts.pair(0)._scores()) if sprt else None
 
     @property
-    def _anchor(self) -> str:
-        return self._settings.anchor or next(iter(self._settings.agents))
+    def sprt(self) -> dict[str, Any] | None:
+        """The test's settings, with its log-likelihood ratio `llr`, `bounds` and `verdict`."""
+        if (sprt := self._settings.sprt) is None:
+            return None
+        ratio = sprt.log_likelihood_ratio(self._counts.pair(0)._scores())
+        return vars(sprt) | {"llr": ratio, "bounds": list(sprt.bounds), "verdict": self.verdict}
+
+    @property
+    def finished(self) -> bool:
+        return self._games >= self._settings.total_games or self.verdict is not None
+
+    @property
+    def seconds_per_move(self) -> dict[str, float]:
+        """Each agent's mean, by the wall clock."""
+        return {name: seconds / moves for name, (moves, seconds) in self._times.items() if moves}
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            *run_warnings.about_gauntlet(self._settings, self._counts, self.anchor),
+            *run_warnings.about_ratings(self.ratings, self.anchor),
+            *run_warnings.about_repeats(self._counts),
+        ]
 
     def add(self, record: GameRecord) -> None:
-        first, second = record.players
-        if pair := self._pairs.get(record.players):
-            pair._add(record, 0)
-        else:
-            self._pairs[second, first]._add(record, 1)
-        self._standings[first]._count(record.winner, 0)
-        self._standings[second]._count(record.winner, 1)
-        if record.forfeit is not None:
-            blamed = second if record.forfeit.player else first
-            self._standings[blamed]._forfeit(record.forfeit.cause)
+        self._counts.add(record)
+        for seat, name in enumerate(record.players):
+            standing = self._standings[name]
+            if record.winner is None:
+                standing.draws += 1
+            elif record.winner == seat:
+                standing.wins += 1
+            else:
+                standing.losses += 1
+        if (forfeit := record.forfeit) is not None:
+            blamed = self._standings[record.players[bool(forfeit.player)]]
+            causes = blamed.forfeit_causes
+            has_room = forfeit.cause in causes or len(causes) < _MOST_CAUSES
+            blamed.forfeits += 1
+            causes[forfeit.cause if has_room else "other causes"] += 1
         self._games += 1
+        self._pairs = self._ratings = None
 
     def add_times(self, times: Times) -> None:
         for name, (moves, seconds) in times.items():
@@ -199,38 +125,53 @@ class Results:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        settings, ratings = self._settings.to_dict(), self.ratings
-        if sprt := self._settings.sprt:
-            ratio = sprt.log_likelihood_ratio(self.pairs[0]._scores())
-            settings["sprt"] |= {"llr": ratio, "bounds": list(sprt.bounds), "verdict": self.verdict}
-        standings = [standing.to_dict() for standing in self.standings]
-        for standing in standings:
-            rating = ratings.get(standing["name"])
-            standing["elo"] = rating and rating.elo
-            standing["elo_interval"] = rating and [rating.low, rating.high]
-        return {
-            **settings,
-            "anchor": self._anchor,
-            "folder": str(self.folder),
-            "finished": self._games >= self._settings.total_games or self.verdict is not None,
-            "pairs": [pair.to_dict() for pair in self.pairs],
-            "standings": standings,
-            "seconds_per_move": {
-                name: seconds / moves for name, (moves, seconds) in self._times.items() if moves
-            },
-            "warnings": [
-                f"{pair.a} v {pair.b}: only {pair.distinct:,} of {pair.games:,} games are distinct"
-                for pair in self.pairs
-                if 0 < pair.distinct <= FEW_DISTINCT * pair.games
-            ],
-        }
+        return summarise(self) | {"pairs": [pair.to_dict() for pair in self.pairs]}
 
     def __repr__(self) -> str:
         from .reports.terminal import as_text
 
-        return as_text(self.to_dict())
+        return as_text(summarise(self))
 
     def _repr_html_(self) -> str:
         from .reports.tables import as_html
 
-        return as_html(self.to_dict())
+        return as_html(summarise(self))
+
+
+def summarise(results: Results) -> dict[str, Any]:
+    """As `to_dict`, but each pair's fields are made when read, so a large run fits in memory."""
+    return {
+        **results._settings.to_dict(),
+        "sprt": results.sprt,
+        "anchor": results.anchor,
+        "folder": str(results.folder),
+        "finished": results.finished,
+        "pairs": _PairFields(results._counts),
+        "standings": [standing.to_dict() for standing in results.standings],
+        "seconds_per_move": results.seconds_per_move,
+        "warnings": results.warnings,
+    }
+
+
+class _PairFields:
+    def __init__(self, counts: PairCounts) -> None:
+        self._counts = counts
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        counts = self._counts
+        # In a large field each pair has few games, so most pairs have the same counts as another.
+        fields = functools.lru_cache(4096)(lambda row: counts.pair_from(row, "", "").to_dict())
+        for number in range(len(counts)):
+            a, b = counts.names(number)
+            yield fields(counts.row(number)) | {"a": a, "b": b}
+
+
+def _rated(standing: Standing, rating: Rating | None) -> Standing:
+    standing = replace(standing, forfeit_causes=standing.forfeit_causes.copy())
+    if rating is not None:
+        standing.elo, standing.elo_bounded = rating.elo, rating.bounded
+        standing.elo_interval = [max(rating.low, -_OPEN_END), min(rating.high, _OPEN_END)]
+    return standing

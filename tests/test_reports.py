@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
@@ -9,6 +10,10 @@ from markdown_it import MarkdownIt
 
 from helpers import NASTY_NAMES, go_position, saved_games, tictactoe_position
 from jigo.arena.cli import main
+from jigo.arena.records import GameRecord
+from jigo.arena.run_folder import RunFolder
+from jigo.arena.settings import Settings
+from jigo.arena.tournament import read_results
 from jigo.envs.go.sgf import read_records
 
 
@@ -16,6 +21,76 @@ def report(run, capsys, *flags):
     capsys.readouterr()
     assert main(["report", str(run), *flags]) == 0
     return capsys.readouterr().out
+
+
+def stored_run(names, winner_of, games=20, **options):
+    """No two games are alike. `winner_of` takes the players and the round, and names one."""
+    settings = Settings({"name": "tictactoe"}, dict.fromkeys(names), games, 0, **options)
+    run, lines = Path("run"), []
+    run.mkdir()
+    RunFolder(run).write_settings(settings, run)
+    for pair, game in itertools.product(settings.pairs, range(games)):
+        players, round_ = pair[:: -1 if game % 2 else 1], game // 2
+        winner, moves = players.index(winner_of(players, round_)), [*divmod(round_, 9)]
+        lines.append(
+            GameRecord(str(len(lines)), players, round_, 0, moves, winner, "", 0).to_line()
+        )
+    (run / "games.jsonl").write_text("".join(lines))
+    return run
+
+
+@pytest.mark.parametrize("flags", ["", "--markdown", "--latex", "--html -"])
+def test_a_rating_with_an_open_end_is_shown_as_a_bound(flags, capsys):
+    run = stored_run("abc", lambda players, _: max(players), anchor="b")
+    ratings, text = read_results(run).ratings, report(run, capsys, *flags.split())
+    text = text.replace("$-$", "-")
+    assert f"at least {ratings['c'].low:.0f}" in text
+    assert f"at most {ratings['a'].high:.0f}" in text
+    assert "the Elo of c only from below" in text
+    assert f"{ratings['c'].elo:.0f} (" not in text
+
+
+def test_an_open_end_in_json_csv_and_charts(capsys):
+    order = ["low", "mid", "first", "top"]
+    names = ["first", "low", "mid", "top"]
+    run = stored_run(names, lambda two, _: max(two, key=order.index), gauntlet=True, anchor="low")
+    standings = {one["name"]: one for one in json.loads(report(run, capsys, "--json"))["standings"]}
+    assert [standings[name]["elo_bounded"] for name in order] == ["both", "neither"] + ["below"] * 2
+    assert standings["mid"]["elo_interval"] == [-1e9, 1e9]
+    assert 0 < standings["top"]["elo_interval"][0] < standings["top"]["elo"]
+    rows = csv.DictReader(io.StringIO(report(run, capsys, "--csv")))
+    assert [row["b_elo_bounded"] for row in rows] == ["both", "neither", "below"]
+    report(run, capsys, "--charts", "charts")
+    texts = {one.text for one in ElementTree.parse("charts/ratings.svg").iter()}
+    assert {"unknown", f"at least {standings['top']['elo_interval'][0]:.0f}"} <= texts
+
+
+def test_a_gauntlet_says_when_its_ratings_rest_on_one_match(capsys):
+    names = ["new", "old", "weak"]
+    run = stored_run(names, lambda two, round_: (min if round_ else max)(two), gauntlet=True)
+    assert "Warning" not in report(run, capsys)
+    warning = "every rating rests on the one match of new against weak, in which it scored 90.0%"
+    assert warning in report(run, capsys, "--anchor", "weak")
+
+
+def test_a_large_field_gets_a_summary_and_whole_exports(capsys):
+    names = [f"agent{number:03}" for number in range(110)]
+    run = stored_run(names, lambda two, _: two[int(two[0][-1]) > int(two[1][-1])], games=1)
+    results, text = read_results(run), report(run, capsys)
+    assert all(name in text for name in names)
+    assert len(text.splitlines()) < 130
+    assert json.loads(report(run, capsys, "--json")) == results.to_dict()
+    assert len(report(run, capsys, "--csv").splitlines()) == 1 + 5995
+    page = report(run, capsys, "--html", "-")
+    assert "The 5,995 pairs are too many to list" in page
+    assert "The 100 best scores of 110 agents" in page
+
+
+def test_a_run_with_no_games_has_a_report(capsys):
+    run = stored_run("ab", lambda players, _: "a", openings=1)
+    (run / "games.jsonl").write_text("")
+    assert [one.elo for one in read_results(run).standings] == [0, None]
+    assert "0 (anchor)" in report(run, capsys, "--html", "-")
 
 
 def test_markdown_shows_names_as_they_are(nasty_run, capsys):

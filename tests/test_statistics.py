@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from jigo.arena.records import GameRecord
+from jigo.arena.records import Forfeit, GameRecord
 from jigo.arena.results import Results
 from jigo.arena.settings import Settings
 from jigo.arena.stats.intervals import Sample, wilson_interval
@@ -74,22 +74,51 @@ def test_the_sprt_keeps_its_error_rates(elo, error):
     assert 0.01 <= errors / runs <= 0.07
 
 
-@pytest.mark.parametrize("options", [{}, {"openings": 1}, {"sprt": Sprt(0, 50)}])
-def test_repeats_narrow_nothing(options):
+@pytest.mark.parametrize(
+    "options", [{}, {"openings": 1}, {"openings": [[0], [1]]}, {"sprt": Sprt(0, 50)}]
+)
+def test_repeats_without_randomness_narrow_nothing(options):
     summaries = []
     for copies in (1, 100):
         results = new_results("ab", **options)
         for round_ in range(2 * copies):
-            add(results, ("a", "b"), round_, 0, [round_ % 2])
-            add(results, ("b", "a"), round_, (1, None)[round_ % 2], [round_ % 2])
+            opening = [round_ % 2] if "openings" in options else []
+            add(results, ("a", "b"), round_, 0, [*opening, 7])
+            add(results, ("b", "a"), round_, None, [*opening, 8])
         summary = results.to_dict()
         pair = summary["pairs"][0]
         summaries.append(
             [*pair["interval"]["wins"], *pair["score_interval"], *results.ratings["b"]]
         )
     assert summaries[0] == pytest.approx(summaries[1])
-    assert summary["warnings"] == ["a v b: only 4 of 400 games are distinct"]
-    assert results.verdict is None
+    distinct = 4 if "openings" in options else 2
+    assert summary["warnings"] == [f"a v b: only {distinct} of 400 games are distinct"]
+    assert (results.verdict, pair["stochastic"]) == (None, False)
+
+
+@pytest.mark.parametrize("options", [{}, {"openings": 1}, {"sprt": Sprt(0, 10)}])
+def test_repeats_by_chance_count_as_any_other_game(options):
+    found = []
+    for lines in (2, 1000):
+        results = new_results("ab", **options)
+        for round_ in range(500):
+            winner = int(round_ % 40 == 0)
+            add(results, ("a", "b"), round_, winner, [0, winner, round_ % lines])
+            add(results, ("b", "a"), round_, 1, [0, 1, round_ % lines])
+        (pair,) = results.pairs
+        found.append([pair.interval, pair.first.interval, pair.score_interval, results.ratings])
+        assert results.verdict == ("H1" if "sprt" in options else None)
+    assert found[0] == found[1]
+
+
+def test_a_timeout_shows_no_randomness():
+    results = new_results("ab")
+    for round_ in range(50):
+        add(results, ("a", "b"), round_, 0, [1, 2, 3])
+    results.add(GameRecord("", ("a", "b"), 50, 0, [1], 0, "timeout", None, Forfeit(1, "slow")))
+    assert (results.pairs[0].distinct, results.pairs[0].stochastic) == (2, False)
+    add(results, ("a", "b"), 51, 0, [1, 2, 4])
+    assert results.pairs[0].stochastic
 
 
 def test_ratings_are_finite_at_100_percent_and_follow_the_anchor():
@@ -100,7 +129,7 @@ def test_ratings_are_finite_at_100_percent_and_follow_the_anchor():
     }
     ratings = fit_ratings(scores, "b")
     assert ratings["a"].elo == pytest.approx(400 * np.log10(100.5 / 0.5), abs=0.1)
-    assert 0 < ratings["a"].low < ratings["a"].high < 2000
+    assert 0 < ratings["a"].low < ratings["a"].elo < ratings["a"].high == np.inf
     assert (ratings["b"], "d" in ratings) == ((0, 0, 0), False)
     assert fit_ratings(scores, "c")["b"].elo == pytest.approx(-ratings["c"].elo, abs=0.1)
 

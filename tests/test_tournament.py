@@ -1,4 +1,6 @@
 import json
+import pickle
+import random
 import threading
 from collections import Counter
 from pathlib import Path
@@ -202,6 +204,37 @@ def test_an_sprt_stops_at_the_same_game_on_any_number_of_cores():
     assert "H0 accepted" in str(
         run_tournament(agents=options["agents"][::-1], sprt=(0, 40), jobs=1)
     )
+
+
+def test_an_sprt_decides_between_agents_that_repeat_games_by_chance():
+    def careful(seen):  # its first move is random, and decides the game
+        legal = seen["action_mask"].nonzero()[0]
+        return random.choice([0, 1]) if len(legal) == 9 else legal[0]
+
+    results = run_tournament(agents=["mlp", careful], sprt=(0, 10), games=2000, jobs=1)
+    (pair,) = results.pairs
+    assert (results.verdict, pair.stochastic, pair.distinct) == ("H1", True, 3)
+
+
+@pytest.mark.parametrize("sprt", [None, (0, 50)])
+def test_every_field_of_the_json_is_an_attribute(sprt):
+    def check(thing, fields):
+        for name, value in fields.items():
+            found = getattr(thing, name)
+            assert name in dir(thing)
+            if name in ("first", "second"):
+                check(found, value)
+            elif name in ("pairs", "standings"):
+                for row, row_fields in zip(found, value, strict=True):
+                    check(row, row_fields)
+            else:
+                assert (str(found) if name == "folder" else found) == value
+
+    results = run_tournament(agents=["mlp", "random"], games=10, sprt=sprt, jobs=1)
+    fields = json.loads(json.dumps(results.to_dict(), allow_nan=False))
+    check(results, fields)
+    check(pickle.loads(pickle.dumps(results)), fields)
+    assert not hasattr(results, "elo")
 
 
 def test_a_toml_file_finds_its_neighbours_and_yields_to_flags(capsys):

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from ...envs.files import write_whole
 from ..text import printable
-from .tables import RESULTS, Summary
+from .tables import RESULTS, Summary, elo_text
 
 _BLUE, _GREY, _RED = "#2f6db5", "#c9ccd1", "#cf5b3f"
 _STYLE: Any = {
@@ -29,17 +29,22 @@ _STYLE: Any = {
 }
 _WIDTH = 6.4  # inches
 _LONGEST_NAME = 28
+_MOST_AGENTS = 100  # beyond this, the charts show those with the best scores
 _MOST_PAIRS = 21  # beyond this, the bars are for agents
 _MOST_NUMBERED = 12  # agents, for figures in the cross table's cells
 
 
 def render_charts(summary: Summary, file_type: str) -> dict[str, bytes]:
     """By name. `file_type` is "svg" or "pdf"."""
+    agents = len(summary["standings"])
+    summary = summary | {"standings": summary["standings"][:_MOST_AGENTS]}
     charts = {"ratings": _ratings, "cross-table": _cross_table, "seats": _seats, "times": _times}
     rendered = {}
     with _styled():
         for name, draw in charts.items():
             if figure := draw(summary):
+                if agents > _MOST_AGENTS:
+                    figure.suptitle(f"The {_MOST_AGENTS} best scores of {agents:,} agents")
                 content = io.BytesIO()
                 undated = {"Date" if file_type == "svg" else "CreationDate": None}
                 figure.savefig(content, format=file_type, metadata=undated)
@@ -76,14 +81,32 @@ def _rows(labels: list[str]) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _ratings(summary: Summary) -> Figure:
+def _ratings(summary: Summary) -> Figure | None:
     rated = [one for one in summary["standings"] if one["elo"] is not None]
     rated.sort(key=lambda one: -one["elo"])
+    if not rated:
+        return None
     figure, axes = _rows([_short(one["name"]) for one in rated])
-    elos, reaches = np.transpose(
-        [(one["elo"], one["elo_interval"][1] - one["elo"]) for one in rated]
-    )
-    axes.errorbar(elos, range(len(rated)), xerr=reaches, fmt="o", color=_BLUE, capsize=3)
+    axes.axvline(0, color=_GREY, zorder=0)
+    axes.margins(x=0.2)
+    for row, one in enumerate(rated):
+        elo, (low, high), side = one["elo"], one["elo_interval"], one["elo_bounded"]
+        if side == "both":
+            axes.errorbar(
+                elo, row, xerr=[[elo - low], [high - elo]], fmt="o", color=_BLUE, capsize=3
+            )
+            continue
+        end, marker = {"below": (low, ">"), "above": (high, "<"), "neither": (0, "")}[side]
+        leftward = side == "above"
+        axes.plot(end, row, marker=marker, color=_RED)
+        axes.annotate(
+            elo_text(one, summary["anchor"]),
+            (end, row),
+            (-7 if leftward else 7, 0),
+            textcoords="offset points",
+            ha="right" if leftward else "left",
+            va="center",
+        )
     axes.set_xlabel(f"Elo above {_short(summary['anchor'])}, with 95% intervals")
     return figure
 
@@ -91,9 +114,11 @@ def _ratings(summary: Summary) -> Figure:
 def _cross_table(summary: Summary) -> Figure:
     names = [one["name"] for one in summary["standings"]]
     scores = np.full((len(names), len(names)), np.nan)
-    for pair in filter(lambda pair: pair["games"], summary["pairs"]):
-        a, b = names.index(pair["a"]), names.index(pair["b"])
-        scores[a, b], scores[b, a] = pair["score"], 100 - pair["score"]
+    ranks = {name: rank for rank, name in enumerate(names)}
+    for pair in summary["pairs"]:
+        if pair["games"] and pair["a"] in ranks and pair["b"] in ranks:
+            a, b = ranks[pair["a"]], ranks[pair["b"]]
+            scores[a, b], scores[b, a] = pair["score"], 100 - pair["score"]
     side = max(_WIDTH, 2 + 0.2 * len(names))
     figure = Figure(figsize=(side, min(1.6 + 0.5 * len(names), 0.8 * side)), layout="constrained")
     axes, labels, places = (
@@ -119,13 +144,15 @@ def _cross_table(summary: Summary) -> Figure:
 
 def _seats(summary: Summary) -> Figure:
     counts: dict[tuple[str, ...], Any] = {}  # by names, then by seat and result
-    for pair in summary["pairs"]:
+    shown = {one["name"] for one in summary["standings"]}
+    for pair in filter(lambda pair: shown & {pair["a"], pair["b"]}, summary["pairs"]):
         own = np.array([[pair[seat][key] for key in RESULTS] for seat in ("first", "second")])
         if len(summary["pairs"]) <= _MOST_PAIRS:
             counts[pair["a"], pair["b"]] = own
         else:
             for name, seen in ((pair["a"], own), (pair["b"], own[::-1, ::-1])):
-                counts[name,] = counts.get((name,), 0) + seen
+                if name in shown:
+                    counts[name,] = counts.get((name,), 0) + seen
     labels = [" v ".join(map(_short, names)) for names in counts]
     figure = Figure(figsize=(1.5 * _WIDTH, 1.3 + 0.3 * len(labels)), layout="constrained")
     for seat, axes in enumerate(figure.subplots(1, 2, sharey=True)):
@@ -144,7 +171,9 @@ def _seats(summary: Summary) -> Figure:
 
 
 def _times(summary: Summary) -> Figure | None:
-    times = sorted(summary["seconds_per_move"].items(), key=lambda item: -item[1])
+    shown = {one["name"] for one in summary["standings"]}
+    times = [item for item in summary["seconds_per_move"].items() if item[0] in shown]
+    times.sort(key=lambda item: -item[1])
     if not times:
         return None
     figure, axes = _rows([_short(name) for name, _ in times])

@@ -13,7 +13,7 @@ from ...envs.go.sgf import to_sgf
 from ..games import built_in_game
 from ..playing.players import TIMEOUT
 from ..records import GameRecord
-from ..results import Results
+from ..results import Results, summarise
 from ..run_folder import OWN_FILES, RunFolder
 from . import tables
 
@@ -26,7 +26,9 @@ def export(results: Results, options: Namespace) -> bool:
     """Write what `options` asks for. False if it asks for nothing."""
     asked = {name: getattr(options, name) for name in (*_TABLES, "sgf", "html", "charts")}
     targets = {name: path.expanduser() for name, path in asked.items() if path is not None}
-    run, summary = RunFolder(results.folder), results.to_dict()
+    if not targets:
+        return False
+    run, summary = RunFolder(results.folder), summarise(results)
     own = {(run.path / name).resolve() for name in OWN_FILES}
     for path in targets.values():
         if path.resolve() in own:
@@ -54,7 +56,7 @@ def export(results: Results, options: Namespace) -> bool:
             for record, text in _as_sgf(run):
                 name = re.sub(r"\W", "_", record.id)[:64]
                 (path / f"{record.round:05}-{name}.sgf").write_text(text, "utf-8")
-    return bool(targets) and not options.json
+    return not options.json
 
 
 def _write(path: Path, text: str | Iterator[str]) -> None:

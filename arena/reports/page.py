@@ -37,8 +37,9 @@ def report_page(summary: Summary, records: Iterator[GameRecord]) -> str:
         "title": html.escape(printable(game_title(summary["game"]))),
         "notes": "".join(f"<p>{html.escape(printable(one))}</p>" for one in tables.notes(summary)),
         "standings": tables.html_table(tables.standings_table(summary)),
-        "pairs": tables.html_table(tables.pairs_table(summary)),
+        "pairs": tables.html_pairs(summary),
         "forfeits": forfeits if causes else "<p>No game was forfeited.</p>",
+        "ratings": "<p>No games link these agents to the anchor.</p>",
         "times": "<p>The run has no record of times.</p>",
         **charts,
     }
@@ -66,7 +67,7 @@ def _viewer_data(summary: Summary, records: Iterator[GameRecord]) -> dict[str, A
     return {
         "game": summary["game"],
         "names": names,
-        "total": sum(pair["games"] for pair in summary["pairs"]),
+        "total": sum(standing["games"] for standing in summary["standings"]) // 2,
         "chunkGames": CHUNK_GAMES,
         "index": _packed(index),
         "chunks": chunks,

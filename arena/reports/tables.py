@@ -1,18 +1,22 @@
 """The results as tables for a paper or a page. An agent's name stays text in each format."""
 
 import csv
+import functools
 import html
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..games import game_title
+from ..run_warnings import REPEATS_ENDING
 from ..text import printable
 
-Summary = dict[str, Any]  # what `--json` prints
+Summary = dict[str, Any]  # what `--json` prints, but `pairs` can only be counted and iterated
 
 RESULTS = ("wins", "draws", "losses")
+MOST_PAIRS_ON_A_PAGE = 5000  # a round robin of 100 agents
+_MOST_WARNINGS = 20
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*-"},  # or they could join up with what comes before
@@ -29,7 +33,7 @@ _LATEX = {
 class Table(NamedTuple):
     name_columns: int  # the first so many hold users' text, and the others numbers
     headings: list[str]
-    rows: list[list[str]]
+    rows: Iterable[list[str]]
 
 
 def heading(summary: Summary) -> str:
@@ -51,8 +55,13 @@ def count_of(count: int, noun: str = "game") -> str:
 def elo_text(standing: Summary, anchor: str) -> str:
     if standing["elo"] is None or standing["name"] == anchor:
         return "" if standing["elo"] is None else "0 (anchor)"
-    low, high = standing["elo_interval"]
-    return f"{round(standing['elo'])} ± {(high - low) / 2:.0f}"
+    elo, low, high = map(round, (standing["elo"], *standing["elo_interval"]))
+    return {
+        "both": f"{elo} ({low} to {high})",
+        "below": f"at least {low}",
+        "above": f"at most {high}",
+        "neither": "unknown",
+    }[standing["elo_bounded"]]
 
 
 def sprt_text(summary: Summary) -> str:
@@ -67,11 +76,24 @@ def sprt_text(summary: Summary) -> str:
 
 
 def notes(summary: Summary) -> Iterator[str]:
-    unit = "distinct pairs of games" if summary["openings"] or summary["sprt"] else "distinct games"
+    unit = "rounds of two games" if summary["openings"] or summary["sprt"] else "games"
     yield f"{heading(summary)}. Intervals are 95%, over {unit}."
     if summary["sprt"]:
         yield sprt_text(summary)
-    yield from (f"{warning}." for warning in summary["warnings"])
+    yield from warning_lines(summary)
+
+
+def warning_lines(summary: Summary, prefix: str = "") -> Iterator[str]:
+    warnings = summary["warnings"]
+    yield from (f"{prefix}{warning}." for warning in warnings[:_MOST_WARNINGS])
+    if others := warnings[_MOST_WARNINGS:]:
+        yield f"--json lists {count_of(len(others), 'more warning')}."
+    if any(warning.endswith(REPEATS_ENDING) for warning in warnings):
+        yield "Repeats count only for a pair that shows randomness. For variety, try --openings."
+
+
+def pairs_left_out(summary: Summary) -> str:
+    return f"The {len(summary['pairs']):,} pairs are too many to list: use report --csv or --json."
 
 
 def standings_table(summary: Summary) -> Table:
@@ -88,34 +110,40 @@ def pairs_table(summary: Summary) -> Table:
     def share(percent: float, interval: list[float]) -> str:
         return "{:.1f} ({:.1f} to {:.1f})".format(percent, *interval)
 
-    rows = [
+    rows = (
         [pair["a"], pair["b"], f"{pair['games']:,}", f"{pair['distinct']:,}"]
         + [share(pair["percent"][key], pair["interval"][key]) for key in RESULTS]
         + [share(pair["score"], pair["score_interval"])]
         for pair in summary["pairs"]
         if pair["games"]
-    ]
+    )
     headings = ["Agent", "Opponent", "Games", "Distinct", "Win %", "Draw %", "Loss %", "Score %"]
     return Table(2, headings, rows)
 
 
 def as_markdown(summary: Summary) -> str:
+    @functools.lru_cache(4096)  # a large run's cells repeat
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_\[\]|~$#!]", r"\\\g<0>", html.escape(printable(text), quote=False))
 
-    parts = [escape(note) for note in notes(summary)]
+    def line(row: list[str]) -> str:
+        return f"| {' | '.join(map(escape, row))} |\n"
+
+    lines = ["\n".join(f"{escape(note)}\n" for note in notes(summary))]
     for names, headings, rows in (standings_table(summary), pairs_table(summary)):
-        lines = [f"| {' | '.join(map(escape, row))} |" for row in (headings, *rows)]
-        lines.insert(1, "|" + "---|" * names + "---:|" * (len(headings) - names))
-        parts.append("\n".join(lines))
-    return "\n\n".join(parts) + "\n"
+        lines.append(f"\n{line(headings)}|{'---|' * names}{'---:|' * (len(headings) - names)}\n")
+        lines += map(line, rows)
+    return "".join(lines)
 
 
 def as_latex(summary: Summary) -> str:
+    @functools.lru_cache(4096)  # a large run's cells repeat
+    def escape(text: str, is_number: bool) -> str:
+        escaped = "".join(_LATEX.get(char, char) for char in printable(text))
+        return escaped.replace("{-}", "$-$") if is_number else escaped
+
     def line(row: list[str], names: int) -> str:
-        cells = ["".join(_LATEX.get(char, char) for char in printable(cell)) for cell in row]
-        numbers = [cell.replace("±", r"$\pm$").replace("{-}", "$-$") for cell in cells[names:]]
-        return " & ".join(cells[:names] + numbers) + r" \\"
+        return " & ".join(escape(cell, at >= names) for at, cell in enumerate(row)) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs}.", *(f"% {printable(one)}" for one in notes(summary))]
     for names, headings, rows in (standings_table(summary), pairs_table(summary)):
@@ -133,6 +161,7 @@ def as_latex(summary: Summary) -> str:
 def as_csv(summary: Summary) -> str:
     """A row for each pair, with unrounded numbers and both agents' ratings."""
 
+    @functools.cache
     def name(text: str) -> str:
         # A spreadsheet would run these as formulas.
         return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
@@ -143,17 +172,17 @@ def as_csv(summary: Summary) -> str:
         one["name"]: [one["elo"], *(one["elo_interval"] or [None] * 2)]
         for one in summary["standings"]
     }
+    bounded = {one["name"]: one["elo_bounded"] for one in summary["standings"]}
+    measured = (measure + end for measure in measures for end in ("", "_low", "_high"))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(
-        ["a", "b", *counts, *(m + end for m in measures for end in ("", "_low", "_high"))]
-    )
+    writer.writerow(["a", "b", *counts, *measured, "a_elo_bounded", "b_elo_bounded"])
     for pair in filter(lambda pair: pair["games"], summary["pairs"]):
         row = [name(pair["a"]), name(pair["b"]), *(pair[key] for key in counts)]
         for key in RESULTS:
             row += [pair["percent"][key], *pair["interval"][key]]
         row += [pair["score"], *pair["score_interval"], *ratings[pair["a"]], *ratings[pair["b"]]]
-        writer.writerow(row)
+        writer.writerow([*row, bounded[pair["a"]], bounded[pair["b"]]])
     return text.getvalue()
 
 
@@ -171,8 +200,14 @@ def html_table(table: Table) -> str:
     return f"<table><thead>{row(table.headings, 'th')}</thead><tbody>{body}</tbody></table>"
 
 
+def html_pairs(summary: Summary) -> str:
+    if len(summary["pairs"]) > MOST_PAIRS_ON_A_PAGE:
+        return f"<p>{pairs_left_out(summary)}</p>"
+    return html_table(pairs_table(summary))
+
+
 def as_html(summary: Summary) -> str:
     """For a notebook. The classes keep its MathJax away from dollar signs in names."""
     lines = "".join(f"<p>{html.escape(printable(note))}</p>" for note in notes(summary))
-    tables = html_table(standings_table(summary)) + html_table(pairs_table(summary))
+    tables = html_table(standings_table(summary)) + html_pairs(summary)
     return f'<div class="tex2jax_ignore mathjax_ignore">{lines}{tables}</div>'

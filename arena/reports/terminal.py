@@ -1,7 +1,7 @@
 """Results for the terminal, drawn from the same object that `--json` prints."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -9,9 +9,20 @@ from rich.table import Table
 from rich.text import Text
 
 from ..text import printable
-from .tables import RESULTS, Summary, count_of, heading, sprt_text, standings_table
+from .tables import (
+    RESULTS,
+    Summary,
+    count_of,
+    heading,
+    pairs_left_out,
+    sprt_text,
+    standings_table,
+    warning_lines,
+)
 
 _CAUSES_SHOWN = 3
+_MOST_PAIRS = 190  # a round robin of 20 agents
+_MOST_FORFEIT_LINES = 80
 _FILE_WIDTH = 200  # off a terminal, names should not be folded
 
 
@@ -33,27 +44,31 @@ def _print(console: Console, summary: Summary) -> None:
 
 def _parts(summary: Summary) -> Iterator[RenderableType]:
     yield _plain(heading(summary), "bold")
-    yield Text("The first-named agent's results, overall and by seat, with 95% intervals.\n")
-    yield from _pair_lines(summary["pairs"])
+    pairs = summary["pairs"] if len(summary["pairs"]) <= _MOST_PAIRS else []
+    if pairs:
+        yield Text("The first-named agent's results, overall and by seat, with 95% intervals.\n")
+        yield from _pair_lines(pairs)
+    else:
+        yield Text(pairs_left_out(summary))
     yield Text()
     yield _standings_table(summary)
     yield Text()
-    for standing in summary["standings"]:
-        yield from _forfeit_lines(standing)
-    for pair in summary["pairs"]:
+    forfeits = [line for standing in summary["standings"] for line in _forfeit_lines(standing)]
+    yield from forfeits[:_MOST_FORFEIT_LINES]
+    if forfeits[_MOST_FORFEIT_LINES:]:
+        yield Text("--json lists the other causes of forfeits.", "yellow")
+    for pair in pairs:
         # Against perfect play a draw is the best result there is, so this is the MLP's grade.
         if {pair["a"], pair["b"]} == {"mlp", "minimax"} and pair["games"]:
             share = pair["percent"]["draws"]
             yield Text(f"mlp drew {share:.1f}% of its {count_of(pair['games'])} against minimax.")
     if summary["sprt"]:
         yield _plain(sprt_text(summary), "bold")
-    yield from (_plain(f"Warning: {warning}.", "yellow") for warning in summary["warnings"])
-    if summary["warnings"]:
-        yield Text("Repeats do not narrow an interval. For more variety, try --openings.")
+    yield from (_plain(line, "yellow") for line in warning_lines(summary, "Warning: "))
     yield _plain(f"The games are saved in {summary['folder']}")
 
 
-def _pair_lines(pairs: list[Summary]) -> Iterator[Text]:
+def _pair_lines(pairs: Iterable[Summary]) -> Iterator[Text]:
     """Not a `Table`: names get a line of their own, so that the numbers fit in 80 columns."""
     headings = "".join(f"{title:<18}" for title in (" Win %", "Draw %", "Loss %"))
     yield Text(f"{'':9}{headings}{'Games':>7}{'Distinct':>9}", "bold")

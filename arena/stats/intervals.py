@@ -1,4 +1,4 @@
-"""95% intervals in which a repeated game is no further evidence."""
+"""95% intervals for a share of the games and for a mean score."""
 
 import math
 from collections import Counter
@@ -19,22 +19,25 @@ def wilson_interval(count: float, games: float) -> tuple[float, float]:
 
 @dataclass
 class Sample:
-    """Independent results in [0, 1], of which only `distinct` count as evidence."""
+    """Independent results in [0, 1], of which only `distinct` count as evidence.
+
+    That is all of them, unless they come from agents that can only repeat themselves.
+    """
 
     counts: Counter[float] = field(default_factory=Counter)
     distinct: int = 0
+
+    def moment(self, power: int) -> float:
+        total = sum(count * result**power for result, count in self.counts.items())
+        return total / max(self.counts.total(), 1)
 
     def padded(self, padding: float) -> tuple[float, float]:
         """The mean and its variance, with `padding` imaginary results at 0 and as many at 1.
 
         Without them, results that all agree would claim to be certain.
         """
-        weight = self.distinct / max(self.counts.total(), 1)
         size = self.distinct + 2 * padding
-        mean, square = (
-            (padding + weight * sum(n * result**power for result, n in self.counts.items())) / size
-            for power in (1, 2)
-        )
+        mean, square = ((padding + self.distinct * self.moment(power)) / size for power in (1, 2))
         return mean, (square - mean**2) / size
 
     def interval(self) -> tuple[float, float]:
@@ -42,8 +45,7 @@ class Sample:
         if not self.distinct:
             return 0.0, 100.0
         centre, variance = self.padded(Z**2 / 2)
-        mean = sum(result * n for result, n in self.counts.items()) / self.counts.total()
-        return _in_percent(centre - Z * variance**0.5, centre + Z * variance**0.5, mean)
+        return _in_percent(centre - Z * variance**0.5, centre + Z * variance**0.5, self.moment(1))
 
 
 def _in_percent(low: float, high: float, estimate: float) -> tuple[float, float]:

@@ -1,0 +1,46 @@
+"""What a reader should know before quoting a run's numbers."""
+
+from collections.abc import Iterator
+
+from .pair_counts import PairCounts
+from .settings import Settings
+from .stats.ratings import Rating
+
+FEW_DISTINCT = 0.5  # a share of the games
+REPEATS_ENDING = "games are distinct"
+_NAMES_SHOWN = 5
+_OPEN_RATINGS = {
+    "below": "only from below",
+    "above": "only from above",
+    "neither": "from neither side",
+}
+
+
+def about_ratings(ratings: dict[str, Rating], anchor: str) -> Iterator[str]:
+    for side, finding in _OPEN_RATINGS.items():
+        if names := [name for name, rating in ratings.items() if rating.bounded == side]:
+            listed = ", ".join(names[:_NAMES_SHOWN])
+            if others := names[_NAMES_SHOWN:]:
+                listed += f" and {len(others):,} more"
+            yield (
+                f"The games bound the Elo of {listed} {finding}, because clean sweeps lie between "
+                f"{'them' if names[1:] else 'it'} and the anchor, {anchor}. "
+                "Play more games, add agents of a strength in between, or choose another --anchor"
+            )
+
+
+def about_gauntlet(settings: Settings, counts: PairCounts, anchor: str) -> Iterator[str]:
+    first, *others = settings.agents
+    if not settings.gauntlet or anchor == first or len(others) == 1:
+        return
+    if (pair := counts.pair(others.index(anchor))).games:
+        yield (
+            f"In this gauntlet every rating rests on the one match of {first} against {anchor}, "
+            f"in which it scored {pair.score:.1f}%; its other games do not move its rating. "
+            "To compare agents, enter them all in one run without --gauntlet"
+        )
+
+
+def about_repeats(counts: PairCounts) -> Iterator[str]:
+    for a, b, distinct, games in counts.repetitive(FEW_DISTINCT):
+        yield f"{a} v {b}: only {distinct:,} of {games:,} {REPEATS_ENDING}"
