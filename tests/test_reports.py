@@ -73,7 +73,8 @@ def test_a_gauntlet_says_when_its_ratings_rest_on_one_match(capsys):
     assert warning in report(run, capsys, "--anchor", "weak")
 
 
-def test_a_large_field_gets_a_summary_and_whole_exports(capsys):
+def test_a_large_field_gets_a_summary_and_whole_exports(capsys, monkeypatch):
+    monkeypatch.setattr("jigo.arena.reports.charts._MOST_AGENTS", 5)  # quicker to draw
     names = [f"agent{number:03}" for number in range(110)]
     run = stored_run(names, lambda two, _: two[int(two[0][-1]) > int(two[1][-1])], games=1)
     results, text = read_results(run), report(run, capsys)
@@ -83,7 +84,7 @@ def test_a_large_field_gets_a_summary_and_whole_exports(capsys):
     assert len(report(run, capsys, "--csv").splitlines()) == 1 + 5995
     page = report(run, capsys, "--html", "-")
     assert "The 5,995 pairs are too many to list" in page
-    assert "The 100 best scores of 110 agents" in page
+    assert "The 5 best scores of 110 agents" in page
 
 
 def test_a_run_with_no_games_has_a_report(capsys):

@@ -97,7 +97,7 @@ def _ratings(summary: Summary) -> Figure | None:
             )
             continue
         end, marker = {"below": (low, ">"), "above": (high, "<"), "neither": (0, "")}[side]
-        leftward = side == "above"
+        leftward = end > 0  # towards the anchor, where there is room
         axes.plot(end, row, marker=marker, color=_RED)
         axes.annotate(
             elo_text(one, summary["anchor"]),
