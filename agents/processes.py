@@ -2,22 +2,35 @@
 
 import os
 import subprocess
+import tempfile
 from typing import Any
 
 # The guard leads the group, and kills it when our end of its pipe closes. That happens however we
 # end, and it reaches grandchildren and processes that are stuck in native code.
-_GUARD = ("/bin/sh", "-c", "read _; kill -KILL 0")
+_GUARD = ("/bin/sh", "-c", 'read _; [ -z "$1" ] || rm -rf -- "$1"; kill -KILL 0', "guard")
+# A socket's path may have 103 bytes on macOS, of which Ray adds 68.
+_MAX_SOCKET_FOLDER_BYTES = 35
+
+
+def folder_for_sockets() -> str:
+    """The temporary folder, or /tmp if the path of a socket under it would be too long."""
+    folder = tempfile.gettempdir()
+    is_too_long = os.name == "posix" and len(os.fsencode(folder)) > _MAX_SOCKET_FOLDER_BYTES
+    return "/tmp" if is_too_long else folder
 
 
 class ProcessGroup:
-    """Its members do not hear the terminal's Ctrl-C. Without POSIX, it does nothing."""
+    """Its members do not hear the terminal's Ctrl-C. Without POSIX, it does nothing.
 
-    def __init__(self) -> None:
+    The folder `scratch` is deleted when the group ends.
+    """
+
+    def __init__(self, scratch: str = "") -> None:
         self._guard = None
         if os.name == "posix":
             null = subprocess.DEVNULL
             self._guard = subprocess.Popen(
-                _GUARD, stdin=subprocess.PIPE, stdout=null, stderr=null, process_group=0
+                (*_GUARD, scratch), stdin=subprocess.PIPE, stdout=null, stderr=null, process_group=0
             )
         self.id = self._guard.pid if self._guard else None
 

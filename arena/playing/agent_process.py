@@ -42,16 +42,27 @@ def main(
         os.setpgid(0, group)
     _redirect_output(output)
     generators = GlobalGenerators(seed)
+    pid = os.getpid()
+
+    def announce_compiling() -> None:
+        if os.getpid() == pid:
+            requests.send(COMPILING)
+
+    def answer(reply: object, error: object = None) -> None:
+        if os.getpid() != pid:  # a fork of the agent's, whose answer would be taken for the next
+            os._exit(_exit_code(error or reply))
+        requests.send(reply)
+
     try:
-        with on_first_compile(lambda: requests.send(COMPILING)):
+        with on_first_compile(announce_compiling):
             game = pickle.loads(packed_game)
             load_rules(game)
             with files_read() as files:
                 player = LocalPlayer(build_agent(label, entrant, game, seed), game)
     except ValueError as error:
-        requests.send(ValueError(str(error)))
+        answer(ValueError(str(error)), error)
         return
-    requests.send(files)
+    answer(files)
     state, actions = game.new_state(), count_actions(game)
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
@@ -68,8 +79,18 @@ def main(
                 reply = fault
             except Resignation:
                 reply = Resignation()
-            requests.send(reply)
+            answer(reply)
     player.close()
+
+
+def _exit_code(reply: object) -> int:
+    """For a fork that ends with `reply`. The agent may be waiting for this code."""
+    if not isinstance(reply, Exception):
+        return 0
+    raised = reply.__cause__ or reply.__context__
+    if isinstance(raised, SystemExit) and isinstance(raised.code, int | None):
+        return raised.code or 0
+    return 1
 
 
 def _checked_move(player: LocalPlayer, state: State, actions: int) -> Any:

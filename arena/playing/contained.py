@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import signal
 import sys
@@ -18,6 +18,7 @@ from ...agents.processes import ProcessGroup
 from ...envs import State
 from . import agent_process
 from .building import Entrant
+from .memory import MemoryCap
 from .players import CRASH, MAX_TRACEBACK_LENGTH, MEMORY, OUTPUT, TIMEOUT, Fault
 
 MAX_OUTPUT_BYTES = 8 * 2**20  # in one move
@@ -92,12 +93,15 @@ class ContainedPlayer:
         # A fork server makes starting again cheap, and shares the libraries' memory.
         context: Any = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([agent_process.__name__])
+        # First, so that the agent inherits the server's folder for any sockets of its own.
+        multiprocessing.forkserver.ensure_running()
         self._requests, their_requests = context.Pipe()
         self._output, their_output = context.Pipe(duplex=False)
         self._group = ProcessGroup()
         arguments = their_requests, their_output, self._group.id, *self._recipe
         self._process = context.Process(target=agent_process.main, args=arguments)
         self._process.start()
+        self._cap = MemoryCap(self._process.pid, self._group.id, self._limits.mebibytes)
         their_requests.close()
         their_output.close()
         self._is_running, self._shown, self._next_weighing = True, 0, 0.0
@@ -140,8 +144,10 @@ class ContainedPlayer:
             if self._printed > MAX_OUTPUT_BYTES:
                 limit = MAX_OUTPUT_BYTES // 2**20
                 raise self._stopped(OUTPUT, f"it printed over {limit} MB in one move")
-            if now > self._next_weighing and self._resident_mebibytes(now) > self._limits.mebibytes:
-                raise self._stopped(MEMORY, f"it used over {self._limits.mebibytes:,} MB")
+            if now > self._next_weighing:
+                self._next_weighing = now + _WATCH_SECONDS
+                if self._cap.is_exceeded():
+                    raise self._stopped(MEMORY, f"it used over {self._limits.mebibytes:,} MB")
             if self._requests in ready:
                 return self._requests.recv()
             if self._process.sentinel in ready:
@@ -163,13 +169,6 @@ class ContainedPlayer:
                 sys.stderr.flush()
         return bool(chunk)
 
-    def _resident_mebibytes(self, now: float) -> float:
-        self._next_weighing = now + _WATCH_SECONDS
-        try:
-            return float(psutil.Process(self._process.pid).memory_info().rss) / 2**20
-        except psutil.Error:
-            return 0
-
     def _stopped(self, reason: str, cause: str) -> Fault:
         """End a process that is still running, once it has said where it was."""
         self._shown, self._last_output = SHOWN_OUTPUT_BYTES + 1, b""
@@ -183,6 +182,7 @@ class ContainedPlayer:
             stack += chunk if stack else chunk[max(start - 1, 0) :] * (start >= 0)
             if not chunk or len(stack) > MAX_TRACEBACK_LENGTH:
                 break
+        self._cap.kill_children()
         self.close(0)
         lines = stack.decode(errors="replace").splitlines()
         frames = [line for line in lines if line.startswith('  File "')][:20]

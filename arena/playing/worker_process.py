@@ -9,19 +9,20 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
-from ...agents.processes import ProcessGroup
+from ...agents.processes import ProcessGroup, folder_for_sockets
 from ..schedule import Fixture
 from .agent_process import COMPILING
 from .pool_worker import Played, Ready
 from .referee import Job
 
-# A worker imports from wherever the caller does.
+# A worker imports from wherever the caller does. Its fork server's socket goes in `tempdir`.
 _BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "import sys, tempfile; tempfile.tempdir, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
     "from jigo.arena.playing.pool_worker import main; main()"
 )
 # Defaults that keep games repeatable, and keep each worker to one core.
@@ -42,10 +43,11 @@ class WorkerProcess:
     """`directory` is where the job's paths start from."""
 
     def __init__(self, job: Job, directory: Path, import_path: Sequence[str] = ()) -> None:
-        self._job, self._group = job, ProcessGroup()
+        scratch = tempfile.mkdtemp(prefix="jigo-", dir=folder_for_sockets())
+        self._job, self._group = job, ProcessGroup(scratch)
         self.ready: Ready | None = None
         self._process = self._group.start(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, *(import_path or own_import_path())],
+            [sys.executable, "-P", "-c", _BOOTSTRAP, scratch, *(import_path or own_import_path())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=directory,
