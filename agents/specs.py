@@ -2,8 +2,9 @@
 
 import difflib
 import inspect
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,10 +39,23 @@ TAKES_PATHS = ("gtp", "sb3", "onnx")  # these cannot be made without naming a fi
 MAX_SPEC_LENGTH = 4096
 
 _USER_SPEC = re.compile(r"(?P<source>.+?):(?P<name>[^\W\d][\w.]*)(?::(?P<options>.*))?", re.DOTALL)
-_OPTION_BREAK = re.compile(r",(?=\s*[\w-]+\s*=)")  # any other comma belongs to a value
+_KEY = re.compile(r"[\w-]+")
+_JSON_OPTION = re.compile(r"\s*([\w-]+)\s*:=\s*")
+_OPTION_BREAK = re.compile(r",(?=\s*[\w-]+\s*:?=)")  # any other comma belongs to a value
 # An engine's command line may hold key=value lists of its own.
-_GTP_OPTION_BREAK = re.compile(r",(?=\s*(?:cmd|timeout|name)\s*=)")
+_GTP_OPTION_BREAK = re.compile(r",(?=\s*(?:cmd|timeout|name)\s*:?=)")
 _WORDS = {"true": True, "false": False, "none": None}
+
+
+class JsonText(str):
+    """An option that was written `key:=JSON`. As text, it is the string or the JSON itself."""
+
+    value: Any
+
+    def __new__(cls, value: Any) -> "JsonText":
+        text = super().__new__(cls, value if isinstance(value, str) else _as_json(value))
+        text.value = value
+        return text
 
 
 @dataclass(frozen=True)
@@ -79,8 +93,8 @@ def parse_spec(spec: str) -> Spec:
     spec = spec.strip()
     name, _, text = spec.partition(":")
     if name in BUILT_IN:
-        options = _parse_options(spec, text, _GTP_OPTION_BREAK if name == "gtp" else _OPTION_BREAK)
-        return Spec(options.pop("name", spec), None, name, options)
+        options = _parse_options(spec, text, _option_break(None, name))
+        return Spec(_pop_label(spec, options), None, name, options)
     if parsed := parse_user_spec(spec):
         return parsed
     raise ValueError(_unknown_agent(name))
@@ -91,7 +105,40 @@ def parse_user_spec(spec: str) -> Spec | None:
     if match is None:
         return None
     options = _parse_options(spec, match["options"] or "", _OPTION_BREAK)
-    return Spec(options.pop("name", spec), match["source"], match["name"], options)
+    return Spec(_pop_label(spec, options), match["source"], match["name"], options)
+
+
+def with_options(spec: str, values: Mapping[str, Any]) -> str:
+    """`spec` with further options, each of which reaches the agent as the value that it is here."""
+    parsed = parse_spec(spec)
+    for key in values:
+        if not _KEY.fullmatch(key):
+            raise ValueError(f"agent {spec!r}: an option cannot be called {key!r}")
+    if not values:
+        return spec
+    is_named = parsed.label != spec.strip()
+    start = f"{spec}," if parsed.options or is_named else f"{spec.rstrip(': ')}:"
+    plain = {key: f"{key}={value}" for key, value in values.items()}
+    exact = {
+        key: f"{key}:={_as_json(value)}"
+        for key, value in values.items()
+        if not _survives_as_text(parsed, key, value)
+    }
+    if exact and not is_named and "name" not in values:
+        # Games are seeded by the label, so it does not depend on how a value is written.
+        exact["name"] = f"name:={_as_json(start + ','.join(plain.values()))}"
+    extended = start + ",".join((plain | exact).values())
+    parse_spec(extended)
+    return extended
+
+
+def format_spec(spec: Spec) -> str:
+    """Text from which the same agent is made. It leaves out the label."""
+    options = [
+        f"{key}:={_as_json(text.value)}" if isinstance(text, JsonText) else f"{key}={text}"
+        for key, text in spec.options.items()
+    ]
+    return ":".join(filter(None, (spec.source, spec.name, ",".join(options))))
 
 
 def runs_outside_code(spec: Spec) -> bool:
@@ -112,16 +159,58 @@ def _unknown_agent(name: str) -> str:
     return f"unknown agent {name!r}{guess}: use {choices}, file.py:Name or package.module:Name"
 
 
+def _option_break(source: str | None, name: str) -> re.Pattern[str]:
+    return _GTP_OPTION_BREAK if source is None and name == "gtp" else _OPTION_BREAK
+
+
 def _parse_options(spec: str, text: str, breaks: re.Pattern[str]) -> dict[str, str]:
     options: dict[str, str] = {}
-    for item in breaks.split(text) if text else []:
-        key, _, value = (part.strip() for part in item.partition("="))
-        if not key or not value:
-            raise ValueError(f"agent {spec!r}: write options as key=value,... and not {item!r}")
+    while text:
+        key, value, text = _take_option(spec, text, breaks)
         if key in options:
             raise ValueError(f"agent {spec!r}: give the option {key!r} only once")
         options[key] = value
     return options
+
+
+def _take_option(spec: str, text: str, breaks: re.Pattern[str]) -> tuple[str, str, str]:
+    """The first option's key and value, and the text of the others."""
+    if start := _JSON_OPTION.match(text):
+        advice = f"agent {spec!r}: write one JSON value after {start[1]}:=, such as [64, 64]"
+        try:
+            decoded, end = json.JSONDecoder().raw_decode(text, start.end())
+        except (ValueError, RecursionError):
+            raise ValueError(advice) from None
+        extra, _, rest = text[end:].partition(",")
+        if extra.strip():
+            raise ValueError(advice)
+        return start[1], JsonText(decoded), rest
+    item, *others = breaks.split(text, maxsplit=1)
+    key, _, value = (part.strip() for part in item.partition("="))
+    if not key or not value:
+        raise ValueError(f"agent {spec!r}: write options as key=value,... and not {item!r}")
+    return key, value, "".join(others)
+
+
+def _pop_label(spec: str, options: dict[str, str]) -> str:
+    label = options.pop("name", spec)
+    if not label or (isinstance(label, JsonText) and not isinstance(label.value, str)):
+        raise ValueError(f"agent {spec!r}: a name is text, and cannot be empty")
+    return str(label)
+
+
+def _survives_as_text(spec: Spec, key: str, value: Any) -> bool:
+    """Whether `key=value` is read back as `value`."""
+    if not isinstance(value, str):
+        return not isinstance(value, list | dict)
+    if not value or value != value.strip() or _option_break(spec.source, spec.name).search(value):
+        return False
+    # A built-in agent's parameters say which of them are text.
+    return spec.source is None or key == "name" or isinstance(_guess_type(value), str)
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)  # JSON has no dates
 
 
 def arguments_for(
@@ -131,15 +220,14 @@ def arguments_for(
     try:
         signature = inspect.signature(target)
     except ValueError:  # compiled extensions may have none
-        return {key: _guess_type(text) for key, text in options.items()} | objects
+        return {key: _value_of(text) for key, text in options.items()} | objects
     parameters = dict(list(signature.parameters.items())[len(given) :])
     takes_any = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
     arguments = {}
     for key, text in options.items():
         if key not in parameters and not takes_any:
             raise ValueError(f"unknown option {key!r}: use {', '.join([*parameters, 'name'])}")
-        is_text = key in parameters and _wants_text(parameters[key])
-        arguments[key] = text if is_text else _guess_type(text)
+        arguments[key] = _value_of(text, parameters.get(key))
     arguments |= objects
     try:
         signature.bind(*given, **arguments)
@@ -149,9 +237,12 @@ def arguments_for(
     return arguments
 
 
-def _wants_text(parameter: inspect.Parameter) -> bool:
-    texts = (str, str | None, "str", "str | None")
-    return parameter.annotation in texts or isinstance(parameter.default, str)
+def _value_of(text: str, parameter: inspect.Parameter | None = None) -> Any:
+    if parameter and parameter.annotation in (str, str | None, "str", "str | None"):
+        return None if isinstance(text, JsonText) and text.value is None else str(text)
+    if isinstance(text, JsonText):
+        return text.value
+    return text if parameter and isinstance(parameter.default, str) else _guess_type(text)
 
 
 def _guess_type(text: str) -> Any:

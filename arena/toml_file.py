@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ..agents.specs import with_options
 from ..envs.files import read_text
 
 MAX_BYTES = 2**20
@@ -67,6 +68,8 @@ def _spec(agent: Any, path: Path) -> str:
         raise ValueError(
             f"{path}: an agent is text or a table with a spec, not {reprlib.repr(agent)}"
         )
-    options = [f"{key}={value}" for key, value in agent.items() if key != "spec"]
-    joint = "," if "=" in agent["spec"] else ":"
-    return str(agent["spec"]) + joint * bool(options) + ",".join(options)
+    options = {key: value for key, value in agent.items() if key != "spec"}
+    try:
+        return with_options(agent["spec"], options)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None

@@ -57,6 +57,11 @@ def test_options_get_the_type_that_is_meant():
     assert (agent.number, agent.text, agent.flag) == (0.001, "007", False)
 
 
+def test_json_options_are_taken_exactly():
+    agent = make_agent('mine.py:Options:number=1, flag := [1, {"a": "b,c=2"}] ,text:=null')
+    assert (agent.number, agent.text, agent.flag) == (1, None, [1, {"a": "b,c=2"}])
+
+
 def test_a_function_gets_the_observation_dictionary():
     state = tictactoe_position(0, 1, 2)
     assert make_agent("mine.py:count_marks").act(state) == 1
@@ -92,6 +97,10 @@ def test_a_file_saved_on_windows():
         ("mcts:simulations=3", "unknown option 'simulations': use sims, seconds, c, reuse"),
         ("random:sims=3", "unknown option 'sims': use name"),
         ("mcts:300", "key=value"),
+        ("mcts:sims:=[1", "one JSON value after sims:="),
+        ("mcts:sims:=1 2", "one JSON value after sims:="),
+        ('mcts:sims:="5"', "sims must be a whole number"),
+        ("mlp:weights:=[1]", r"no weights file \[1\]"),
         ("mcts:sims=1,sims=2", "only once"),
         *(
             (f"mcts:sims={sims}", "sims must be a whole number")
