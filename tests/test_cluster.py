@@ -1,6 +1,8 @@
-"""A real two-node Ray cluster, in a network namespace that has nothing but loopback."""
+"""Real Ray clusters, each in a network namespace with no route out."""
 
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +12,10 @@ from pathlib import Path
 import pytest
 
 from helpers import ROOT, saved_games
+from jigo.agents.specs import arguments_for, parse_spec, with_options
 from jigo.agents.training.run_folder import load_checkpoint
+from jigo.arena.playing.bundle import Bundle
+from jigo.arena.playing.pool_worker import Ready
 
 AGENT = """
 import os, random, time
@@ -18,7 +23,7 @@ bias = int(open("weights.txt").read())
 def play(seen):
     import late
     if node := os.environ.get("RAY_RAYLET_PID"):
-        assert os.getcwd() != {home!r}, "the files should have travelled"
+        assert {home!r} not in (os.getcwd(), os.path.dirname(__file__)), "these should be copies"
         open(os.path.join({home!r}, "nodes", node), "w").close()
         time.sleep(0.01)
     legal = seen["action_mask"].nonzero()[0]
@@ -26,36 +31,67 @@ def play(seen):
 """
 
 
-def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
+def run_without_a_network(script):
     if not (shutil.which("ip") and shutil.which("unshare")) or subprocess.call(
         ["unshare", "-rn", "true"]
     ):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(
             "needs iproute2 and network namespaces"
         )
-    Path("nodes").mkdir()
-    Path("agent.py").write_text(AGENT.format(home=str(Path.cwd())))
-    Path("late.py").write_text("BIAS = 2")
-    Path("weights.txt").write_text("1")
+    namespace = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
     with tempfile.TemporaryDirectory() as sockets:  # Ray needs a short path
-        script = 'ip link set lo up && exec "$@"'
         done = subprocess.run(
-            [
-                "unshare",
-                "-rn",
-                "sh",
-                "-c",
-                script,
-                "-",
-                sys.executable,
-                ROOT / "tests/two_nodes.py",
-            ],
+            [*namespace, sys.executable, ROOT / "tests" / script],
             env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_TMPDIR": sockets},
             capture_output=True,
             text=True,
             timeout=400,
         )
     assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
+
+
+def test_a_local_cluster_stays_on_loopback_and_cleans_up_even_if_ray_was_imported_first():
+    seen = json.loads(run_without_a_network("local_ray.py"))
+    assert seen == {"node": "127.0.0.1", "unrouted": 0, "left": []}
+
+
+@pytest.mark.parametrize("folder", ["plain", "lr=0.1, seed 2", "12:30"])
+def test_the_paths_in_specs_name_the_copies_on_a_node(folder, monkeypatch):
+    home, node = Path("home", folder).absolute(), Path("node").absolute()
+    monkeypatch.setenv("HOME", str(home))
+    names = ["bot.py", "run/net.onnx", "run/net.onnx.data", "a b.cfg"]
+    (home / "run").mkdir(parents=True)
+    for name in names:
+        (home / name).write_text(name)
+    ready = Ready({"one": {str(home / name): "" for name in names}}, {})
+    bundle, copies = Bundle.of(ready, Path.cwd()), f"{node}{home}"
+    bundle.unpack(str(node))
+    assert [Path(copies, name).read_text() for name in names] == names
+
+    def moved(spec, **options):
+        return parse_spec(bundle.relocated(with_options(spec, options), str(node)))
+
+    user = moved(f"{home}/bot.py:Bot", a="~/a b.cfg", b=["~/run", 1], logs=str(home), c="bot.py")
+    assert user.source == f"{copies}/bot.py"
+    assert arguments_for(lambda **_: None, user.options, {}) == {
+        "a": f"{copies}/a b.cfg",
+        "b": [f"{copies}/run", 1],
+        "logs": str(home),
+        "c": "bot.py",
+    }
+    assert moved("mcts-value", net="~/bot.py:Net").options == {"net": f"{copies}/bot.py:Net"}
+    command = moved("gtp", cmd=f"/bin/go -c '{home}/a b.cfg' --net=~/run {{seed}}").options["cmd"]
+    words = ["/bin/go", "-c", f"{copies}/a b.cfg", f"--net={copies}/run", "{seed}"]
+    assert shlex.split(command) == words
+
+
+def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
+    Path("nodes").mkdir()
+    Path("agent.py").write_text(AGENT.format(home=str(Path.cwd())))
+    Path("late.py").write_text("BIAS = 2")
+    Path("weights.txt").write_text("1")
+    run_without_a_network("two_nodes.py")
     assert len(list(Path("nodes").iterdir())) == 3  # two, and then the one that --ray local starts
     assert not any(game["forfeit"] for game in saved_games("here"))
     assert saved_games("there") == saved_games("here")

@@ -5,44 +5,27 @@ import dataclasses
 import functools
 import logging
 import os
-import re
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from ...agents.nets.loading import NET_FILE
+from ...agents.processes import folder_for_sockets
 from ..schedule import Fixture
+from .bundle import Bundle
 from .pool_worker import Played, Ready
 from .referee import Job
-from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess, own_import_path
-
-MAX_LUGGAGE_BYTES = 2**30
-_LOOPBACK = "127.0.0.1"
-
-
-class Luggage(NamedTuple):
-    """What a node needs besides the job. All paths are absolute, on the caller's machine."""
-
-    version: str
-    home: str
-    directory: str
-    import_path: list[str]
-    files: dict[str, bytes]
+from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
 
 
 @contextlib.contextmanager
 def connected(address: str, cpus: int | None = None) -> Iterator[Any]:
     """Gives the `ray` module. "local" starts a cluster that only this machine can reach."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if address == "local":
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system: loopback
-        options |= {"include_dashboard": False, "_node_ip_address": _LOOPBACK, "num_cpus": cpus}
     try:
         import ray
     except ImportError:
@@ -53,9 +36,14 @@ def connected(address: str, cpus: int | None = None) -> Iterator[Any]:
         yield ray
         return
     _check_is_listening(address)
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            ray.init(address, **options)
+            if address == "local":
+                _start_on_loopback(ray, num_cpus=cpus, **options)
+            else:
+                ray.init(address, **options)
     except Exception as error:
         raise ValueError(f"cannot reach Ray at {address!r}: {error}") from None
     try:
@@ -69,10 +57,10 @@ def slots(
     address: str, count: int | None, job: Job, ready: Ready, directory: Path
 ) -> Iterator[list["RemoteSlot"]]:
     """`count` workers, or one for each core that the cluster has free."""
-    luggage = _pack(ready, directory)
+    bundle = Bundle.of(ready, directory)
     with connected(address, count) as ray:
         cores = max(int(ray.available_resources().get("CPU", 0)), 1)
-        shared = ray.put(job), ray.put(luggage)
+        shared = ray.put(job), ray.put(bundle)
         started = [RemoteSlot(ray, *shared) for _ in range(min(count or cores, cores))]
         try:
             yield started
@@ -81,66 +69,53 @@ def slots(
                 slot.end()
 
 
-def _pack(ready: Ready, directory: Path) -> Luggage:
-    """The files that the agents read, and the Python files beside those, for late imports."""
-    names = [name for hashes in (*ready.hashes.values(), ready.game_files) for name in hashes]
-    paths = {directory / name for name in names if not name.startswith("shipped:")}
-    folders = {path.parent for path in paths if path.suffix == ".py"}
-    paths |= {path for folder in folders for path in folder.glob("*.py") if path.is_file()}
-    # Programs are not sent, as they may need libraries that are not.
-    paths = {path for path in paths if path.suffix or not os.access(path, os.X_OK)}
-    if sum(path.stat().st_size for path in paths) > MAX_LUGGAGE_BYTES:
-        raise ValueError("the agents' files are over the limit of 1 GB for a cluster")
-    import_path = own_import_path()
-    files = {str(path): path.read_bytes() for path in paths}
-    return Luggage(metadata.version("jigo"), str(Path.home()), str(directory), import_path, files)
-
-
 class RemoteWorker:
     """A Ray actor: a worker whose files lie under a folder that stands in for the caller's root."""
 
-    def __init__(self, job: Job, luggage: Luggage) -> None:
-        self._job, self._luggage = job, luggage
+    def __init__(self, job: Job, bundle: Bundle) -> None:
+        self._job, self._bundle = job, bundle
         self._worker: WorkerProcess | None = None
         self._root = tempfile.TemporaryDirectory(prefix="jigo-")
+        self._playing = threading.Lock()
 
     def close(self) -> None:
-        if self._worker is not None:
-            self._worker.dismiss()
-            self._worker.end(GRACE_SECONDS)
-        self._root.cleanup()
+        """After Ctrl-C, this runs beside `play`, and ends it."""
+        if (worker := self._worker) is not None:
+            worker.dismiss()
+            worker.end(0 if self._playing.locked() else GRACE_SECONDS)
+        with self._playing:
+            self._root.cleanup()
 
     def play(self, batch: list[Fixture]) -> Played | Exception:
-        try:
-            self._worker = self._worker or self._start()
-            return self._worker.play(batch)
-        except (RuntimeError, ValueError, OSError) as error:
-            self._worker = None
-            return error
+        with self._playing:
+            try:
+                self._worker = self._worker or self._start()
+                return self._worker.play(batch)
+            except (RuntimeError, ValueError, OSError) as error:
+                self._worker = None
+                return error
 
     def _start(self) -> WorkerProcess:
-        luggage = self._luggage
-        if (version := metadata.version("jigo")) != luggage.version:
-            raise RuntimeError(f"a node has Jigo {version}, and this machine {luggage.version}")
-        root = self._root.name
-        Path(root + luggage.directory).mkdir(parents=True, exist_ok=True)
-        for name, content in luggage.files.items():
-            Path(root + name).parent.mkdir(parents=True, exist_ok=True)
-            Path(root + name).write_bytes(content)
+        bundle, root = self._bundle, self._root.name
+        if (version := metadata.version("jigo")) != bundle.version:
+            raise RuntimeError(f"a node has Jigo {version}, and this machine {bundle.version}")
+        bundle.unpack(root)
         entrants = {
-            label: _moved(entrant, luggage, root) if isinstance(entrant, str) else entrant
+            label: bundle.relocated(entrant, root) if isinstance(entrant, str) else entrant
             for label, entrant in self._job.entrants.items()
         }
-        import_path = [*(root + folder for folder in luggage.import_path), *sys.path]
+        import_path = [*(root + folder for folder in bundle.import_path), *sys.path]
         job = dataclasses.replace(self._job, entrants=entrants)
-        return WorkerProcess(job, Path(root + luggage.directory), import_path)
+        return WorkerProcess(job, Path(root + bundle.directory), import_path)
 
 
 class RemoteSlot:
-    def __init__(self, ray: Any, job: Any, luggage: Any) -> None:
+    def __init__(self, ray: Any, job: Any, bundle: Any) -> None:
         self._ray = ray
-        actors = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(RemoteWorker)
-        self._start = functools.partial(actors.remote, job, luggage)
+        actors = ray.remote(num_cpus=1, max_concurrency=2, scheduling_strategy="SPREAD")(
+            RemoteWorker
+        )
+        self._start = functools.partial(actors.remote, job, bundle)
         self._actor: Any = None
 
     def submit(self, batch: list[Fixture]) -> Future[Played]:
@@ -160,9 +135,9 @@ class RemoteSlot:
         return played
 
     def end(self) -> None:
-        if self._actor is not None:
-            self._ray.wait([self._actor.close.remote()], timeout=GRACE_SECONDS)
-            self._ray.kill(self._actor)
+        if (actor := self._actor) is not None:  # `relay` may drop it meanwhile
+            self._ray.wait([actor.close.remote()], timeout=GRACE_SECONDS)
+            self._ray.kill(actor)
 
 
 class RemoteExecutor(Executor):
@@ -180,16 +155,23 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
 
 
-def _moved(spec: str, luggage: Luggage, root: str) -> str:
-    """The spec, with absolute paths of files that were sent pointing at the copies."""
+def _start_on_loopback(ray: Any, **options: Any) -> None:
+    """Ray has no options for this, so two of its settings are replaced while it starts."""
+    from unittest.mock import patch
 
-    def move(match: re.Match[str]) -> str:
-        path = os.path.normpath(match[0].replace("~", luggage.home, match[0][0] == "~"))
-        is_sent = path in luggage.files or f"{path}/{NET_FILE}" in luggage.files
-        return root + path if is_sent else match[0]
-
-    words = re.sub(r"(?<=[\s=])[/~][^\s:,]+", move, spec)  # in an engine's command line
-    return re.sub(r"(?:^|(?<==))[/~][^:,]+", move, words)
+    environment = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this means loopback
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", folder_for_sockets()),
+    }
+    with (
+        patch.dict(os.environ, environment),
+        # This process read the first variable when it imported Ray.
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with no dashboard and no usage statistics, this server asks for cloud metadata.
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        ray.init("local", include_dashboard=False, **options)
 
 
 def _check_is_listening(address: str) -> None:

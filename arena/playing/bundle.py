@@ -1,0 +1,88 @@
+"""The agents' files, as they are sent to the nodes of a cluster.
+
+Ray's own `working_dir` holds one folder of at most 512 MB, and only `ray.init` can upload it. These
+files may lie anywhere and have 1 GB, and the caller may have connected to Ray already.
+"""
+
+import os
+import shlex
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
+
+from ...agents.nets.loading import NET_FILE
+from ...agents.specs import JsonText, format_spec, parse_spec
+from .pool_worker import Ready
+from .worker_process import own_import_path
+
+MAX_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """All paths are absolute, on the caller's machine. On a node, `root` stands in for its "/"."""
+
+    version: str
+    home: str
+    directory: str
+    import_path: list[str]
+    files: dict[str, bytes]
+
+    @classmethod
+    def of(cls, ready: Ready, directory: Path) -> Self:
+        """The files that the agents read, and the Python files beside those, for late imports."""
+        names = [name for hashes in (*ready.hashes.values(), ready.game_files) for name in hashes]
+        paths = {directory / name for name in names if not name.startswith("shipped:")}
+        folders = {path.parent for path in paths if path.suffix == ".py"}
+        paths |= {path for folder in folders for path in folder.glob("*.py") if path.is_file()}
+        # Programs are not sent, as they may need libraries that are not.
+        paths = {path for path in paths if path.suffix or not os.access(path, os.X_OK)}
+        if sum(path.stat().st_size for path in paths) > MAX_BYTES:
+            raise ValueError("the agents' files are over the limit of 1 GB for a cluster")
+        files = {str(path): path.read_bytes() for path in paths}
+        version = metadata.version("jigo")
+        return cls(version, str(Path.home()), str(directory), own_import_path(), files)
+
+    def unpack(self, root: str) -> None:
+        Path(root + self.directory).mkdir(parents=True, exist_ok=True)
+        for name, content in self.files.items():
+            Path(root + name).parent.mkdir(parents=True, exist_ok=True)
+            Path(root + name).write_bytes(content)
+
+    def relocated(self, spec: str, root: str) -> str:
+        """The spec, naming the copies under `root` in place of the files that were sent."""
+        parsed = parse_spec(spec)
+        options = dict(parsed.options)
+        for key, text in parsed.options.items():
+            value = text.value if isinstance(text, JsonText) else text
+            if (parsed.source, parsed.name, key) == (None, "gtp", "cmd"):
+                moved = shlex.join(self._move_argument(word, root) for word in shlex.split(text))
+            else:
+                moved = self._move_value(value, root)
+            if moved != value:
+                options[key] = JsonText(moved)
+        source = parsed.source and self._move_path(parsed.source, root)
+        return format_spec(replace(parsed, source=source, options=options))
+
+    def _move_argument(self, word: str, root: str) -> str:
+        flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+        return flag + equals + self._move_path(value, root)
+
+    def _move_value(self, value: Any, root: str) -> Any:
+        if isinstance(value, list):
+            return [self._move_value(item, root) for item in value]
+        if isinstance(value, dict):
+            return {key: self._move_value(item, root) for key, item in value.items()}
+        if not isinstance(value, str):
+            return value
+        file, colon, name = value.rpartition(":")
+        if file.lower().endswith(".py"):  # a net, as file.py:Name
+            return self._move_path(file, root) + colon + name
+        return self._move_path(value, root)
+
+    def _move_path(self, text: str, root: str) -> str:
+        """A relative path stays as it is, since the worker starts in the copy of `directory`."""
+        path = os.path.normpath(self.home + text[1:] if text.startswith("~/") else text)
+        is_sent = path in self.files or f"{path}/{NET_FILE}" in self.files
+        return root + path if is_sent else text
