@@ -2,7 +2,10 @@
 
 import contextlib
 import json
+import sys
+import warnings
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,7 @@ from .parsers import run_parser
 from .reports import terminal
 from .results import Results
 from .run_folder import RunFolder, new_run_folder
+from .text import printable
 from .toml_file import read_flags
 from .tournament import Interrupted, read_results, run_tournament
 
@@ -31,6 +35,17 @@ _PASSED_ON = (
 )
 
 
+@contextlib.contextmanager
+def _one_line_warnings() -> Iterator[None]:
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        print(printable(f"warning: {message}"), file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
+
+
+@_one_line_warnings()
 def run(options: Namespace) -> None:
     directory = Path.cwd()
     if options.file is not None:
@@ -45,6 +60,7 @@ def run(options: Namespace) -> None:
     _show(results, options.json)
 
 
+@_one_line_warnings()
 def report(options: Namespace) -> None:
     from .reports.exports import export
 

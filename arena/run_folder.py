@@ -4,13 +4,15 @@ import itertools
 import json
 import platform
 import time
+import warnings
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from ..envs.checks import finite_number, whole_number
 from ..envs.files import read_text, write_whole
-from .records import GameRecord, Lines, parse_record
+from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, parse_record
 from .results import Results, Times
 from .settings import Settings
 
@@ -23,12 +25,37 @@ _MAX_SETTINGS_BYTES = 64 * 2**20
 _PACKAGES = ("jigo", "numpy", "numba", "onnxruntime", "torch", "stable-baselines3", "open-spiel")
 
 
+class _LenientLines(Lines[Item]):
+    """For the files that hold no games: a damaged line is not worth losing the run for."""
+
+    def read(self) -> Iterator[Item]:
+        self._whole_bytes, self._lacks_newline = 0, False
+        if not self._path.exists():
+            return
+        damaged = []
+        with self._path.open("rb") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+                try:
+                    if line.strip():
+                        yield self._parsed(json.loads(line), number)
+                except (ValueError, RecursionError):
+                    if not line.endswith(b"\n") and not file.peek(1):
+                        break  # torn by a crash, or still being written
+                    damaged.append(number)
+                self._whole_bytes += len(line)
+                self._lacks_newline = not line.endswith(b"\n")
+        if damaged:
+            first, *others = damaged
+            more = f" and {len(others):,} more" if others else ""
+            warnings.warn(f"{self._path}: left out the damaged line {first}{more}", stacklevel=2)
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.games = Lines(path / GAMES_FILE, parse_record)
-        self.times = Lines(path / TIMES_FILE, _parse_times)
-        self._history = Lines(path / HISTORY_FILE, _parse_entry)
+        self.times = _LenientLines(path / TIMES_FILE, _parse_times)
+        self._history = _LenientLines(path / HISTORY_FILE, _parse_entry)
 
     def read_settings(self) -> Settings:
         path = self.path / SETTINGS_FILE
@@ -99,7 +126,10 @@ def new_run_folder(prefix: str = "") -> Path:
 
 
 def _parse_times(fields: Any) -> Times:
-    return {name: (int(moves), float(seconds)) for name, (moves, seconds) in fields.items()}
+    return {
+        name: (whole_number("moves", moves, 0, 2**63), finite_number("seconds", seconds, 0))
+        for name, (moves, seconds) in fields.items()
+    }
 
 
 def _parse_entry(fields: Any) -> dict[str, Any]:
