@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .adapters.open_spiel import OpenSpielAgent
-from .adapters.policies import OnnxAgent, Sb3Agent
+from .adapters.policies import OnnxAgent
+from .adapters.sb3 import Sb3Agent
 from .agent import Agent
 from .gtp.agent import GnuGoAgent, GtpAgent
 from .levels import LEVELS

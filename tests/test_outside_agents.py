@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -11,9 +12,11 @@ import pettingzoo
 import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import FlattenObservation, TransformObservation
 from pettingzoo.test import api_test
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import DQN, PPO
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO, SAC
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from helpers import ROOT, Nim, play_game, seeded, tictactoe_position
 from jigo.agents import make_agent
@@ -29,15 +32,29 @@ ConnectFour, ConnectFourState = (
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "layout"), [(MaskablePPO, "dict"), (PPO, "flat"), (DQN, "channels_first")]
+    ("algorithm", "layout"),
+    [
+        (MaskablePPO, "dict"),
+        (PPO, "flat"),
+        (DQN, "channels_first"),
+        (QRDQN, "dict"),
+        (ARS, "flat"),
+        (TRPO, "flat"),
+        (PPO, "FlattenObservation"),
+    ],
 )
 def test_an_sb3_checkpoint_plays_what_its_model_predicts(algorithm, layout):
-    env = gymnasium.make("jigo/TicTacToe-v0", observation=layout, seat=1)
-    model = algorithm("MultiInputPolicy" if layout == "dict" else "MlpPolicy", env, seed=0)
+    is_wrapped = layout == "FlattenObservation"
+    env = gymnasium.make("jigo/TicTacToe-v0", observation="dict" if is_wrapped else layout, seat=1)
+    wrapped = FlattenObservation(env) if is_wrapped else env
+    policy = "MultiInputPolicy" if layout == "dict" else "MlpPolicy"
+    model = algorithm(
+        policy, wrapped, seed=0, **({"zero_policy": False} if algorithm is ARS else {})
+    )
     model.save("model")
     agent, compared = seeded("sb3:path=model", TicTacToe()), 0
     for seed in range(20):
-        observation, _ = env.reset(seed=seed)
+        observation, _ = wrapped.reset(seed=seed)
         masks = {"action_masks": env.action_masks()} if algorithm is MaskablePPO else {}
         predicted = model.predict(observation, deterministic=True, **masks)[0]
         assert env.action_masks()[agent.act(env.game_state)]
@@ -47,6 +64,54 @@ def test_an_sb3_checkpoint_plays_what_its_model_predicts(algorithm, layout):
     assert compared > 10
     with pytest.raises(ValueError, match="takes observations of shape"):
         seeded("sb3:path=model.zip", Go(5))
+
+
+@pytest.mark.filterwarnings("ignore:.*illegal")
+@pytest.mark.parametrize("layout", ["dict", "flat"])
+def test_an_sb3_model_sees_observations_as_vecnormalize_gave_them(layout):
+    env = gymnasium.make("jigo/TicTacToe-v0", observation=layout, seat=1)
+    normalised = VecNormalize(DummyVecEnv([lambda: env]))
+    policy = "MultiInputPolicy" if layout == "dict" else "MlpPolicy"
+    model = MaskablePPO(policy, normalised, n_steps=64, n_epochs=1, seed=0).learn(64)
+    model.save("model")
+    normalised.save("statistics.pkl")
+    with pytest.warns(UserWarning, match="trained under VecNormalize.*vecnormalize=FILE"):
+        raw = seeded("sb3:path=model", TicTacToe())
+    agent, moves = seeded("sb3:path=model,vecnormalize=statistics.pkl", TicTacToe()), []
+    for seed in range(30):
+        observation = normalised.normalize_obs(env.reset(seed=seed)[0])
+        predicted, _ = model.predict(
+            observation, deterministic=True, action_masks=env.action_masks()
+        )
+        assert agent.act(env.game_state) == predicted
+        moves.append(raw.act(env.game_state) == predicted)
+    assert not all(moves)
+
+    other = gymnasium.make("jigo/Go-v0", board_size=3, observation=layout)
+    VecNormalize(DummyVecEnv([lambda: other])).save("other.pkl")
+    Path("list.pkl").write_bytes(pickle.dumps([]))
+    for name, message in (
+        ("other.pkl", "for other observations"),
+        ("list.pkl", "not written by VecNormalize.save"),
+        ("model.zip", "loading model.zip raised"),
+        ("absent.pkl", "there is no .*absent.pkl"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            make_agent(f"sb3:path=model,vecnormalize={name}")
+
+
+def test_sb3_models_that_cannot_play_are_refused_with_the_reason():
+    env = gymnasium.make("jigo/TicTacToe-v0")
+    renamed = gymnasium.spaces.Dict(board=env.observation_space["observation"])
+    for model, message in (
+        (RecurrentPPO("MultiInputLstmPolicy", env), "RecurrentPPO"),
+        (SAC("MlpPolicy", "Pendulum-v1", buffer_size=1), "actions are Box"),
+        (PPO("MlpPolicy", "FrozenLake-v1"), "observations are Discrete"),
+        (PPO("MultiInputPolicy", TransformObservation(env, dict, renamed)), "'board'"),
+    ):
+        model.save("model")
+        with pytest.raises(ValueError, match=message):
+            make_agent("sb3:path=model")
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -82,6 +147,17 @@ def test_openspiel_beats_random_and_repeats_itself(game):
     games = [play_game(game, agents, seed) for seed in (0, 0, 1, 2, 3)]
     assert games[0].moves == games[1].moves
     assert sum(state.outcome.winner == 0 for state in games) >= 4
+
+
+@pytest.mark.parametrize("setup", [{"black": [12]}, {"empty": [0]}, {"to_play": 0}], ids=str)
+def test_openspiel_refuses_a_position_that_moves_alone_did_not_make(setup):
+    state = replay(Go(5), [0])
+    agent = seeded("openspiel:sims=2", state.game)
+    state.set_up(to_play=1)  # which changes nothing
+    assert state.legal_mask()[agent.act(state)]
+    state.set_up(**setup)
+    with pytest.raises(ValueError, match="setup stones"):
+        agent.act(state)
 
 
 @pytest.mark.parametrize("game", [TicTacToe(), Go(4), ConnectFour()], ids=str)

@@ -5,6 +5,8 @@ from typing import Any
 from ...envs import Game, Go, State, TicTacToe
 from ...envs.checks import finite_number, true_or_false, whole_number
 from ...envs.game import legal_actions
+from ...envs.go import GoState
+from ...envs.go.game import Setup, steps_of
 from ..agent import check_not_over
 
 _MEMORY_MB = 1000
@@ -38,6 +40,8 @@ class OpenSpielAgent:
 
     def act(self, state: State) -> int:
         check_not_over(state)
+        if isinstance(state, GoState) and _was_set_up(state):
+            raise ValueError("openspiel cannot play with setup stones, or after a move out of turn")
         if self._game is None:
             self.reset(getattr(state, "game", None) or TicTacToe())
         theirs, legal = self._game.new_initial_state(), legal_actions(state)
@@ -55,3 +59,14 @@ class OpenSpielAgent:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_game": None, "_bot": None}
+
+
+def _was_set_up(state: GoState) -> bool:
+    """OpenSpiel reaches a position only by moves that alternate."""
+    moves = 0
+    for step in steps_of(state):
+        if not isinstance(step, Setup):
+            moves += 1
+        elif step.black or step.white or step.empty or step.to_play != moves % 2:
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""Trained policies as agents: `sb3` for Stable-Baselines3 checkpoints, and `onnx`."""
+"""Trained policies as agents, and the `onnx` agent."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -8,15 +8,10 @@ import numpy as np
 
 from ...envs import Game, State
 from ...envs.checks import true_or_false
-from ...envs.game import observation_dict
 from ...envs.structs import Array
 from ..agent import check_not_over
 from ..nets.onnx_net import OnnxModel
 from ..nets.views import observation_views
-from ..user_agents import blamed_on
-from ..weight_files import check_size
-
-MAX_BYTES = 1024 * 2**20
 
 
 class PolicyAgent(ABC):
@@ -59,50 +54,13 @@ class OnnxAgent(PolicyAgent):
         shapes = [tuple(one.shape[1:]) for one in self._model.inputs]
         mask = np.asarray(state.legal_mask())
         batches = [
-            mask if len(shapes) == 2 and shape == mask.shape else _laid_out(state, shape)
+            mask if len(shapes) == 2 and shape == mask.shape else laid_out(state, shape)
             for shape in shapes
         ]
         return self._model(*(batch[None] for batch in batches))
 
 
-class Sb3Agent(PolicyAgent):
-    """PPO, A2C, DQN or MaskablePPO. Loading a checkpoint runs code in it, as SB3 uses pickles."""
-
-    def __init__(self, path: str, deterministic: bool = True) -> None:
-        super().__init__(deterministic)
-        file = Path(path).expanduser()
-        file = file if file.exists() else Path(f"{file}.zip")  # SB3 adds it when saving
-        check_size(file, MAX_BYTES)
-        try:
-            from stable_baselines3.common.save_util import load_from_zip_file
-        except ImportError:
-            raise ValueError("it needs SB3: pip install sb3-contrib") from None
-        with blamed_on(f"loading {file}"):
-            data: Any
-            data, weights, _ = load_from_zip_file(file, device="cpu")
-            spaces, options = (
-                (data["observation_space"], data["action_space"]),
-                data["policy_kwargs"],
-            )
-            self._policy = data["policy_class"](*spaces, lambda _: 0.0, **options)
-            self._policy.load_state_dict(weights["policy"])
-        self._policy.set_training_mode(False)
-        self._policy.requires_grad_(False)
-
-    def _scores(self, state: State) -> list[Array]:
-        policy, seen = self._policy, dict(observation_dict(state, state.to_play))
-        space = policy.observation_space
-        if hasattr(space, "spaces"):
-            seen["observation"] = _laid_out(state, space["observation"].shape)
-            batch = policy.obs_to_tensor({key: seen[key] for key in space.spaces})[0]
-        else:
-            batch = policy.obs_to_tensor(_laid_out(state, space.shape))[0]
-        if hasattr(policy, "q_net"):
-            return [policy.q_net(batch).numpy()]
-        return [policy.get_distribution(batch).distribution.logits.numpy()]
-
-
-def _laid_out(state: State, shape: tuple[Any, ...]) -> Array:
+def laid_out(state: State, shape: tuple[Any, ...]) -> Array:
     """The observation as it is, channels first or flat: whichever has `shape`."""
     views = observation_views(state)
     for view in views:
