@@ -3,9 +3,11 @@
 import http.client
 import json
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
+from socket import create_server
 
 import psutil
 import pytest
@@ -89,6 +91,47 @@ def moves_of(page):
     """Once the page has nothing more to do."""
     wait_until(lambda: page.evaluate("!activity"))
     return page.evaluate("match.position.moves")
+
+
+@pytest.mark.usefixtures("server")  # which has compiled everything
+@pytest.mark.parametrize("ending", ["plays", "fails", "interrupted"])
+def test_the_page_says_that_the_server_is_starting(visit, ending):
+    Path("slow.py").write_text(
+        "import os, time\n"
+        "open('importing', 'w').close()\n"
+        "while not os.path.exists('go on'): time.sleep(0.01)\n"
+        f"assert {ending == 'plays'}, 'no weights'\n"
+        "def play(seen): return seen['action_mask'].argmax()"
+    )
+    with create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen(
+        [sys.executable, "-m", "arena", "serve", f"--port={port}", "--agents", "slow.py:play"],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            wait_until(Path("importing").exists)
+            page = visit(f"127.0.0.1:{port}")
+            expect(page.locator("#starting")).to_contain_text("The server is starting")
+            page.keyboard.press("u")
+            if ending == "interrupted":
+                process.send_signal(signal.SIGINT)
+            else:
+                Path("go on").touch()
+            if ending == "plays":
+                expect(page.locator("#matchup")).to_contain_text("against slow.py:play")
+                process.send_signal(signal.SIGINT)
+            else:
+                expect(page.locator("#problem")).to_contain_text("The server did not start")
+            expect(page.locator("#starting")).to_be_hidden()
+            complaint = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert process.returncode == {"plays": 0, "fails": 2, "interrupted": 130}[ending]
+    assert "Traceback" not in complaint
+    assert ("no weights" in complaint) == (ending == "fails")
 
 
 def test_a_whole_game_of_go(server, visit):

@@ -3,7 +3,9 @@
 import contextlib
 import importlib.util
 import socket
+import sys
 from argparse import Namespace
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from ...agents import make_agent
 from ...agents.levels import LEVELS
@@ -33,24 +35,38 @@ def serve(options: Namespace) -> None:
         )
     import uvicorn
 
-    from .server import Options, make_app
+    from .server import Menus, Options, make_app
 
     named = label_agents(options.agents or [])
-    with _listening(options.host, port) as listener:
-        with on_first_compile(announce_compiling):
-            menus = _menus(named)
-        app = make_app(Options(options.host, seconds, searches, named, menus))
+    menus = Future[Menus | None]()
+    app = make_app(Options(options.host, seconds, searches, named, menus))
+    limits = {"ws_max_size": 2 * MAX_MESSAGE_BYTES, "timeout_graceful_shutdown": 2}
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", server_header=False, **limits))  # type: ignore[arg-type]
+    # The main thread builds the agents, so that Ctrl-C can interrupt that.
+    with _listening(options.host, port) as listener, ThreadPoolExecutor(1) as thread:
         host = f"[{options.host}]" if ":" in options.host else options.host
-        print(f"Play at http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
-        limits = {"ws_max_size": 2 * MAX_MESSAGE_BYTES, "timeout_graceful_shutdown": 2}
-        config = uvicorn.Config(app, log_level="error", server_header=False, **limits)  # type: ignore[arg-type]
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        address = f"http://{host}:{listener.getsockname()[1]}/"
+        serving = thread.submit(server.run, [listener])
+        try:
+            with on_first_compile(lambda: _announce_starting(address)):
+                menus.set_result(_menus(named))
+            with contextlib.suppress(KeyboardInterrupt):
+                print(f"Play at {address} (Ctrl-C stops)", flush=True)
+                serving.result()
+        finally:
+            if not menus.done():
+                menus.set_result(None)
+            server.should_exit = True
 
 
 def export(options: Namespace) -> None:
     write_whole(options.file.expanduser(), mlp_page(options.weights).encode())
     print(printable(f"Open {options.file} in a browser. It needs no network."))
+
+
+def _announce_starting(address: str) -> None:
+    print(f"Starting at {address}", file=sys.stderr)
+    announce_compiling()
 
 
 def _listening(host: str, port: int) -> socket.socket:
@@ -65,11 +81,12 @@ def _menus(named: dict[str, str]) -> dict[str, list[str]]:
     """Every agent tries every game, which also compiles it before a person has to wait for it."""
     built_in = {"tictactoe": ["random", "minimax", "mlp", *_SEARCHES]}
     menus = {name: built_in.get(name, ["random", *LEVELS, *_SEARCHES]) for name in _GAMES}
+    agents = {label: make_agent(spec) for label, spec in named.items()}  # to refuse one early
     for name in ("tictactoe", "go9"):
         for spec in menus[name]:
             make_agent(spec).reset(_GAMES[name], 0)
     for label, spec in named.items():
-        agent, refusals = make_agent(spec), []
+        agent, refusals = agents[label], []
         for name, game in _GAMES.items():
             try:
                 reset_or_refuse(agent, spec, game, 0)

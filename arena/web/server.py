@@ -6,6 +6,7 @@ import ipaddress
 import queue
 import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -43,6 +44,7 @@ _HEADERS = {
 }
 
 Endpoint = Callable[[Request], Awaitable[Response]]
+Menus = dict[str, list[str]]  # the agents on offer, by game: "tictactoe", or "go" and a size
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,22 @@ class Options:
     max_seconds: float
     searches: int
     named_agents: dict[str, str]  # specs by label
-    menus: dict[str, list[str]]  # the agents on offer, by game: "tictactoe", or "go" and a size
+    menus: Future[Menus | None]  # done once the agents are ready, with None if they never will be
 
 
 def make_app(options: Options) -> Starlette:
     turns, connections = threading.Semaphore(options.searches), set[WebSocket]()
 
+    async def menus_when_ready() -> Menus | None:
+        # Shielded, so that a request that is cancelled cannot cancel the start.
+        return await asyncio.shield(asyncio.wrap_future(options.menus))
+
+    async def agents(_: Request) -> Response:
+        menus = await menus_when_ready()
+        return JSONResponse(menus) if menus else JSONResponse({"message": "it did not start"}, 503)
+
     async def worker(socket: WebSocket) -> None:
-        if len(connections) >= MAX_CONNECTIONS:
+        if await menus_when_ready() is None or len(connections) >= MAX_CONNECTIONS:
             return await socket.close(1013)
         connections.add(socket)
         try:
@@ -75,12 +85,10 @@ def make_app(options: Options) -> Starlette:
         )
         for path, (name, kind) in _FILES.items()
     }
-    pages |= {
-        "/mlp": HTMLResponse(mlp_page(), 200, _HEADERS),
-        "/api/agents": JSONResponse(options.menus),
-    }
+    pages["/mlp"] = HTMLResponse(mlp_page(), 200, _HEADERS)
     routes = [
         *(Route(path, page, methods=["GET"]) for path, page in pages.items()),
+        Route("/api/agents", agents, methods=["GET"]),
         Route("/api/position", of_json(positions.describe_position), methods=["POST"]),
         Route("/api/to-sgf", of_json(positions.position_as_sgf), methods=["POST"]),
         Route("/api/from-sgf", _api(positions.position_from_sgf, MAX_SGF_BYTES), methods=["POST"]),

@@ -206,7 +206,14 @@ document.addEventListener("keydown", (event) => {
 });
 
 (async () => {
-  menus = await (await fetch("api/agents")).json();
+  const response = await fetch("api/agents").catch(() => null); // it answers once the server is ready
+  byId("starting").hidden = true;
+  if (!response?.ok) {
+    byId("problem").textContent = "The server did not start. Its terminal says why.";
+    return;
+  }
+  menus = await response.json();
+  byId("new-game").inert = false;
   fillForm();
   const kept = JSON.parse(sessionStorage.getItem("match"));
   if (kept) {
