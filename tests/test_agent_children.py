@@ -83,9 +83,7 @@ def test_the_cap_counts_an_agents_children_and_their_shared_memory_once():
     wait_until(lambda: all(map(is_gone, hoarders)), 10)
 
 
-@pytest.mark.parametrize(
-    ("name", "length"), [("SIGINT", 1), ("SIGKILL", 1), ("SIGTERM", 200)]
-)
+@pytest.mark.parametrize(("name", "length"), [("SIGINT", 1), ("SIGKILL", 1), ("SIGTERM", 200)])
 def test_a_stopped_run_leaves_no_temporary_files_however_long_tmpdir_is(name, length, short_folder):
     temporary = short_folder / ("t" * length)
     temporary.mkdir()

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import importlib
 import io
 import os
 import pickle
@@ -19,16 +20,21 @@ from ...envs.kernels import on_first_compile
 from ..fingerprints import files_read
 from .building import Entrant, build_agent, load_rules
 from .players import CHANGED_STATE, Fault, LocalPlayer
-from .seeding import GlobalGenerators
+from .seeding import has_torch, seed_generators
 
 SHOW_STACK = getattr(signal, "SIGUSR1", None)
 COMPILING = "compiling"
+
+
+class UnseededTorch(Exception):
+    """The answer of an agent that has imported torch itself, and may have drawn from it."""
 
 
 def main(
     requests: Connection,
     output: Connection,
     group: int | None,
+    uses_torch: bool,
     label: str,
     entrant: Entrant,
     packed_game: bytes,
@@ -41,7 +47,10 @@ def main(
     if group is not None:
         os.setpgid(0, group)
     _redirect_output(output)
-    generators = GlobalGenerators(seed)
+    if uses_torch:
+        with contextlib.suppress(ImportError):  # the agent's own import will say so
+            importlib.import_module("torch")
+    seed_generators(seed)
     pid = os.getpid()
 
     def announce_compiling() -> None:
@@ -51,7 +60,7 @@ def main(
     def answer(reply: object, error: object = None) -> None:
         if os.getpid() != pid:  # a fork of the agent's, whose answer would be taken for the next
             os._exit(_exit_code(error or reply))
-        requests.send(reply)
+        requests.send(UnseededTorch() if has_torch() and not uses_torch else reply)
 
     try:
         with on_first_compile(announce_compiling):
@@ -69,7 +78,7 @@ def main(
             request, reply = requests.recv(), None
             try:
                 if isinstance(request, int):
-                    generators.seed(request)
+                    seed_generators(request)
                     player.reset(request)
                 else:
                     kept, moves = request

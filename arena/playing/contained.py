@@ -15,6 +15,7 @@ from typing import Any, Self
 import psutil
 
 from ...agents.processes import ProcessGroup
+from ...agents.specs import parse_spec
 from ...envs import State
 from . import agent_process
 from .building import Entrant
@@ -57,6 +58,8 @@ class ContainedPlayer:
         self._move_seconds = limits.move_seconds or math.inf
         self._is_running, self._start_seconds = False, 0.0
         self._moves: list[int] = []  # those that the process knows of
+        self._asked: list[tuple[Any, float]] = []  # this game's requests, and their time limits
+        self._uses_torch = isinstance(entrant, str) and parse_spec(entrant).name == "sb3"
         try:
             self.files_read: set[str] = self._start()
         except Fault as fault:
@@ -64,19 +67,16 @@ class ContainedPlayer:
 
     def reset(self, seed: int) -> None:
         if not self._is_running:
-            try:
-                self._start()
-            except ValueError as error:
-                raise Fault(CRASH, f"it could not start again: {error}") from None
-        self._shown = 0
+            self._restart()
+        self._shown, self._moves, self._asked = 0, [], []
         # An agent without `reset` is built again, so that much time is allowed.
-        self._ask(seed, self._move_seconds + 2 * self._start_seconds)
+        self._ask_in_game(seed, self._move_seconds + 2 * self._start_seconds)
 
     def act(self, state: State) -> int:
         moves, known = list(state.moves), len(self._moves)
         known = known if moves[:known] == self._moves else 0
         self._moves = moves
-        action: int = self._ask((known, moves[known:]), self._move_seconds)
+        action: int = self._ask_in_game((known, moves[known:]), self._move_seconds)
         return action
 
     def close(self, grace_seconds: float = 1.0) -> None:
@@ -98,26 +98,41 @@ class ContainedPlayer:
         self._requests, their_requests = context.Pipe()
         self._output, their_output = context.Pipe(duplex=False)
         self._group = ProcessGroup()
-        arguments = their_requests, their_output, self._group.id, *self._recipe
+        arguments = their_requests, their_output, self._group.id, self._uses_torch, *self._recipe
         self._process = context.Process(target=agent_process.main, args=arguments)
         self._process.start()
         self._cap = MemoryCap(self._process.pid, self._group.id, self._limits.mebibytes)
         their_requests.close()
         their_output.close()
         self._is_running, self._shown, self._next_weighing = True, 0, 0.0
-        self._moves = []
         started = time.monotonic()
         try:
             reply = self._ask(None, self._move_seconds + START_SECONDS)
             if reply == agent_process.COMPILING:
                 self._on_compile()
                 reply = self._ask(None, self._move_seconds + 10 * START_SECONDS)
+        except agent_process.UnseededTorch:
+            return self._start()
         except BaseException:
             self.close(0)
             raise
         self._start_seconds = time.monotonic() - started
         files: set[str] = reply
         return files
+
+    def _restart(self) -> None:
+        try:
+            self._start()
+        except ValueError as error:
+            raise Fault(CRASH, f"it could not start again: {error}") from None
+
+    def _ask_in_game(self, request: Any, seconds: float) -> Any:
+        self._asked.append((request, seconds))
+        try:
+            return self._ask(request, seconds)
+        except agent_process.UnseededTorch:
+            self._restart()
+            return [self._ask(*asked) for asked in self._asked][-1]
 
     def _ask(self, request: Any, seconds: float) -> Any:
         self._printed, self._last_output = 0, b""
@@ -129,6 +144,9 @@ class ContainedPlayer:
             raise self._crashed() from None
         if isinstance(reply, Fault) and reply.reason == MEMORY:
             self.close(0)  # it may still hold the memory
+        if isinstance(reply, agent_process.UnseededTorch):
+            self.close(0)
+            self._uses_torch = True  # so the next process imports and seeds it first
         if isinstance(reply, Exception):
             raise reply
         return reply
