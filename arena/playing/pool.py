@@ -15,6 +15,7 @@ from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
 
 MAX_ATTEMPTS = 4  # at one game
 _LARGEST_BATCH = 2048
+_WAKE_SECONDS = 0.5  # a Ctrl-C that comes just as a wait begins is heard only when it ends
 
 
 class Slot(Protocol):
@@ -72,7 +73,7 @@ def play_all(slots: Sequence[Slot], fixtures: Iterable[Fixture]) -> Iterator[Pla
         if not waiting and not any(batch for _, batch in busy.values()):
             return
         finished = []
-        for future in wait(busy, return_when=FIRST_COMPLETED).done:
+        for future in wait(busy, _WAKE_SECONDS, FIRST_COMPLETED).done:
             slot, batch = busy.pop(future)
             try:
                 finished.append(future.result())
