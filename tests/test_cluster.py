@@ -17,6 +17,8 @@ from jigo.agents.training.run_folder import load_checkpoint
 from jigo.arena.playing.bundle import Bundle
 from jigo.arena.playing.pool_worker import Ready
 
+# By default Ray's workers give way to every other process, and starve on a busy machine.
+RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
 AGENT = """
 import os, random, time
 bias = int(open("weights.txt").read())
@@ -42,7 +44,7 @@ def run_without_a_network(script):
     with tempfile.TemporaryDirectory() as sockets:  # Ray needs a short path
         done = subprocess.run(
             [*namespace, sys.executable, ROOT / "tests" / script],
-            env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_TMPDIR": sockets},
+            env=os.environ | RAY_SETTINGS | {"RAY_TMPDIR": sockets},
             capture_output=True,
             text=True,
             timeout=400,
