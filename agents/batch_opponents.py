@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ..envs import Game, Resignation, State
+from ..envs.adapters.episode import LAYOUTS, lay_out
+from ..envs.adapters.vector import RESIGNS
 from ..envs.batches.games import Games, as_actions
 from ..envs.batches.go import GoGames
 from ..envs.batches.tictactoe import TicTacToeGames
-from ..envs.batches.vector import RESIGNS
 from ..envs.checks import one_of
-from ..envs.episode import LAYOUTS, lay_out
+from ..envs.compiling.structs import Array
 from ..envs.game import checked_action
 from ..envs.go.board import Board
-from ..envs.structs import Array
 from ..envs.tictactoe import SQUARES, TicTacToeState
 from .agent import Agent
 from .levels import HeuristicAgent

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable
 
 from ..envs import Game, State
+from ..envs.compiling.rng import new_rng
 from ..envs.go import GoState
 from ..envs.go.board import Board
 from ..envs.go.game import kernel_arrays
-from ..envs.rng import new_rng
 from .agent import Agent, check_not_over
 from .search.go.heuristics import choose_action
 from .search.mcts import MctsAgent

@@ -4,8 +4,8 @@ import random
 from typing import Any, Literal
 
 from ..envs import Game, Go, State, TicTacToe
-from ..envs.batches.vector import OneSeatVectorEnv
-from ..envs.one_seat import OneSeatEnv
+from ..envs.adapters.one_seat import OneSeatEnv
+from ..envs.adapters.vector import OneSeatVectorEnv
 from ..envs.rendering.renderer import render_metadata
 from .batch_opponents import BatchOpponents, as_agent, as_pool
 

@@ -8,10 +8,10 @@ from typing import Any
 from ..agents import Analysis, make_agent
 from ..envs import Go
 from ..envs.checks import whole_number
+from ..envs.compiling.kernels import on_first_compile
 from ..envs.go import GoState
 from ..envs.go.notation import move_name
 from ..envs.go.sgf import Record, read_record, score_text
-from ..envs.kernels import on_first_compile
 from .playing.players import reset_or_refuse
 from .progress import announce_compiling
 from .servers.gtp import GtpServer

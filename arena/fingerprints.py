@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents.weight_files import SHIPPED
-from ..envs.kernels import cache_folder
+from ..envs.compiling.kernels import cache_folder
 
 Hashes = dict[str, str]  # by path, which is relative if the file is under the current folder
 

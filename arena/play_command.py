@@ -12,12 +12,12 @@ from ..agents import Agent, make_agent
 from ..agents.user_agents import describe
 from ..envs import Game, Go, IllegalMove, Resignation, TicTacToe
 from ..envs.checks import whole_number
+from ..envs.compiling.kernels import on_first_compile
 from ..envs.files import write_whole
 from ..envs.game import replay
 from ..envs.go import GoState
 from ..envs.go.notation import move_name, parse_move
 from ..envs.go.sgf import score_text, to_sgf
-from ..envs.kernels import on_first_compile
 from .games import go_rules, make_game
 from .playing.players import reset_or_refuse
 from .progress import announce_compiling

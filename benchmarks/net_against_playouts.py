@@ -17,10 +17,10 @@ from jigo.agents.search.simulator import play_out, restart, trace_out
 from jigo.agents.search.simulators import new_simulator
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go, State
+from jigo.envs.compiling.kernels import JIT_OPTIONS
+from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay, reward
 from jigo.envs.go.sgf import read_records
-from jigo.envs.kernels import JIT_OPTIONS
-from jigo.envs.rng import new_rng
 
 PLAYOUTS = 1000
 MOVES = (10, 20, 30, 40, 50, 60)

@@ -3,12 +3,12 @@
 if __name__ != "jigo.envs":
     raise ImportError(f"import this package as 'jigo.envs', not as {__name__!r}")
 
+from .adapters.registration import register_environments
 from .batches.batch import Batch
 from .contract import check_game
 from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
 from .go.sgf import load_sgf, save_sgf
-from .registration import register_environments
 from .tictactoe import TicTacToe
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .checks import whole_number
-from .structs import Array
+from .compiling.structs import Array
 
 __all__ = ["SYMMETRIES", "inverse", "turn_actions", "turn_observations", "turn_policies"]
 

@@ -9,11 +9,11 @@ from scipy.stats import chisquare
 from helpers import go_position, rarely_passing_move, vertex
 from jigo.agents.search.go.light_playout import choose_point
 from jigo.envs import Go
+from jigo.envs.compiling.kernels import JIT_OPTIONS
+from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import legal_actions
 from jigo.envs.go.game import kernel_arrays
 from jigo.envs.go.rules import action_of
-from jigo.envs.kernels import JIT_OPTIONS
-from jigo.envs.rng import new_rng
 
 
 @numba.njit(**JIT_OPTIONS)

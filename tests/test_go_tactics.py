@@ -15,11 +15,11 @@ from jigo.agents.search.go.tactics import makes_dead_shape
 from jigo.agents.search.simulator import write_root_planes
 from jigo.agents.search.simulators import new_simulator
 from jigo.envs import Go
+from jigo.envs.compiling.kernels import JIT_OPTIONS
+from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import legal_actions
 from jigo.envs.go.game import kernel_arrays
 from jigo.envs.go.rules import PASS, point_of
-from jigo.envs.kernels import JIT_OPTIONS
-from jigo.envs.rng import new_rng
 from jigo.envs.symmetry import action_maps, turn
 
 

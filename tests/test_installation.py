@@ -12,8 +12,8 @@ from helpers import ROOT, arena
 
 BOUNDS_CHECKED = ("states", "go_rules", "go_playout", "mcts", "search", "levels", "batch")
 PROBE = """
-from jigo.envs.kernels import kernel, on_first_compile
-from jigo.envs.rng import new_rng, random_below
+from jigo.envs.compiling.kernels import kernel, on_first_compile
+from jigo.envs.compiling.rng import new_rng, random_below
 
 @kernel
 def draw(rng):

@@ -9,8 +9,8 @@ from jigo.agents.search.simulators import new_simulator
 from jigo.agents.search.tree import MAX_DEPTH, new_tree
 from jigo.agents.search.uct import simulate
 from jigo.envs import Go, TicTacToe
+from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay
-from jigo.envs.rng import new_rng
 
 
 class Scripted:

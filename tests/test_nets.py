@@ -27,8 +27,8 @@ from jigo.agents.training.tiny5 import Tiny5, export_tiny5
 from jigo.agents.weight_files import SHIPPED
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
+from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay
-from jigo.envs.rng import new_rng
 
 THREE = [12, 7, 11]
 FIVE_BOARDS = [{}, {"black": [12]}, {"white": [12]}, {"black": THREE}, {"white": THREE}]

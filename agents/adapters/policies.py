@@ -8,7 +8,7 @@ import numpy as np
 
 from ...envs import Game, State
 from ...envs.checks import true_or_false
-from ...envs.structs import Array
+from ...envs.compiling.structs import Array
 from ..agent import check_not_over
 from ..nets.onnx_net import OnnxModel
 from ..nets.views import observation_views

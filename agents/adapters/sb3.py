@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from ...envs import State
+from ...envs.compiling.structs import Array
 from ...envs.game import observation_dict
-from ...envs.structs import Array
 from ..user_agents import blamed_on
 from ..weight_files import check_size
 from .policies import PolicyAgent, laid_out

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...envs import State
+from ...envs.compiling.structs import Array
 from ...envs.game import reward
-from ...envs.structs import Array
 from ..user_agents import describe
 from .views import View, built_in_view, observation_views
 

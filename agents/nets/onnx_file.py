@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...envs.structs import Array
+from ...envs.compiling.structs import Array
 from ..weight_files import check_size
 
 MAX_BYTES = 1024 * 2**20  # with the files that hold its weights

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.structs import Array
+from ...envs.compiling.structs import Array
 from .onnx_file import OnnxFile
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...envs.structs import Array
+from ...envs.compiling.structs import Array
 
 _LOCK = threading.Lock()
 # By id, the parts that were in training mode: how many calls now need them in evaluation mode.

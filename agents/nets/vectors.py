@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
-from ...envs.structs import Array
+from ...envs.compiling.structs import Array
 
 LANES = 16
 

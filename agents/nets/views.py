@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...envs import State
+from ...envs.compiling.rng import new_rng
+from ...envs.compiling.structs import Array
 from ...envs.go import GoState
-from ...envs.rng import new_rng
-from ...envs.structs import Array
 from ...envs.symmetry import action_maps
 from ...envs.tictactoe import SQUARES, TicTacToeState
 from ..search.cache import Cache

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...envs.kernels import kernel
-from ...envs.structs import Array, signed
+from ...envs.compiling.kernels import kernel
+from ...envs.compiling.structs import Array, signed
 from .tree import LOSS, MAX_DEPTH, ROOT, UNPROVEN, WIN, Tree, children_of, find_child
 
 

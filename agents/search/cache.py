@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.kernels import inlined
-from ...envs.structs import Array, signed
+from ...envs.compiling.kernels import inlined
+from ...envs.compiling.structs import Array, signed
 
 NO_KEY = 0  # of a position that is not to be remembered, and in a slot that is empty
 VALUE, LEAD, LOGITS = range(3)  # the columns of an answer; the logits are the right way up

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from ...envs.kernels import inlined, subroutine
-from ...envs.rng import random_fraction
-from ...envs.structs import Array, Struct, field
+from ...envs.compiling.kernels import inlined, subroutine
+from ...envs.compiling.rng import random_fraction
+from ...envs.compiling.structs import Array, Struct, field
 from .puct import LEAD_WEIGHT, PuctSettings
 from .tree import ROOT, Node, Tree, children_of, clear_node
 

@@ -6,11 +6,11 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ...envs import State
+from ...envs.compiling.structs import Array
 from ...envs.go import GoState, rules
 from ...envs.go.board import BLACK, WHITE, Board
 from ...envs.go.game import kernel_arrays
 from ...envs.go.scoring import mark_owners
-from ...envs.structs import Array
 from ...envs.tictactoe import ALL_SQUARES, HAS_LINE, TicTacToeState
 from .simulator import method
 from .simulators import GoSimulator, TicTacToeSimulator

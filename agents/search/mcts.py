@@ -2,8 +2,8 @@
 
 from ...envs import State
 from ...envs.checks import finite_number
+from ...envs.compiling.structs import Array
 from ...envs.go import GoState
-from ...envs.structs import Array
 from . import rave, uct
 from .budget import Advance
 from .searcher import DEFAULT_MEMORY, Searcher, own_budget

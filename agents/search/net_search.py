@@ -8,8 +8,8 @@ import numpy as np
 
 from ...envs import Game, State
 from ...envs.checks import finite_number, one_of, whole_number
+from ...envs.compiling.structs import Array
 from ...envs.go import GoState
-from ...envs.structs import Array
 from ...envs.tictactoe import TicTacToeState
 from ..nets.defaults import PRECISIONS, current_defaults
 from ..nets.loading import SHIPPED_NETS, load_net

@@ -2,7 +2,7 @@
 
 import math
 
-from ...envs.kernels import inlined, kernel
+from ...envs.compiling.kernels import inlined, kernel
 from .tree import DRAW, LOSS, UNPROVEN, WIN, Node, Tree, as_seen_by, children_of
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.kernels import inlined, kernel, subroutine
-from ...envs.rng import random_below
-from ...envs.structs import Array, signed
+from ...envs.compiling.kernels import inlined, kernel, subroutine
+from ...envs.compiling.rng import random_below
+from ...envs.compiling.structs import Array, signed
 from .cache import LEAD, LOGITS, VALUE, Cache, slot_of
 from .simulator import (
     Simulator,

@@ -5,11 +5,11 @@ from typing import Any
 
 from ...envs import Game, State
 from ...envs.checks import true_or_false, whole_number
+from ...envs.compiling.rng import new_rng, next_seed
+from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions
 from ...envs.go import GoState
 from ...envs.go.game import Move, steps_of
-from ...envs.rng import new_rng, next_seed
-from ...envs.structs import Array
 from ..agent import check_not_over
 from .analysis import Analysis, TopMove, rank_moves, with_line
 from .budget import Advance, Allowance, Budget

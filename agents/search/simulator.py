@@ -12,8 +12,8 @@ from typing import Any, Protocol, cast
 
 from numba.extending import overload
 
-from ...envs.kernels import JIT_OPTIONS, Function, inlined, kernel
-from ...envs.structs import Array
+from ...envs.compiling.kernels import JIT_OPTIONS, Function, inlined, kernel
+from ...envs.compiling.structs import Array
 from .proofs import prove, proven_result
 from .tree import Tree
 

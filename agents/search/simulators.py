@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...envs.compiling.kernels import inlined
+from ...envs.compiling.rng import next_seed, random_below, shuffle
+from ...envs.compiling.structs import Array, copy_struct, signed
 from ...envs.game import State, legal_actions, reward
 from ...envs.go import GoState, rules
 from ...envs.go.board import BLACK, Board, captures, opposite
 from ...envs.go.game import kernel_arrays
-from ...envs.kernels import inlined
-from ...envs.rng import next_seed, random_below, shuffle
-from ...envs.structs import Array, copy_struct, signed
 from ...envs.tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, SQUARES, TicTacToeState
 from .cache import NO_KEY
 from .go import heavy_playout, light_playout

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.kernels import inlined, kernel
-from ...envs.structs import Array, Struct, copy_struct, field, signed
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.structs import Array, Struct, copy_struct, field, signed
 
 ROOT = 0
 MAX_DEPTH = 4096

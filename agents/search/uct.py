@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...envs.kernels import inlined, kernel
-from ...envs.structs import signed
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.structs import signed
 from .simulator import (
     Simulator,
     exact_result,

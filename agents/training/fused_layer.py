@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...envs.kernels import kernel
-from ...envs.structs import Array
+from ...envs.compiling.kernels import kernel
+from ...envs.compiling.structs import Array
 from ..nets.vectors import LANES, broadcast, load, maximum, multiply_add, store, where_positive
 from . import winograd
 

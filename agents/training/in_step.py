@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs import State
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.rng import chance, new_rng
+from ...envs.compiling.structs import Array, Struct, field
 from ...envs.go import GoState
-from ...envs.kernels import inlined, kernel
-from ...envs.rng import chance, new_rng
-from ...envs.structs import Array, Struct, field
 from ..nets.net import Net
 from ..search import gumbel, puct
 from ..search.cache import Cache, new_cache

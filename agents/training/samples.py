@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.kernels import inlined, kernel
-from ...envs.structs import Array, unsigned
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.structs import Array, unsigned
 from ...envs.symmetry import SYMMETRIES, action_maps
 from ..nets.views import built_in_view
 from ..search.many_games import ManyGames, advance, many_games, simulator_of, write_owners

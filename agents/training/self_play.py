@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...envs import Go, State, TicTacToe
+from ...envs.compiling.rng import next_seed
+from ...envs.compiling.structs import Array
 from ...envs.go import GoState
-from ...envs.rng import next_seed
-from ...envs.structs import Array
 from ..nets.loading import open_net
 from ..nets.net import Net
 from ..search import rave

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from ...envs import Go
+from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions, reward
-from ...envs.structs import Array
 from ...envs.symmetry import SYMMETRIES, turn
 from ..nets.views import colour_planes
 from ..search.mcts import RaveAgent

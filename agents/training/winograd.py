@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.kernels import inlined, kernel, subroutine
-from ...envs.structs import Array
+from ...envs.compiling.kernels import inlined, kernel, subroutine
+from ...envs.compiling.structs import Array
 from ..nets.vectors import LANES, aligned, broadcast, load, load_one, multiply_add, store
 
 _ROWS = 6  # of a product that are summed at once: twelve of AVX2's sixteen registers

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from ...envs import IllegalMove, Resignation, State
-from ...envs.episode import ILLEGAL_MOVE, count_actions
+from ...envs.adapters.episode import ILLEGAL_MOVE, count_actions
+from ...envs.compiling.kernels import on_first_compile
 from ...envs.game import checked_action, play_all
-from ...envs.kernels import on_first_compile
 from ..fingerprints import files_read
 from .building import Entrant, build_agent, load_rules
 from .players import CHANGED_STATE, Fault, LocalPlayer

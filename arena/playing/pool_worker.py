@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from ...agents.user_agents import describe
-from ...envs.kernels import on_first_compile
+from ...envs.compiling.kernels import on_first_compile
 from ..fingerprints import Hashes, hash_files
 from ..records import GameRecord
 from ..results import Times

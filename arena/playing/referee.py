@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...agents.nets.defaults import NetDefaults, pin_defaults
 from ...agents.specs import parse_spec, runs_outside_code
 from ...envs import IllegalMove, Resignation, State
-from ...envs.episode import ILLEGAL_MOVE
+from ...envs.adapters.episode import ILLEGAL_MOVE
 from ...envs.game import RESIGNATION, replay
 from ..fingerprints import Hashes, files_read, hash_files
 from ..openings import opening_for

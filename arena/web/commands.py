@@ -11,8 +11,8 @@ from ...agents import make_agent
 from ...agents.levels import LEVELS
 from ...envs import Game, Go, TicTacToe
 from ...envs.checks import finite_number, whole_number
+from ...envs.compiling.kernels import on_first_compile
 from ...envs.files import write_whole
-from ...envs.kernels import on_first_compile
 from ..cores import chosen_jobs
 from ..playing.players import reset_or_refuse
 from ..progress import announce_compiling

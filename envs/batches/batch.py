@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..checks import whole_number
+from ..compiling.kernels import kernel
+from ..compiling.structs import Array
 from ..game import Game, IllegalMove, State
 from ..go import Go
-from ..kernels import kernel
-from ..structs import Array
 from ..tictactoe import TicTacToe
 from .games import Games, as_actions
 from .go import GoGames

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..checks import whole_number
+from ..compiling.structs import Array
 from ..game import Game, State, replay
-from ..structs import Array
 
 MAX_GAMES = 2**24
 MAX_THREADS = 256

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ..compiling.kernels import inlined, kernel
+from ..compiling.rng import random_below
+from ..compiling.structs import Array, prefetch, signed, unsigned
 from ..go import Go, features, rules
 from ..go.board import BLACK, STRIDE
 from ..go.game import kernel_arrays
-from ..kernels import inlined, kernel
-from ..rng import random_below
-from ..structs import Array, prefetch, signed, unsigned
 from .games import Games
 
 _LOOK_AHEAD = 2  # games

@@ -6,9 +6,9 @@ compiler turns them into vector instructions.
 
 import numpy as np
 
-from ..kernels import inlined, kernel
-from ..rng import fill_with_bits, scale
-from ..structs import Array, store_word, unsigned
+from ..compiling.kernels import inlined, kernel
+from ..compiling.rng import fill_with_bits, scale
+from ..compiling.structs import Array, store_word, unsigned
 from ..tictactoe import ALL_SQUARES, FLAGS, LINES, SQUARES, TicTacToe
 from .games import Games
 

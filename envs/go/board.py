@@ -6,8 +6,8 @@ always a constant away and the edge needs no test. An index into that grid is a 
 
 import numpy as np
 
-from ..kernels import inlined
-from ..structs import Array, Struct, field, unsigned
+from ..compiling.kernels import inlined
+from ..compiling.structs import Array, Struct, field, unsigned
 
 MAX_SIZE = 19
 STRIDE = MAX_SIZE + 1  # one column of edge serves the rows on both sides of it

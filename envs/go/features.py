@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..kernels import inlined
-from ..structs import Array, store_word, unsigned
+from ..compiling.kernels import inlined
+from ..compiling.structs import Array, store_word, unsigned
 from .board import BLACK, EMPTY, STRIDE, WHITE, opposite, point_at
 from .rules import LEGAL, Position, action_of, judge
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import finite_number, one_of, whole_number
+from ..compiling.kernels import kernel
+from ..compiling.structs import Array, duplicate
 from ..game import IllegalMove, Mask, Outcome, StoredAsMoves, check_player, checked_action
-from ..kernels import kernel
-from ..structs import Array, duplicate
 from . import features, rules
 from .board import BLACK, MAX_SIZE, STRIDE, WHITE
 from .notation import diagram, move_name

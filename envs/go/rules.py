@@ -6,8 +6,8 @@ position because it has no fixed length, and callers keep room in it for one mor
 
 import numpy as np
 
-from ..kernels import inlined
-from ..structs import Array, Struct, field, unsigned
+from ..compiling.kernels import inlined
+from ..compiling.structs import Array, Struct, field, unsigned
 from .board import (
     BLACK,
     EMPTY,

@@ -1,6 +1,6 @@
 """Area scoring. Every stone on the board counts as alive."""
 
-from ..kernels import inlined
+from ..compiling.kernels import inlined
 from .board import BLACK, EDGE, EMPTY, POINTS, WHITE, Board, neighbours
 
 

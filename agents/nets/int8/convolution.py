@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ....envs.structs import Array
+from ....envs.compiling.structs import Array
 from ..vectors import LANES, repeat
 from .paths import QUAD, Path
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....envs.kernels import inlined, kernel, subroutine
-from ....envs.structs import Array, unsigned
+from ....envs.compiling.kernels import inlined, kernel, subroutine
+from ....envs.compiling.structs import Array, unsigned
 from ..vectors import LANES, aligned, broadcast, lane, load, load_one, maximum, store
 from .convolution import convolve, tiles_of
 from .paths import Path

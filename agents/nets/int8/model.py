@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ....envs.structs import Array
+from ....envs.compiling.structs import Array
 from .convolution import MAX_SIZE
 from .forward import Outputs, Workspace, forward, new_workspace
 from .paths import Path, available_paths

@@ -5,7 +5,7 @@ It is all done in integers, so that every processor finds the same bytes.
 
 import numpy as np
 
-from ....envs.structs import Array
+from ....envs.compiling.structs import Array
 from .convolution import QUADS
 
 LARGEST_ACTIVATION = 127

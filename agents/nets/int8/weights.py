@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....envs.structs import Array
+from ....envs.compiling.structs import Array
 from ..vectors import LANES, aligned
 from .convolution import QUADS
 from .paths import QUAD

@@ -1,5 +1,8 @@
 """The playout behind `rave`: answer the last move locally if it calls for that, else at random."""
 
+from ....envs.compiling.kernels import inlined, subroutine
+from ....envs.compiling.rng import chance, random_below
+from ....envs.compiling.structs import Array, unsigned
 from ....envs.go.board import (
     BLACK,
     EMPTY,
@@ -14,9 +17,6 @@ from ....envs.go.board import (
     opposite,
 )
 from ....envs.go.rules import PASS, Position, action_of, is_over, make_unrecorded_move
-from ....envs.kernels import inlined, subroutine
-from ....envs.rng import chance, random_below
-from ....envs.structs import Array, unsigned
 from .light_playout import MOVES_PER_POINT, set_aside
 from .patterns import is_urgent
 from .tactics import (

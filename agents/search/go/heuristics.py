@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from ....envs.compiling.kernels import inlined, kernel
+from ....envs.compiling.rng import chance, random_below
+from ....envs.compiling.structs import Array, copy_struct, unsigned
 from ....envs.go import rules
 from ....envs.go.board import (
     EDGE,
@@ -14,9 +17,6 @@ from ....envs.go.board import (
     place_stone,
     point_at,
 )
-from ....envs.kernels import inlined, kernel
-from ....envs.rng import chance, random_below
-from ....envs.structs import Array, copy_struct, unsigned
 from .passing import wins_by_passing
 from .priors import guess_worth, line_of
 from .tactics import (

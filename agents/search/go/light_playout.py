@@ -1,5 +1,8 @@
 """The light Go playout: answer an atari, or else play at random outside one's own eyes."""
 
+from ....envs.compiling.kernels import inlined
+from ....envs.compiling.rng import random_below
+from ....envs.compiling.structs import Array, unsigned
 from ....envs.go.board import (
     EMPTY,
     Board,
@@ -10,9 +13,6 @@ from ....envs.go.board import (
     neighbours,
 )
 from ....envs.go.rules import PASS, Position, is_over, make_unrecorded_move
-from ....envs.kernels import inlined
-from ....envs.rng import random_below
-from ....envs.structs import Array, unsigned
 from .tactics import is_own_eye
 
 # Playouts know only simple ko, so a longer cycle has to be cut off.

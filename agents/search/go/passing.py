@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from ....envs.compiling.kernels import inlined, kernel, subroutine
+from ....envs.compiling.structs import Array, unsigned
 from ....envs.go import GoState, rules
 from ....envs.go.board import BLACK, EMPTY, Board
 from ....envs.go.game import kernel_arrays
 from ....envs.go.scoring import mark_owners
-from ....envs.kernels import inlined, kernel, subroutine
-from ....envs.structs import Array, unsigned
 from ..analysis import TopMove
 from .tactics import is_playable, is_sensible
 

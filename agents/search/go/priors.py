@@ -1,5 +1,7 @@
 """A first guess at each move's worth, in [-1, 1], which steers `rave` until playouts take over."""
 
+from ....envs.compiling.kernels import inlined
+from ....envs.compiling.structs import signed
 from ....envs.go.board import (
     BLACK,
     EMPTY,
@@ -13,8 +15,6 @@ from ....envs.go.board import (
     point_at,
 )
 from ....envs.go.rules import PASS, Position
-from ....envs.kernels import inlined
-from ....envs.structs import signed
 from .passing import is_settled
 from .patterns import is_urgent
 from .tactics import (

@@ -1,5 +1,7 @@
 """Eyes, liberties, self-atari and ladders."""
 
+from ....envs.compiling.kernels import inlined, subroutine
+from ....envs.compiling.structs import copy_struct, signed, unsigned
 from ....envs.go.board import (
     EDGE,
     EMPTY,
@@ -18,8 +20,6 @@ from ....envs.go.board import (
     opposite,
     place_stone,
 )
-from ....envs.kernels import inlined, subroutine
-from ....envs.structs import copy_struct, signed, unsigned
 
 _LARGEST_DEAD_SHAPE = 6
 

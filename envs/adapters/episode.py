@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from .checks import one_of
-from .game import Game, IllegalMove, Outcome, State, replay
-from .go import Go
-from .structs import Array
-from .tictactoe import TicTacToe
+from ..checks import one_of
+from ..compiling.structs import Array
+from ..game import Game, IllegalMove, Outcome, State, replay
+from ..go import Go
+from ..tictactoe import TicTacToe
 
 ILLEGAL_MOVE = "illegal move"
 LAYOUTS = ("dict", "flat", "channels_first")

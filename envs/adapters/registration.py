@@ -5,9 +5,9 @@ import pettingzoo
 
 
 def register_environments() -> None:
-    pettingzoo.register("aec", "jigo/tictactoe-v0", "jigo.envs.aec:tictactoe_env")
-    pettingzoo.register("aec", "jigo/go-v0", "jigo.envs.aec:go_env")
-    pettingzoo.register("aec", "jigo/game-v0", "jigo.envs.aec:game_env")
+    pettingzoo.register("aec", "jigo/tictactoe-v0", "jigo.envs.adapters.aec:tictactoe_env")
+    pettingzoo.register("aec", "jigo/go-v0", "jigo.envs.adapters.aec:go_env")
+    pettingzoo.register("aec", "jigo/game-v0", "jigo.envs.adapters.aec:game_env")
     for name in ("TicTacToe", "Go", "Game"):
         module = f"jigo.agents.opponents:{name.lower()}"
         # No wrappers: they would hide `action_masks`.

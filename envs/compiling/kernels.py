@@ -79,8 +79,8 @@ def _fingerprint() -> str:
     Numba itself notices edits only in a kernel's own file, and not a change in bounds checking.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    project = Path(__file__).resolve().parent.parent
-    for package in ("envs", "agents/search", "agents/nets"):
+    project = Path(__file__).resolve().parents[2]
+    for package in ("envs", "agents/search", "agents/go", "agents/nets"):
         for source in sorted((project / package).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

@@ -6,17 +6,8 @@ from typing import Any, Protocol
 import gymnasium
 import numpy as np
 
-from .checks import one_of, true_or_false
-from .episode import (
-    count_actions,
-    final_info,
-    illegal_move_info,
-    lay_out,
-    make_observation_space,
-    mask_warning,
-    starting_state,
-)
-from .game import (
+from ..checks import one_of, true_or_false
+from ..game import (
     RESIGNATION,
     Game,
     IllegalMove,
@@ -29,7 +20,16 @@ from .game import (
     observation_dict,
     reward,
 )
-from .rendering.renderer import Frame, Renderer, render_metadata
+from ..rendering.renderer import Frame, Renderer, render_metadata
+from .episode import (
+    count_actions,
+    final_info,
+    illegal_move_info,
+    lay_out,
+    make_observation_space,
+    mask_warning,
+    starting_state,
+)
 
 
 class Opponent(Protocol):

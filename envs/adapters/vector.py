@@ -8,14 +8,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
+from ..batches.batch import new_games, refusal
+from ..batches.games import as_actions
 from ..checks import one_of
-from ..episode import lay_out, make_observation_space, mask_warning
+from ..compiling.rng import new_rng
+from ..compiling.structs import Array
 from ..game import Game
 from ..rendering.renderer import Renderer, render_metadata
-from ..rng import new_rng
-from ..structs import Array
-from .batch import new_games, refusal
-from .games import as_actions
+from .episode import lay_out, make_observation_space, mask_warning
 
 RESIGNS = -1  # as an opponent's action
 

@@ -13,8 +13,12 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
+from ..checks import true_or_false
+from ..game import Game, IllegalMove, Observation, State, checked_action, observation_dict, reward
+from ..go import Go
+from ..rendering.renderer import Frame, Renderer, render_metadata
+from ..tictactoe import TicTacToe
 from .action_space import QuickDiscrete
-from .checks import true_or_false
 from .episode import (
     count_actions,
     final_info,
@@ -22,10 +26,6 @@ from .episode import (
     make_observation_space,
     starting_state,
 )
-from .game import Game, IllegalMove, Observation, State, checked_action, observation_dict, reward
-from .go import Go
-from .rendering.renderer import Frame, Renderer, render_metadata
-from .tictactoe import TicTacToe
 
 
 class GameEnv(AECEnv[str, Observation, Any]):

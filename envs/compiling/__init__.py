@@ -1,0 +1,1 @@
+"""How Python becomes kernels: decorators, structs, random numbers and the cache."""
