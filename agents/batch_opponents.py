@@ -19,14 +19,14 @@ from ..envs.game import checked_action
 from ..envs.go.board import Board
 from ..envs.tictactoe import SQUARES, TicTacToeState
 from .agent import Agent
-from .levels import HeuristicAgent
-from .minimax import MinimaxAgent
-from .mlp import MlpAgent
-from .random_agent import RandomAgent
-from .ranking import best_actions, open_positions
-from .search.go.heuristics import choose_actions
+from .basic.levels import HeuristicAgent
+from .basic.minimax import MinimaxAgent
+from .basic.mlp import MlpAgent
+from .basic.random_agent import RandomAgent
+from .basic.ranking import best_actions, open_positions
+from .go.heuristics import choose_actions
 from .specs import make_agent
-from .user_agents import AgentWithoutReset, adopt
+from .user_code import AgentWithoutReset, adopt
 
 # choose(chosen, rng, actions) writes the chosen games' actions.
 Choose = Callable[[Array, Array, Array], None]

@@ -8,19 +8,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .adapters.open_spiel import OpenSpielAgent
-from .adapters.policies import OnnxAgent
-from .adapters.sb3 import Sb3Agent
 from .agent import Agent
-from .gtp.agent import GnuGoAgent, GtpAgent
-from .levels import LEVELS
-from .minimax import MinimaxAgent
-from .mlp import MlpAgent
+from .basic.levels import LEVELS
+from .basic.minimax import MinimaxAgent
+from .basic.mlp import MlpAgent
+from .basic.random_agent import RandomAgent
 from .nets.loading import SHIPPED_NETS
-from .random_agent import RandomAgent
+from .outside.gtp_agent import GnuGoAgent, GtpAgent
+from .outside.open_spiel import OpenSpielAgent
+from .outside.policies import OnnxAgent
+from .outside.sb3 import Sb3Agent
 from .search.mcts import MctsAgent, RaveAgent
 from .search.net_search import NetAgent
-from .user_agents import FunctionAgent, adopt_class, import_object, is_file_name
+from .user_code import FunctionAgent, adopt_class, import_object, is_file_name
 
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from ..agents.ranking import best_actions, open_positions, rank_moves
+from ..agents.basic.ranking import best_actions, open_positions, rank_moves
 from ..envs import IllegalMove, Resignation, TicTacToe
 from ..envs.game import legal_actions
 from ..envs.tictactoe import TicTacToeState

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..agents.ranking import best_actions, open_positions
+from ..agents.basic.ranking import best_actions, open_positions
 from ..agents.specs import parse_spec
 from ..envs import TicTacToe
 from ..envs.checks import finite_number, whole_number

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..agents.weight_files import SHIPPED
+from ..agents.nets.weight_files import SHIPPED
 from ..envs.compiling.kernels import cache_folder
 
 Hashes = dict[str, str]  # by path, which is relative if the file is under the current folder

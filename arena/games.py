@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 
 from ..agents.specs import arguments_for, parse_user_spec
-from ..agents.user_agents import blamed_on, import_object, is_file_name
+from ..agents.user_code import blamed_on, import_object, is_file_name
 from ..envs import Game, Go, TicTacToe, check_game
 from .fingerprints import fingerprint
 

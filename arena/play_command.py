@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import Agent, make_agent
-from ..agents.user_agents import describe
+from ..agents.user_code import describe
 from ..envs import Game, Go, IllegalMove, Resignation, TicTacToe
 from ..envs.checks import whole_number
 from ..envs.compiling.kernels import on_first_compile

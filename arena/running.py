@@ -13,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from ..agents.user_agents import describe
+from ..agents.user_code import describe
 from ..envs import Game
 from ..envs.files import holding
 from .cores import chosen_jobs

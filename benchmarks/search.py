@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 from jigo.agents import Budget, load_net, make_agent
-from jigo.agents.gtp.engine import Engine
+from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go
 from turns import HEADING, compare
 

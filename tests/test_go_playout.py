@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 from helpers import go_position, rarely_passing_move, vertex
-from jigo.agents.search.go.light_playout import choose_point
+from jigo.agents.go.light_playout import choose_point
 from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng

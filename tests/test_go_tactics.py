@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from helpers import go_diagram, random_position, vertex
+from jigo.agents.go import planes as plane
+from jigo.agents.go.heavy_playout import choose_point
+from jigo.agents.go.patterns import is_urgent
+from jigo.agents.go.tactics import makes_dead_shape
 from jigo.agents.nets.views import built_in_view
-from jigo.agents.search.go import planes as plane
-from jigo.agents.search.go.heavy_playout import choose_point
-from jigo.agents.search.go.patterns import is_urgent
-from jigo.agents.search.go.tactics import makes_dead_shape
 from jigo.agents.search.simulator import write_root_planes
 from jigo.agents.search.simulators import new_simulator
 from jigo.envs import Go

@@ -17,7 +17,7 @@ from helpers import (
     wait_until,
 )
 from jigo.agents import make_agent
-from jigo.agents.gtp.engine import EngineError
+from jigo.agents.outside.gtp_engine import EngineError
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go
 
@@ -128,7 +128,7 @@ def test_a_missing_engine_cannot_start():
 
 def test_a_hanging_engine_ends_when_its_owner_is_killed():
     code = (
-        "import sys, shlex; from jigo.agents.gtp.engine import Engine; "
+        "import sys, shlex; from jigo.agents.outside.gtp_engine import Engine; "
         "Engine(shlex.split(sys.argv[1]), 600).ask('genmove b')"
     )
     command = fake("time.sleep(600)").removeprefix("gtp:cmd=")

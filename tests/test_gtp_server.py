@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from helpers import arena
-from jigo.agents.gtp.engine import CommandRefused, Engine
+from jigo.agents.outside.gtp_engine import CommandRefused, Engine
 from jigo.arena.servers.game_clock import GameClock
 from jigo.arena.servers.gtp import GtpServer
 

@@ -8,9 +8,9 @@ import safetensors.numpy
 
 from helpers import arena, tictactoe_position
 from jigo.agents import make_agent
-from jigo.agents.ranking import all_states, best_actions
+from jigo.agents.basic.ranking import all_states, best_actions
+from jigo.agents.nets.weight_files import SHIPPED, save_weights
 from jigo.agents.training.mlp import count_best_moves, train_mlp
-from jigo.agents.weight_files import SHIPPED, save_weights
 from jigo.envs.game import legal_actions
 
 SHIPPED_FILE = SHIPPED / "mlp.safetensors"

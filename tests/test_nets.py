@@ -18,13 +18,13 @@ from helpers import Nim, go_position, play_game, random_position, seeded, tictac
 from jigo.agents import Budget, load_net, make_agent
 from jigo.agents.nets.loading import net_file, open_net
 from jigo.agents.nets.net import Net
+from jigo.agents.nets.weight_files import SHIPPED
 from jigo.agents.search.simulator import cache_key
 from jigo.agents.search.simulators import GoSimulator, new_simulator
 from jigo.agents.training.device_net import on_device
 from jigo.agents.training.export import export_resnet
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
-from jigo.agents.weight_files import SHIPPED
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
 from jigo.envs.compiling.rng import new_rng

@@ -18,7 +18,7 @@ from helpers import (
     vertex,
 )
 from jigo.agents import Budget, make_agent
-from jigo.agents.ranking import rank_moves
+from jigo.agents.basic.ranking import rank_moves
 from jigo.agents.search import searcher
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import legal_actions, replay

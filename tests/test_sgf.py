@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sgfmill import sgf, sgf_moves
 
 from helpers import arena, go_diagram, go_position, rarely_passing_move, vertex
-from jigo.agents.gtp.engine import Engine
+from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.go.notation import parse_move
 from jigo.envs.go.sgf import MAX_BYTES, parse_records, read_record, to_sgf

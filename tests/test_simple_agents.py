@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 from helpers import Nim, go_position, play_game, tictactoe_position, vertex
 from jigo.agents import make_agent
-from jigo.agents.ranking import all_states
+from jigo.agents.basic.ranking import all_states
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import legal_actions, replay, reward
 

@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 
 from helpers import NASTY_NAMES, find_program, wait_until
 from jigo.agents import make_agent
-from jigo.agents.ranking import open_positions
+from jigo.agents.basic.ranking import open_positions
 from jigo.arena.cli import main
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, load_sgf

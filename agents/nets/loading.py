@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ...envs.checks import one_of
-from ..user_agents import blamed_on, import_object
-from ..weight_files import LABEL_KEY, SHIPPED, read_label
+from ..user_code import blamed_on, import_object
 from .defaults import GO_NETS, PRECISIONS, current_defaults
 from .net import Net
 from .onnx_file import OnnxFile
 from .onnx_net import OnnxModel
 from .views import INPUT_PLANES
+from .weight_files import LABEL_KEY, SHIPPED, read_label
 
 SHIPPED_NETS = ("go", *GO_NETS, "tictactoe", "tiny5")
 NET_FILE = "net.onnx"  # in a training run's folder

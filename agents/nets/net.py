@@ -8,7 +8,7 @@ import numpy as np
 from ...envs import State
 from ...envs.compiling.structs import Array
 from ...envs.game import reward
-from ..user_agents import describe
+from ..user_code import describe
 from .views import View, built_in_view, observation_views
 
 Forward = Callable[[Array], Sequence[Array]]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...envs.compiling.structs import Array
-from ..weight_files import check_size
+from .weight_files import check_size
 
 MAX_BYTES = 1024 * 2**20  # with the files that hold its weights
 

@@ -12,8 +12,8 @@ from ...envs.compiling.structs import Array
 from ...envs.go import GoState
 from ...envs.symmetry import action_maps
 from ...envs.tictactoe import SQUARES, TicTacToeState
+from ..go.planes import PLANES as GO_PLANES
 from ..search.cache import Cache
-from ..search.go.planes import PLANES as GO_PLANES
 from ..search.puct import Leaves, new_leaves
 from ..search.simulator import Simulator, write_root_planes
 from ..search.simulators import PythonSimulator, new_simulator, observe

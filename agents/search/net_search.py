@@ -11,13 +11,13 @@ from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.compiling.structs import Array
 from ...envs.go import GoState
 from ...envs.tictactoe import TicTacToeState
+from ..go.passing import refused_move
 from ..nets.defaults import PRECISIONS, current_defaults
 from ..nets.loading import SHIPPED_NETS, load_net
 from ..nets.net import Net
 from . import puct
 from .budget import Advance
 from .cache import Cache, new_cache, slots_within
-from .go.passing import refused_move
 from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, own_budget
 from .tree import ROOT, Tree
 

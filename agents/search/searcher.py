@@ -11,9 +11,9 @@ from ...envs.game import legal_actions
 from ...envs.go import GoState
 from ...envs.go.game import Move, steps_of
 from ..agent import check_not_over
+from ..go.passing import place_the_pass
 from .analysis import Analysis, TopMove, rank_moves, with_line
 from .budget import Advance, Allowance, Budget
-from .go.passing import place_the_pass
 from .tree import MAX_SIMULATIONS, ROOT, Node, Tree, copy_subtree, find_child, new_tree
 
 DEFAULT_MEMORY = 128  # MiB

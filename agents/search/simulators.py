@@ -15,12 +15,12 @@ from ...envs.go import GoState, rules
 from ...envs.go.board import BLACK, Board, captures, opposite
 from ...envs.go.game import kernel_arrays
 from ...envs.tictactoe import ALL_SQUARES, FLAGS, HAS_LINE, SQUARES, TicTacToeState
+from ..go import heavy_playout, light_playout
+from ..go.passing import is_pass_on_offer, may_pass, wins_by_passing
+from ..go.planes import write_planes
+from ..go.priors import guess_worth
+from ..go.tactics import stones_in_atari
 from .cache import NO_KEY
-from .go import heavy_playout, light_playout
-from .go.passing import is_pass_on_offer, may_pass, wins_by_passing
-from .go.planes import write_planes
-from .go.priors import guess_worth
-from .go.tactics import stones_in_atari
 from .simulator import Simulator
 from .tree import MAX_DEPTH
 

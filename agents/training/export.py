@@ -15,7 +15,7 @@ from torch import nn
 
 from ..nets.int8.weights import LEAD, PASS, REFERENCE_SIZE, VALUE
 from ..nets.views import INPUT_PLANES
-from ..weight_files import LABEL_KEY, make_label
+from ..nets.weight_files import LABEL_KEY, make_label
 from .resnet import Block, Convolution, ResNet
 
 INPUT = "planes"

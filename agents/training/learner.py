@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..user_agents import describe
+from ..user_code import describe
 from .losses import FIGURES, losses
 from .muon import Muon
 from .resnet import ResNet

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from ...envs.tictactoe import SQUARES, TicTacToeState
-from ..mlp import HIDDEN, NET, MlpAgent
-from ..ranking import best_actions, open_positions, rank_moves
-from ..weight_files import save_weights
+from ..basic.mlp import HIDDEN, NET, MlpAgent
+from ..basic.ranking import best_actions, open_positions, rank_moves
+from ..nets.weight_files import save_weights
 
 LEARNING_RATE = 0.05
 # 297 parameters cannot order every pair, so the term that decides the move has to dominate.

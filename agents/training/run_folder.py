@@ -21,7 +21,7 @@ from ...envs import Go, TicTacToe
 from ...envs.checks import whole_number
 from ...envs.files import write_whole
 from ..nets.loading import NET_FILE
-from ..weight_files import LABEL_KEY, make_label, read_label
+from ..nets.weight_files import LABEL_KEY, make_label, read_label
 from .plan import Plan
 from .self_play import PlayedGame
 

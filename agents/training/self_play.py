@@ -12,10 +12,10 @@ from ...envs import Go, State, TicTacToe
 from ...envs.compiling.rng import next_seed
 from ...envs.compiling.structs import Array
 from ...envs.go import GoState
+from ..go.passing import is_pass_on_offer
 from ..nets.loading import open_net
 from ..nets.net import Net
 from ..search import rave
-from ..search.go.passing import is_pass_on_offer
 from ..search.simulators import new_simulator
 from ..search.tree import new_tree
 from .in_step import DECIDED_KEPT_PERCENT, Records, is_decided, new_records, play_in_step

@@ -15,7 +15,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ...agents.processes import folder_for_sockets
+from ...agents.outside.processes import folder_for_sockets
 from ..schedule import Fixture
 from .bundle import Bundle
 from .pool_worker import Played, Ready

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import psutil
 
-from ...agents.processes import ProcessGroup
+from ...agents.outside.processes import ProcessGroup
 from ...agents.specs import parse_spec
 from ...envs import State
 from . import agent_process

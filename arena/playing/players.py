@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ...agents import Agent
-from ...agents.user_agents import describe
+from ...agents.user_code import describe
 from ...envs import Game, Resignation, State
 
 EXCEPTION, CHANGED_STATE = "exception", "changed the state"

@@ -5,7 +5,7 @@ import pickle
 import time
 from typing import NamedTuple
 
-from ...agents.user_agents import describe
+from ...agents.user_code import describe
 from ...envs.compiling.kernels import on_first_compile
 from ..fingerprints import Hashes, hash_files
 from ..records import GameRecord

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
-from ...agents.processes import ProcessGroup, folder_for_sockets
+from ...agents.outside.processes import ProcessGroup, folder_for_sockets
 from ..schedule import Fixture
 from .agent_process import COMPILING
 from .pool_worker import Played, Ready

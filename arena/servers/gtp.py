@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import IO
 
 from ...agents import Budget, make_agent
-from ...agents.levels import LEVELS
+from ...agents.basic.levels import LEVELS
 from ...agents.search.searcher import Searcher
 from ...agents.specs import parse_spec
-from ...agents.user_agents import describe
+from ...agents.user_code import describe
 from ...envs import Go, IllegalMove, Resignation
 from ...envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
 from ...envs.go.handicap import fixed_handicap, free_handicap

@@ -12,7 +12,7 @@ from typing import IO, Protocol
 
 from ...agents import Agent, Analysis, Budget, make_agent
 from ...agents.search.searcher import Searcher
-from ...agents.user_agents import describe
+from ...agents.user_code import describe
 from ...envs import Go, Resignation
 from ...envs.game import legal_actions
 from ...envs.go import GoState

@@ -8,7 +8,7 @@ from argparse import Namespace
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from ...agents import make_agent
-from ...agents.levels import LEVELS
+from ...agents.basic.levels import LEVELS
 from ...envs import Game, Go, TicTacToe
 from ...envs.checks import finite_number, whole_number
 from ...envs.compiling.kernels import on_first_compile

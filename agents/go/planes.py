@@ -1,9 +1,9 @@
 """A position as the Go net sees it. Weights files depend on every detail of this."""
 
-from ....envs.compiling.kernels import inlined
-from ....envs.compiling.structs import Array, unsigned
-from ....envs.go.board import BLACK, EMPTY, Board, opposite
-from ....envs.go.rules import LEGAL, PASS, Position, action_of, judge, point_of
+from ...envs.compiling.kernels import inlined
+from ...envs.compiling.structs import Array, unsigned
+from ...envs.go.board import BLACK, EMPTY, Board, opposite
+from ...envs.go.rules import LEGAL, PASS, Position, action_of, judge, point_of
 from .tactics import cannot_escape, chain_size, count_liberties, is_self_atari, starts_ladder
 
 OWN, ENEMY = 0, 4  # four planes each: stones with 1, 2, 3 and more liberties

@@ -13,7 +13,7 @@ from ...envs.go import GoState
 from ...envs.go.game import Move, from_last_setup
 from ...envs.go.notation import move_name, parse_move
 from ..agent import check_not_over
-from .engine import CommandRefused, Engine, EngineEnded, EngineError
+from .gtp_engine import CommandRefused, Engine, EngineEnded, EngineError
 
 DEFAULT_TIMEOUT = 120.0
 _SEED = "{seed}"

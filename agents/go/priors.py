@@ -1,8 +1,8 @@
 """A first guess at each move's worth, in [-1, 1], which steers `rave` until playouts take over."""
 
-from ....envs.compiling.kernels import inlined
-from ....envs.compiling.structs import signed
-from ....envs.go.board import (
+from ...envs.compiling.kernels import inlined
+from ...envs.compiling.structs import signed
+from ...envs.go.board import (
     BLACK,
     EMPTY,
     STRIDE,
@@ -14,7 +14,7 @@ from ....envs.go.board import (
     opposite,
     point_at,
 )
-from ....envs.go.rules import PASS, Position
+from ...envs.go.rules import PASS, Position
 from .passing import is_settled
 from .patterns import is_urgent
 from .tactics import (

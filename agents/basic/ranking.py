@@ -3,8 +3,8 @@
 import functools
 from typing import NamedTuple
 
-from ..envs.game import legal_actions
-from ..envs.tictactoe import ALL_SQUARES, HAS_LINE, LINES, SQUARES, TicTacToe, TicTacToeState
+from ...envs.game import legal_actions
+from ...envs.tictactoe import ALL_SQUARES, HAS_LINE, LINES, SQUARES, TicTacToe, TicTacToeState
 
 _SQUARE_WORTH = (1, 0, 1, 0, 2, 0, 1, 0, 1)  # centre, then corners, then edges
 

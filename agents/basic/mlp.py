@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..envs import Game, State
-from ..envs.tictactoe import SQUARES, TicTacToeState
-from .agent import check_not_over
-from .weight_files import SHIPPED, load_weights
+from ...envs import Game, State
+from ...envs.tictactoe import SQUARES, TicTacToeState
+from ..agent import check_not_over
+from ..nets.weight_files import SHIPPED, load_weights
 
 NET = "mlp"
 HIDDEN = 16

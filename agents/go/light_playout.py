@@ -1,9 +1,9 @@
 """The light Go playout: answer an atari, or else play at random outside one's own eyes."""
 
-from ....envs.compiling.kernels import inlined
-from ....envs.compiling.rng import random_below
-from ....envs.compiling.structs import Array, unsigned
-from ....envs.go.board import (
+from ...envs.compiling.kernels import inlined
+from ...envs.compiling.rng import random_below
+from ...envs.compiling.structs import Array, unsigned
+from ...envs.go.board import (
     EMPTY,
     Board,
     in_atari,
@@ -12,7 +12,7 @@ from ....envs.go.board import (
     lends_liberty,
     neighbours,
 )
-from ....envs.go.rules import PASS, Position, is_over, make_unrecorded_move
+from ...envs.go.rules import PASS, Position, is_over, make_unrecorded_move
 from .tactics import is_own_eye
 
 # Playouts know only simple ko, so a longer cycle has to be cut off.

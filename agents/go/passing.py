@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ....envs.compiling.kernels import inlined, kernel, subroutine
-from ....envs.compiling.structs import Array, unsigned
-from ....envs.go import GoState, rules
-from ....envs.go.board import BLACK, EMPTY, Board
-from ....envs.go.game import kernel_arrays
-from ....envs.go.scoring import mark_owners
-from ..analysis import TopMove
+from ...envs.compiling.kernels import inlined, kernel, subroutine
+from ...envs.compiling.structs import Array, unsigned
+from ...envs.go import GoState, rules
+from ...envs.go.board import BLACK, EMPTY, Board
+from ...envs.go.game import kernel_arrays
+from ...envs.go.scoring import mark_owners
+from ..search.analysis import TopMove
 from .tactics import is_playable, is_sensible
 
 HOPELESS = 0.02  # a win rate

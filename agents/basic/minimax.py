@@ -2,12 +2,12 @@
 
 import math
 
-from ..envs import Game, State
-from ..envs.checks import one_of, whole_number
-from ..envs.game import legal_actions, reward
-from ..envs.go import GoState
-from ..envs.tictactoe import TicTacToeState
-from .agent import check_not_over
+from ...envs import Game, State
+from ...envs.checks import one_of, whole_number
+from ...envs.game import legal_actions, reward
+from ...envs.go import GoState
+from ...envs.tictactoe import TicTacToeState
+from ..agent import check_not_over
 from .random_agent import seeded_random
 from .ranking import RankedMove, best_actions, rank_moves
 

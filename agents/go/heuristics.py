@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ....envs.compiling.kernels import inlined, kernel
-from ....envs.compiling.rng import chance, random_below
-from ....envs.compiling.structs import Array, copy_struct, unsigned
-from ....envs.go import rules
-from ....envs.go.board import (
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.rng import chance, random_below
+from ...envs.compiling.structs import Array, copy_struct, unsigned
+from ...envs.go import rules
+from ...envs.go.board import (
     EDGE,
     EMPTY,
     Board,

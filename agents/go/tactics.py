@@ -1,8 +1,8 @@
 """Eyes, liberties, self-atari and ladders."""
 
-from ....envs.compiling.kernels import inlined, subroutine
-from ....envs.compiling.structs import copy_struct, signed, unsigned
-from ....envs.go.board import (
+from ...envs.compiling.kernels import inlined, subroutine
+from ...envs.compiling.structs import copy_struct, signed, unsigned
+from ...envs.go.board import (
     EDGE,
     EMPTY,
     NO_POINT,

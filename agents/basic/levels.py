@@ -3,14 +3,14 @@
 import functools
 from collections.abc import Callable
 
-from ..envs import Game, State
-from ..envs.compiling.rng import new_rng
-from ..envs.go import GoState
-from ..envs.go.board import Board
-from ..envs.go.game import kernel_arrays
-from .agent import Agent, check_not_over
-from .search.go.heuristics import choose_action
-from .search.mcts import MctsAgent
+from ...envs import Game, State
+from ...envs.compiling.rng import new_rng
+from ...envs.go import GoState
+from ...envs.go.board import Board
+from ...envs.go.game import kernel_arrays
+from ..agent import Agent, check_not_over
+from ..go.heuristics import choose_action
+from ..search.mcts import MctsAgent
 
 SECONDS_A_MOVE = {4: 0.3, 5: 0.8, 6: 1.5}
 

@@ -10,13 +10,13 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from ..envs.files import write_whole
+from ...envs.files import write_whole
 
 # The newest format of each kind of file. Every earlier one is still read.
 FORMATS = {"go": 2, "tictactoe": 2, "checkpoint": 2}
 LABEL_KEY = "jigo"
 MAX_BYTES = 64 * 2**20
-SHIPPED = Path(__file__).parent / "weights"
+SHIPPED = Path(__file__).parents[1] / "weights"
 
 Weights = dict[str, NDArray[np.float32]]
 

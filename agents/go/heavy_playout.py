@@ -1,9 +1,9 @@
 """The playout behind `rave`: answer the last move locally if it calls for that, else at random."""
 
-from ....envs.compiling.kernels import inlined, subroutine
-from ....envs.compiling.rng import chance, random_below
-from ....envs.compiling.structs import Array, unsigned
-from ....envs.go.board import (
+from ...envs.compiling.kernels import inlined, subroutine
+from ...envs.compiling.rng import chance, random_below
+from ...envs.compiling.structs import Array, unsigned
+from ...envs.go.board import (
     BLACK,
     EMPTY,
     Board,
@@ -16,7 +16,7 @@ from ....envs.go.board import (
     only_point,
     opposite,
 )
-from ....envs.go.rules import PASS, Position, action_of, is_over, make_unrecorded_move
+from ...envs.go.rules import PASS, Position, action_of, is_over, make_unrecorded_move
 from .light_playout import MOVES_PER_POINT, set_aside
 from .patterns import is_urgent
 from .tactics import (

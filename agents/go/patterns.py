@@ -6,9 +6,9 @@ shape holds in all eight orientations, and for either player.
 
 import numpy as np
 
-from ....envs.compiling.kernels import inlined
-from ....envs.compiling.structs import Array, unsigned
-from ....envs.go.board import BLACK, EDGE, WHITE, Board, diagonals, neighbours
+from ...envs.compiling.kernels import inlined
+from ...envs.compiling.structs import Array, unsigned
+from ...envs.go.board import BLACK, EDGE, WHITE, Board, diagonals, neighbours
 
 # X and O are the two colours, x and o anything on the board but that colour, ? any point on the
 # board, . an empty point, # the edge, and * the move.

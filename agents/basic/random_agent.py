@@ -2,9 +2,9 @@
 
 import random
 
-from ..envs import Game, State
-from ..envs.game import legal_actions
-from .agent import check_not_over
+from ...envs import Game, State
+from ...envs.game import legal_actions
+from ..agent import check_not_over
 
 
 def seeded_random(seed: int | None) -> random.Random:

@@ -11,8 +11,8 @@ from gymnasium import spaces
 from ...envs import State
 from ...envs.compiling.structs import Array
 from ...envs.game import observation_dict
-from ..user_agents import blamed_on
-from ..weight_files import check_size
+from ..nets.weight_files import check_size
+from ..user_code import blamed_on
 from .policies import PolicyAgent, laid_out
 
 MAX_BYTES = 1024 * 2**20

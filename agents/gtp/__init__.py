@@ -1,1 +1,0 @@
-"""Outside Go engines as agents, over the Go Text Protocol."""
