@@ -10,7 +10,7 @@ from ..envs import IllegalMove, Resignation, TicTacToe
 from ..envs.game import legal_actions
 from ..envs.tictactoe import TicTacToeState
 from .playing.players import CRASH, MEMORY, OUTPUT, TIMEOUT, Fault, Player
-from .schedule import derive_seed
+from .runs.schedule import derive_seed
 
 FIRST_TRIES = 3  # in every position, to tell whether the agent is random
 MISTAKES_SHOWN = 3

@@ -9,14 +9,14 @@ from typing import Any
 
 from ..envs import Game, Go, TicTacToe
 from ..envs.checks import whole_number
-from .cores import chosen_jobs
-from .games import built_in_game, describe_game, make_game
-from .openings import choose_openings
-from .results import Results
-from .resuming import extended, stored_settings
-from .run_folder import RunFolder, check_folder_is_free
-from .running import Interrupted, Plan, play_run
-from .settings import Settings, label_agents
+from .playing.cores import chosen_jobs
+from .playing.running import Interrupted, Plan, play_run
+from .results.results import Results
+from .runs.folder import RunFolder, check_folder_is_free
+from .runs.games import built_in_game, describe_game, make_game
+from .runs.openings import choose_openings
+from .runs.resuming import extended, stored_settings
+from .runs.settings import Settings, label_agents
 from .stats.sprt import Sprt
 
 __all__ = ["Interrupted", "read_results", "run_tournament"]

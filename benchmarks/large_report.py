@@ -8,10 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from jigo.arena.records import GameRecord
-from jigo.arena.run_folder import GAMES_FILE, RunFolder
-from jigo.arena.schedule import fixtures
-from jigo.arena.settings import Settings
+from jigo.arena.runs.folder import GAMES_FILE, RunFolder
+from jigo.arena.runs.records import GameRecord
+from jigo.arena.runs.schedule import fixtures
+from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.ratings import expected_score
 
 SPAN = 3000

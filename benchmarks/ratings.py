@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
-from jigo.arena.records import GameRecord
-from jigo.arena.results import Results
-from jigo.arena.settings import Settings
+from jigo.arena.results.results import Results
+from jigo.arena.runs.records import GameRecord
+from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.bradley_terry import Rounds, Scores
 from jigo.arena.stats.ratings import ELO_PER_LOGIT, Rating, rate_field
 

@@ -11,9 +11,9 @@ import pytest
 from scipy import optimize, special, stats
 
 from helpers import ROOT
-from jigo.arena.records import GameRecord
-from jigo.arena.results import Results
-from jigo.arena.settings import Settings
+from jigo.arena.results.results import Results
+from jigo.arena.runs.records import GameRecord
+from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.intervals import Sample
 from jigo.arena.stats.ratings import ELO_PER_LOGIT, fit_ratings
 

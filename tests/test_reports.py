@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 
 from helpers import NASTY_NAMES, go_position, saved_games, tictactoe_position
 from jigo.arena.cli import main
-from jigo.arena.records import GameRecord
-from jigo.arena.run_folder import RunFolder
-from jigo.arena.settings import Settings
+from jigo.arena.runs.folder import RunFolder
+from jigo.arena.runs.records import GameRecord
+from jigo.arena.runs.settings import Settings
 from jigo.arena.tournament import read_results
 from jigo.envs.go.sgf import read_records
 

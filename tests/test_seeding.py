@@ -4,7 +4,7 @@ from pathlib import Path
 import torch
 
 from helpers import saved_games
-from jigo.arena.schedule import derive_seed
+from jigo.arena.runs.schedule import derive_seed
 from jigo.arena.tournament import run_tournament
 
 AGENT = """

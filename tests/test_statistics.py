@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from jigo.arena.records import Forfeit, GameRecord
-from jigo.arena.results import Results
-from jigo.arena.settings import Settings
+from jigo.arena.results.results import Results
+from jigo.arena.runs.records import Forfeit, GameRecord
+from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.intervals import Sample, wilson_interval
 from jigo.arena.stats.ratings import expected_score, fit_ratings
 from jigo.arena.stats.sprt import Sprt

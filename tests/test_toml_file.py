@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from jigo.agents import make_agent
 from jigo.agents.specs import parse_spec
 from jigo.arena.cli import main
-from jigo.arena.toml_file import read_flags
+from jigo.arena.cli.toml_file import read_flags
 
 AGENT = """
 class Bot:

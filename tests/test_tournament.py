@@ -10,8 +10,8 @@ import pytest
 from helpers import ROOT, Nim, saved_games
 from jigo.agents import make_agent
 from jigo.arena.cli import main
-from jigo.arena.schedule import fixtures
-from jigo.arena.settings import label_agents
+from jigo.arena.runs.schedule import fixtures
+from jigo.arena.runs.settings import label_agents
 from jigo.arena.tournament import read_results, run_tournament
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay

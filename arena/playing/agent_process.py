@@ -17,7 +17,7 @@ from ...envs import IllegalMove, Resignation, State
 from ...envs.adapters.episode import ILLEGAL_MOVE, count_actions
 from ...envs.compiling.kernels import on_first_compile
 from ...envs.game import checked_action, play_all
-from ..fingerprints import files_read
+from ..runs.fingerprints import files_read
 from .building import Entrant, build_agent, load_rules
 from .players import CHANGED_STATE, Fault, LocalPlayer
 from .seeding import has_torch, seed_generators

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.outside.processes import folder_for_sockets
-from ..schedule import Fixture
+from ..runs.schedule import Fixture
 from .bundle import Bundle
 from .pool_worker import Played, Ready
 from .referee import Job

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Protocol
 
-from ..schedule import Fixture
+from ..runs.schedule import Fixture
 from .pool_worker import Played, Ready
 from .referee import Job
 from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess

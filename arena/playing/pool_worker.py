@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ...agents.user_code import describe
 from ...envs.compiling.kernels import on_first_compile
-from ..fingerprints import Hashes, hash_files
-from ..records import GameRecord
-from ..results import Times
-from ..schedule import Fixture
-from ..streams import take_standard_streams
+from ..console.streams import take_standard_streams
+from ..results.results import Times
+from ..runs.fingerprints import Hashes, hash_files
+from ..runs.records import GameRecord
+from ..runs.schedule import Fixture
 from .agent_process import COMPILING
 from .referee import Referee
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from ...agents.outside.processes import ProcessGroup, folder_for_sockets
-from ..schedule import Fixture
+from ..runs.schedule import Fixture
 from .agent_process import COMPILING
 from .pool_worker import Played, Ready
 from .referee import Job

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...envs.files import write_whole
-from ..text import printable
-from .tables import RESULTS, Summary, elo_text
+from ..console.text import printable
+from ..results.tables import RESULTS, Summary, elo_text
 
 _BLUE, _GREY, _RED = "#2f6db5", "#c9ccd1", "#cf5b3f"
 _STYLE: Any = {

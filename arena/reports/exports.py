@@ -10,12 +10,12 @@ from ...envs.files import write_whole
 from ...envs.game import RESIGNATION, replay
 from ...envs.go import GoState
 from ...envs.go.sgf import to_sgf
-from ..games import built_in_game
 from ..playing.players import TIMEOUT
-from ..records import GameRecord
-from ..results import Results, summarise
-from ..run_folder import OWN_FILES, RunFolder
-from . import tables
+from ..results import tables
+from ..results.results import Results, summarise
+from ..runs.folder import OWN_FILES, RunFolder
+from ..runs.games import built_in_game
+from ..runs.records import GameRecord
 
 STDOUT = Path("-")
 _TABLES = {"markdown": tables.as_markdown, "csv": tables.as_csv, "latex": tables.as_latex}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from .tables import MOST_PAIRS_ON_A_PAGE, Summary
+from ..results.tables import MOST_PAIRS_ON_A_PAGE, Summary
 
 
 def as_json(summary: Summary) -> Iterator[str]:

@@ -8,13 +8,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..games import game_title
-from ..records import GameRecord
-from ..text import printable
-from ..web.assets import single_file_page
-from . import tables
+from ..console.text import printable
+from ..results import tables
+from ..results.tables import Summary, Table
+from ..runs.games import game_title
+from ..runs.records import GameRecord
+from ..servers.web.assets import single_file_page
 from .charts import render_charts
-from .tables import Summary, Table
 
 # The page unpacks one chunk at a time, so a large run opens at once.
 CHUNK_GAMES = 500

@@ -21,10 +21,10 @@ from ...envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
 from ...envs.go.handicap import fixed_handicap, free_handicap
 from ...envs.go.notation import move_name, parse_move
 from ...envs.go.sgf import read_record, score_text
+from ..console.streams import read_line
+from ..console.text import printable
 from ..playing.players import reset_or_refuse
-from ..schedule import derive_seed
-from ..streams import read_line
-from ..text import printable
+from ..runs.schedule import derive_seed
 from .game_clock import GameClock
 
 MAX_LINE_BYTES = 2**16

@@ -14,7 +14,7 @@ from ...envs import Game, Go, State, TicTacToe
 from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.game import play_all
 from ...envs.go import GoState
-from ..cores import chosen_jobs
+from ..playing.cores import chosen_jobs
 
 MAX_MESSAGE_BYTES = 2**16
 MAX_MOVES = 5000

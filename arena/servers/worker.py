@@ -16,7 +16,7 @@ from ...agents.user_code import describe
 from ...envs import Go, Resignation
 from ...envs.game import legal_actions
 from ...envs.go import GoState
-from ..streams import read_line
+from ..console.streams import read_line
 from . import messages
 from .messages import Message, Request
 

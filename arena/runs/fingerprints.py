@@ -12,14 +12,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..agents.nets.weight_files import SHIPPED
-from ..envs.compiling.kernels import cache_folder
+from ...agents.nets.weight_files import SHIPPED
+from ...envs.compiling.kernels import cache_folder
 
 Hashes = dict[str, str]  # by path, which is relative if the file is under the current folder
 
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
 _PACKAGE_FOLDERS = [
-    Path(__file__).resolve().parents[1] / name for name in ("envs", "agents", "arena")
+    Path(__file__).resolve().parents[2] / name for name in ("envs", "agents", "arena")
 ]
 
 

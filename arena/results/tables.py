@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..games import game_title
-from ..run_warnings import REPEATS_ENDING
-from ..text import printable
+from ..console.text import printable
+from ..runs.games import game_title
+from .run_warnings import REPEATS_ENDING
 
 Summary = dict[str, Any]  # what `--json` prints, but `pairs` can only be counted and iterated
 

@@ -13,13 +13,13 @@ from ...envs import Game, Go, TicTacToe
 from ...envs.checks import finite_number, whole_number
 from ...envs.compiling.kernels import on_first_compile
 from ...envs.files import write_whole
-from ..cores import chosen_jobs
+from ..console.progress import announce_compiling
+from ..console.text import printable
+from ..playing.cores import chosen_jobs
 from ..playing.players import reset_or_refuse
-from ..progress import announce_compiling
+from ..runs.settings import label_agents
 from ..servers.messages import MAX_MESSAGE_BYTES
-from ..settings import label_agents
-from ..text import printable
-from .assets import mlp_page
+from ..servers.web.assets import mlp_page
 
 _GAMES: dict[str, Game] = {"tictactoe": TicTacToe(), **{f"go{n}": Go(n) for n in (9, 13, 19)}}
 _SEARCHES = ["mcts", "rave", "mcts-value"]
@@ -35,7 +35,7 @@ def serve(options: Namespace) -> None:
         )
     import uvicorn
 
-    from .server import Menus, Options, make_app
+    from ..servers.web.server import Menus, Options, make_app
 
     named = label_agents(options.agents or [])
     menus = Future[Menus | None]()

@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ..console.text import printable
 from .parsers import COMMANDS
-from .text import printable
 
 _USAGE_ERROR, _FAILED, _INTERRUPTED = 2, 1, 130
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..runs.records import GameRecord
+from ..runs.settings import Settings
+from ..stats.ratings import Rating, rate_field
 from . import run_warnings
 from .pair_counts import PairCounts
-from .records import GameRecord
-from .settings import Settings
-from .stats.ratings import Rating, rate_field
 from .tallies import Pair, Series, Standing, Tally
 
 __all__ = ["Pair", "Results", "Series", "Standing", "Tally", "Times"]
@@ -128,12 +128,12 @@ class Results:
         return summarise(self) | {"pairs": [pair.to_dict() for pair in self.pairs]}
 
     def __repr__(self) -> str:
-        from .reports.terminal import as_text
+        from .terminal import as_text
 
         return as_text(summarise(self))
 
     def _repr_html_(self) -> str:
-        from .reports.tables import as_html
+        from .tables import as_html
 
         return as_html(summarise(self))
 

@@ -5,19 +5,19 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from ..agents import Analysis, make_agent
-from ..envs import Go
-from ..envs.checks import whole_number
-from ..envs.compiling.kernels import on_first_compile
-from ..envs.go import GoState
-from ..envs.go.notation import move_name
-from ..envs.go.sgf import Record, read_record, score_text
-from .playing.players import reset_or_refuse
-from .progress import announce_compiling
-from .servers.gtp import GtpServer
-from .servers.worker import StreamPort, Worker
-from .streams import take_standard_streams
-from .text import printable
+from ...agents import Analysis, make_agent
+from ...envs import Go
+from ...envs.checks import whole_number
+from ...envs.compiling.kernels import on_first_compile
+from ...envs.go import GoState
+from ...envs.go.notation import move_name
+from ...envs.go.sgf import Record, read_record, score_text
+from ..console.progress import announce_compiling
+from ..console.streams import take_standard_streams
+from ..console.text import printable
+from ..playing.players import reset_or_refuse
+from ..servers.gtp import GtpServer
+from ..servers.worker import StreamPort, Worker
 
 _LONGEST_LINE = 10  # moves shown
 

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .games import built_in_game, go_rules, make_game
+from ..console.text import printable
+from ..reports import json_text
+from ..results import terminal
+from ..results.results import Results, summarise
+from ..runs.folder import RunFolder, new_run_folder
+from ..runs.games import built_in_game, go_rules, make_game
+from ..tournament import Interrupted, read_results, run_tournament
 from .parsers import run_parser
-from .reports import json_text, terminal
-from .results import Results, summarise
-from .run_folder import RunFolder, new_run_folder
-from .text import printable
 from .toml_file import read_flags
-from .tournament import Interrupted, read_results, run_tournament
 
 _PASSED_ON = (
     "games",
@@ -61,7 +62,7 @@ def run(options: Namespace) -> None:
 
 @_one_line_warnings()
 def report(options: Namespace) -> None:
-    from .reports.exports import export
+    from ..reports.exports import export
 
     results = read_results(options.folder, options.anchor)
     if not export(results, options):

@@ -11,16 +11,16 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 
-from ..agents.nets.loading import frozen_name
-from ..agents.training.plan import DEFAULT_ROUNDS, SHAPE, Plan
-from ..agents.training.start import Start, read_start
-from ..envs.checks import whole_number
-from ..envs.files import holding, write_whole
-from .cores import chosen_jobs
-from .playing import cluster
-from .progress import progress_bar
-from .run_folder import new_run_folder
-from .text import printable
+from ...agents.nets.loading import frozen_name
+from ...agents.training.plan import DEFAULT_ROUNDS, SHAPE, Plan
+from ...agents.training.start import Start, read_start
+from ...envs.checks import whole_number
+from ...envs.files import holding, write_whole
+from ..console.progress import progress_bar
+from ..console.text import printable
+from ..playing import cluster
+from ..playing.cores import chosen_jobs
+from ..runs.folder import new_run_folder
 
 _GO_OPTIONS = ("sizes", "shares", "komi", "handicap", "warm_up")
 _PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "seed", "anneal", *_GO_OPTIONS)
@@ -36,7 +36,7 @@ def _train_mlp(options: Namespace) -> None:
     _check_torch()
     path = _new_file(options.out, "mlp.safetensors")
 
-    from ..agents.training.mlp import count_best_moves, train_mlp
+    from ...agents.training.mlp import count_best_moves, train_mlp
 
     with progress_bar("Steps", steps) as advance:
         train_mlp(path, seed, steps, advance)
@@ -52,7 +52,7 @@ def _train_tiny5(options: Namespace) -> None:
     _check_torch()
     path = _new_file(options.out, "tiny5.onnx")
 
-    from ..agents.training import tiny5
+    from ...agents.training import tiny5
 
     net, started = tiny5.Tiny5(seed), time.process_time()
     with progress_bar("Games", games) as advance:
@@ -79,9 +79,9 @@ def _train_value(options: Namespace) -> None:
         whole_number("--rounds", options.rounds, 1)
     _check_torch()
 
-    from ..agents.training import run_folder
-    from ..agents.training.learner import chosen_device
-    from ..agents.training.value import Training
+    from ...agents.training import run_folder
+    from ...agents.training.learner import chosen_device
+    from ...agents.training.value import Training
 
     device = chosen_device(options.device)
     folder = options.resume or options.out or new_run_folder("value-")

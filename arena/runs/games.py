@@ -7,9 +7,9 @@ from typing import Any
 
 import cloudpickle
 
-from ..agents.specs import arguments_for, parse_user_spec
-from ..agents.user_code import blamed_on, import_object, is_file_name
-from ..envs import Game, Go, TicTacToe, check_game
+from ...agents.specs import arguments_for, parse_user_spec
+from ...agents.user_code import blamed_on, import_object, is_file_name
+from ...envs import Game, Go, TicTacToe, check_game
 from .fingerprints import fingerprint
 
 Description = dict[str, Any]

@@ -262,14 +262,14 @@ def _komi(text: str) -> float:
 
 # Each command's parser, and the module with the function of the same name.
 COMMANDS = {
-    "run": (run_parser, "commands"),
-    "report": (_report_parser, "commands"),
-    "audit": (_audit_parser, "audit_command"),
-    "play": (_play_parser, "play_command"),
-    "serve": (_serve_parser, "web.commands"),
-    "export": (_export_parser, "web.commands"),
-    "analyse": (_analyse_parser, "engine_commands"),
-    "train": (_train_parser, "train_commands"),
-    "gtp": (_gtp_parser, "engine_commands"),
-    "worker": (_worker_parser, "engine_commands"),
+    "run": (run_parser, "run"),
+    "report": (_report_parser, "run"),
+    "audit": (_audit_parser, "audit"),
+    "play": (_play_parser, "play"),
+    "serve": (_serve_parser, "serve"),
+    "export": (_export_parser, "serve"),
+    "analyse": (_analyse_parser, "engines"),
+    "train": (_train_parser, "train"),
+    "gtp": (_gtp_parser, "engines"),
+    "worker": (_worker_parser, "engines"),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .fingerprints import Hashes
-from .run_folder import SETTINGS_FILE, RunFolder
+from .folder import SETTINGS_FILE, RunFolder
 from .settings import Settings
 
 

@@ -21,9 +21,9 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from ...envs.go.sgf import MAX_BYTES as MAX_SGF_BYTES
-from ..servers.messages import MAX_MESSAGE_BYTES, Message, decode
-from ..servers.worker import Worker
+from ....envs.go.sgf import MAX_BYTES as MAX_SGF_BYTES
+from ..messages import MAX_MESSAGE_BYTES, Message, decode
+from ..worker import Worker
 from . import positions
 from .assets import STATIC, mlp_page
 

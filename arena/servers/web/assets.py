@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...agents.basic.mlp import MlpAgent
+from ....agents.basic.mlp import MlpAgent
 
 STATIC = Path(__file__).parent / "static"
 _NOTHING_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

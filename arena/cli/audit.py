@@ -7,18 +7,18 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..agents.basic.ranking import best_actions, open_positions
-from ..agents.specs import parse_spec
-from ..envs import TicTacToe
-from ..envs.checks import finite_number, whole_number
-from ..envs.game import legal_actions, replay
-from . import audit as audits
-from .playing.building import build_agent
-from .playing.contained import ContainedPlayer, Limits
-from .playing.players import LocalPlayer, Player
-from .playing.referee import is_trusted
-from .progress import progress_bar
-from .text import printable
+from ...agents.basic.ranking import best_actions, open_positions
+from ...agents.specs import parse_spec
+from ...envs import TicTacToe
+from ...envs.checks import finite_number, whole_number
+from ...envs.game import legal_actions, replay
+from .. import audit as audits
+from ..console.progress import progress_bar
+from ..console.text import printable
+from ..playing.building import build_agent
+from ..playing.contained import ContainedPlayer, Limits
+from ..playing.players import LocalPlayer, Player
+from ..playing.referee import is_trusted
 
 _KNOWN_POLICIES: dict[str, audits.Chooser] = {"random": legal_actions, "minimax": best_actions}
 

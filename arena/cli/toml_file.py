@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ..agents.specs import with_options
-from ..envs.files import read_text
+from ...agents.specs import with_options
+from ...envs.files import read_text
 
 MAX_BYTES = 2**20
 KEYS = [

@@ -9,12 +9,12 @@ from importlib import metadata
 from itertools import combinations
 from typing import Any, Self
 
-from ..agents.nets.defaults import FIRST_DEFAULTS, NetDefaults, current_defaults
-from ..agents.specs import parse_spec
-from ..envs.checks import finite_number, one_of, true_or_false, whole_number
+from ...agents.nets.defaults import FIRST_DEFAULTS, NetDefaults, current_defaults
+from ...agents.specs import parse_spec
+from ...envs.checks import finite_number, one_of, true_or_false, whole_number
+from ..stats.sprt import Sprt
 from .fingerprints import Hashes
 from .games import Description, built_in_game
-from .stats.sprt import Sprt
 
 FORMAT_VERSION = 2
 MAX_AGENTS = 1000

@@ -8,7 +8,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ..text import printable
+from ..console.text import printable
 from .tables import (
     RESULTS,
     Summary,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ..runs.settings import Settings
+from ..stats.ratings import Rating
 from .pair_counts import PairCounts
-from .settings import Settings
-from .stats.ratings import Rating
 
 FEW_DISTINCT = 0.5  # a share of the games
 REPEATS_ENDING = "games are distinct"

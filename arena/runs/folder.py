@@ -10,10 +10,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..envs.checks import finite_number, whole_number
-from ..envs.files import read_text, write_whole
+from ...envs.checks import finite_number, whole_number
+from ...envs.files import read_text, write_whole
+from ..results.results import Results, Times
 from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, parse_record
-from .results import Results, Times
 from .settings import Settings
 
 SETTINGS_FILE = "settings.json"

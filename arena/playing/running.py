@@ -13,23 +13,23 @@ from typing import Any
 
 import cloudpickle
 
-from ..agents.user_code import describe
-from ..envs import Game
-from ..envs.files import holding
+from ...agents.user_code import describe
+from ...envs import Game
+from ...envs.files import holding
+from ..console.progress import announce_compiling, progress_bar
+from ..results.results import Results
+from ..runs.fingerprints import fingerprint
+from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
+from ..runs.records import GameRecord
+from ..runs.resuming import check_hashes
+from ..runs.schedule import fixtures
+from ..runs.settings import Settings
+from . import cluster
+from .contained import Limits
 from .cores import chosen_jobs
-from .fingerprints import fingerprint
-from .playing import cluster
-from .playing.contained import Limits
-from .playing.pool import LocalSlot, Slot, play_all
-from .playing.pool_worker import Played, Ready
-from .playing.referee import Job
-from .progress import announce_compiling, progress_bar
-from .records import GameRecord
-from .results import Results
-from .resuming import check_hashes
-from .run_folder import RunFolder, check_folder_is_free, new_run_folder
-from .schedule import fixtures
-from .settings import Settings
+from .pool import LocalSlot, Slot, play_all
+from .pool_worker import Played, Ready
+from .referee import Job
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from itertools import combinations_with_replacement, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from .records import GameRecord
-from .settings import Settings
-from .stats.bradley_terry import Rounds, Scores
+from ..runs.records import GameRecord
+from ..runs.settings import Settings
+from ..stats.bradley_terry import Rounds, Scores
 from .tallies import POINTS, Pair, Series
 
 Row = tuple[int, ...]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from .stats.intervals import Sample, wilson_interval
+from ..stats.intervals import Sample, wilson_interval
 
 POINTS = {"wins": 1.0, "draws": 0.5, "losses": 0.0}
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..envs import Game, Go
-from ..envs.checks import whole_number
-from ..envs.files import read_text
-from ..envs.game import legal_actions, replay
-from ..envs.go.game import Move
-from ..envs.go.notation import parse_move
-from ..envs.go.sgf import MAX_BYTES, read_records
+from ...envs import Game, Go
+from ...envs.checks import whole_number
+from ...envs.files import read_text
+from ...envs.game import legal_actions, replay
+from ...envs.go.game import Move
+from ...envs.go.notation import parse_move
+from ...envs.go.sgf import MAX_BYTES, read_records
 from .schedule import derive_seed
 
 MAX_RANDOM_MOVES = 1000

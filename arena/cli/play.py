@@ -8,20 +8,20 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..agents import Agent, make_agent
-from ..agents.user_code import describe
-from ..envs import Game, Go, IllegalMove, Resignation, TicTacToe
-from ..envs.checks import whole_number
-from ..envs.compiling.kernels import on_first_compile
-from ..envs.files import write_whole
-from ..envs.game import replay
-from ..envs.go import GoState
-from ..envs.go.notation import move_name, parse_move
-from ..envs.go.sgf import score_text, to_sgf
-from .games import go_rules, make_game
-from .playing.players import reset_or_refuse
-from .progress import announce_compiling
-from .text import printable
+from ...agents import Agent, make_agent
+from ...agents.user_code import describe
+from ...envs import Game, Go, IllegalMove, Resignation, TicTacToe
+from ...envs.checks import whole_number
+from ...envs.compiling.kernels import on_first_compile
+from ...envs.files import write_whole
+from ...envs.game import replay
+from ...envs.go import GoState
+from ...envs.go.notation import move_name, parse_move
+from ...envs.go.sgf import score_text, to_sgf
+from ..console.progress import announce_compiling
+from ..console.text import printable
+from ..playing.players import reset_or_refuse
+from ..runs.games import go_rules, make_game
 
 _COMMANDS = "hint, undo, resign, save [FILE] or quit"
 

@@ -1,0 +1,1 @@
+"""The terminal: progress bars, the standard streams, and users' text."""

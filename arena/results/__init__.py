@@ -1,0 +1,1 @@
+"""A run's numbers, and how they print."""

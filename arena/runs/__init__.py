@@ -1,0 +1,1 @@
+"""A run as it is stored: its settings, schedule, records and folder."""
