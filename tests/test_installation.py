@@ -67,7 +67,7 @@ def test_editing_a_helper_in_another_file_recompiles_its_callers():
     Path("probe.py").write_text(PROBE)
     first, second = (python("probe.py", NUMBA_CACHE_DIR="cache").stdout for _ in range(2))
     assert first == f"compiled {second}"
-    helper = Path("jigo/envs/rng.py")
+    helper = Path("jigo/envs/compiling/rng.py")
     helper.write_text(helper.read_text().replace("return signed(", "return 5000 + signed("))
     assert python("probe.py", NUMBA_CACHE_DIR="cache").stdout == f"compiled {5000 + int(second)}\n"
 
@@ -84,7 +84,7 @@ def test_rules_and_search_stay_within_their_arrays():
         "state = Go().new_state(); game._play(state._position, state._history[:1], 0)"
     )
     assert "IndexError" in python("-c", overrun, NUMBA_BOUNDSCHECK="1").stderr
-    files = [f"tests/test_{name}.py" for name in BOUNDS_CHECKED]
+    files = [next(ROOT.glob(f"tests/**/test_{name}.py")) for name in BOUNDS_CHECKED]
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}  # most of the time goes on compiling
     done = python("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=ROOT, **checked)
     assert done.returncode == 0, done.stdout

@@ -18,7 +18,7 @@ from jigo.agents import make_agent
 from jigo.envs import Go, Outcome, TicTacToe
 from jigo.envs.game import legal_actions, replay
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 NASTY_NAMES = ["<img src=x onerror=alert(1)>", '=1+1,"a"|*b* {{head}}', r"[x]\input{y} $_$ 5% & #"]
 
 
