@@ -25,8 +25,8 @@ from .basic.mlp import MlpAgent
 from .basic.random_agent import RandomAgent
 from .basic.ranking import best_actions, open_positions
 from .go.heuristics import choose_actions
+from .outside.user_agents import AgentWithoutReset, adopt
 from .specs import make_agent
-from .user_code import AgentWithoutReset, adopt
 
 # choose(chosen, rng, actions) writes the chosen games' actions.
 Choose = Callable[[Array, Array, Array], None]

@@ -18,9 +18,10 @@ from .outside.gtp_agent import GnuGoAgent, GtpAgent
 from .outside.open_spiel import OpenSpielAgent
 from .outside.policies import OnnxAgent
 from .outside.sb3 import Sb3Agent
+from .outside.user_agents import FunctionAgent, adopt_class
 from .search.mcts import MctsAgent, RaveAgent
 from .search.net_search import NetAgent
-from .user_code import FunctionAgent, adopt_class, import_object, is_file_name
+from .user_code import import_object, is_file_name
 
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,

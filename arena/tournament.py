@@ -11,7 +11,7 @@ from ..envs import Game, Go, TicTacToe
 from ..envs.checks import whole_number
 from .playing.cores import chosen_jobs
 from .playing.running import Interrupted, Plan, play_run
-from .results.results import Results
+from .results.results import Results, count_results
 from .runs.folder import RunFolder, check_folder_is_free
 from .runs.games import built_in_game, describe_game, make_game
 from .runs.openings import choose_openings
@@ -97,7 +97,7 @@ def read_results(folder: str | os.PathLike[str], anchor: str | None = None) -> R
     """A run's results, finished or not, counted again from its records."""
     run = RunFolder(Path(folder).expanduser())
     settings = run.read_settings()
-    return run.read_results(replace(settings, anchor=anchor or settings.anchor), set())
+    return count_results(run, replace(settings, anchor=anchor or settings.anchor), set())
 
 
 def _chosen_game(game: Game | str | None, stored: Settings | None) -> tuple[Game, dict[str, Any]]:

@@ -10,8 +10,9 @@ from pathlib import Path
 from ...agents import Agent, make_agent
 from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, net_file
 from ...agents.nets.weight_files import SHIPPED
+from ...agents.outside.user_agents import adopt
 from ...agents.specs import parse_spec
-from ...agents.user_code import adopt, blamed_on
+from ...agents.user_code import blamed_on
 from ...envs import Game, Go
 from ...envs.game import legal_actions
 from .players import reset_or_refuse

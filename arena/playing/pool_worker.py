@@ -8,9 +8,8 @@ from typing import NamedTuple
 from ...agents.user_code import describe
 from ...envs.compiling.kernels import on_first_compile
 from ..console.streams import take_standard_streams
-from ..results.results import Times
 from ..runs.fingerprints import Hashes, hash_files
-from ..runs.records import GameRecord
+from ..runs.records import GameRecord, Times
 from ..runs.schedule import Fixture
 from .agent_process import COMPILING
 from .referee import Referee

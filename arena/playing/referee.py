@@ -10,10 +10,9 @@ from ...agents.specs import parse_spec, runs_outside_code
 from ...envs import IllegalMove, Resignation, State
 from ...envs.adapters.episode import ILLEGAL_MOVE
 from ...envs.game import RESIGNATION, replay
-from ..results.results import Times
 from ..runs.fingerprints import Hashes, files_read, hash_files
 from ..runs.openings import opening_for
-from ..runs.records import Forfeit, GameRecord
+from ..runs.records import Forfeit, GameRecord, Times
 from ..runs.schedule import Fixture, derive_seed
 from .building import Entrant, build_agent, load_rules, named_files
 from .contained import ContainedPlayer, Limits

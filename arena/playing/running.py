@@ -17,7 +17,7 @@ from ...agents.user_code import describe
 from ...envs import Game
 from ...envs.files import holding
 from ..console.progress import announce_compiling, progress_bar
-from ..results.results import Results
+from ..results.results import Results, count_results
 from ..runs.fingerprints import fingerprint
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
 from ..runs.records import GameRecord
@@ -80,7 +80,7 @@ def play_run(plan: Plan, jobs: int | None, ray: str | None, progress: bool) -> R
         if plan.stored is None or folder is None:
             folder = stack.enter_context(_new_folder(folder))
         run, finished = RunFolder(folder), set[str]()
-        results = run.read_results(settings, finished)
+        results = count_results(run, settings, finished)
         run.write_settings(settings, plan.directory)
         try:
             with progress_bar("Games", settings.total_games, progress) as advance:

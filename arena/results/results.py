@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..runs.records import GameRecord
+from ..runs.folder import RunFolder
+from ..runs.records import GameRecord, Times
 from ..runs.settings import Settings
 from ..stats.ratings import Rating, rate_field
 from . import run_warnings
 from .pair_counts import PairCounts
+from .tables import as_html
 from .tallies import Pair, Series, Standing, Tally
+from .terminal import as_text
 
-__all__ = ["Pair", "Results", "Series", "Standing", "Tally", "Times"]
-
-Times = dict[str, tuple[int, float]]  # moves and seconds, by label
+__all__ = ["Pair", "Results", "Series", "Standing", "Tally"]
 
 _OPEN_END = 1e9  # Elo; JSON has no infinity, and its readers expect a number
 _MOST_CAUSES = 100  # for each agent; an error's text may differ in every game
@@ -128,14 +129,20 @@ class Results:
         return summarise(self) | {"pairs": [pair.to_dict() for pair in self.pairs]}
 
     def __repr__(self) -> str:
-        from .terminal import as_text
-
         return as_text(summarise(self))
 
     def _repr_html_(self) -> str:
-        from .tables import as_html
-
         return as_html(summarise(self))
+
+
+def count_results(run: RunFolder, settings: Settings, seen: set[str]) -> Results:
+    """It adds the id of each game to `seen`."""
+    results = Results(settings, run.path)
+    for record in run.read_games(settings, seen):
+        results.add(record)
+    for times in run.times.read():
+        results.add_times(times)
+    return results
 
 
 def summarise(results: Results) -> dict[str, Any]:

@@ -12,8 +12,7 @@ from typing import Any
 
 from ...envs.checks import finite_number, whole_number
 from ...envs.files import read_text, write_whole
-from ..results.results import Results, Times
-from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, parse_record
+from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, Times, parse_record
 from .settings import Settings
 
 SETTINGS_FILE = "settings.json"
@@ -91,14 +90,6 @@ class RunFolder:
             if record.id not in seen:
                 seen.add(record.id)
                 yield record
-
-    def read_results(self, settings: Settings, seen: set[str]) -> Results:
-        results = Results(settings, self.path)
-        for record in self.read_games(settings, seen):
-            results.add(record)
-        for times in self.times.read():
-            results.add_times(times)
-        return results
 
 
 def check_folder_is_free(folder: Path) -> None:

@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 16 * 2**20
 _JOINED = re.compile(rb'\}\s*\{"\w')  # no one JSON object holds this
 
 Item = TypeVar("Item")
+Times = dict[str, tuple[int, float]]  # moves and seconds, by label
 
 
 @dataclass(frozen=True)

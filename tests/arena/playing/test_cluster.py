@@ -43,7 +43,7 @@ def run_without_a_network(script):
     namespace = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
     with tempfile.TemporaryDirectory() as sockets:  # Ray needs a short path
         done = subprocess.run(
-            [*namespace, sys.executable, ROOT / "tests" / script],
+            [*namespace, sys.executable, ROOT / "tests/support" / script],
             env=os.environ | RAY_SETTINGS | {"RAY_TMPDIR": sockets},
             capture_output=True,
             text=True,
