@@ -42,7 +42,11 @@ def python(*arguments, cwd=None, **environment):
             "import jigo.envs, jigo.agents, jigo.arena.tournament",
             {"torch", "pygame", "PIL", "ray", "onnxruntime", "matplotlib"},
         ),
-        ("import jigo.arena.cli", {"numpy", "numba", "rich"}),
+        (
+            "import importlib, jigo.arena.cli as cli; "
+            "[importlib.import_module(f'jigo.arena.cli.{n}').make_parser() for n in cli.COMMANDS]",
+            {"numpy", "numba", "rich"},
+        ),
     ],
 )
 def test_heavy_libraries_wait_until_needed(code, heavy):

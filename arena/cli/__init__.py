@@ -1,4 +1,7 @@
-"""The command line. Parsing imports nothing heavy, so that `--help` is quick."""
+"""The command line. Each command is a module with `make_parser` and a function of its own name.
+
+Those modules import whatever is heavy inside their functions, so that `--help` is quick.
+"""
 
 import importlib
 import io
@@ -7,8 +10,19 @@ import sys
 from collections.abc import Sequence
 
 from ..console.text import printable
-from .parsers import COMMANDS
 
+COMMANDS = (
+    "run",
+    "report",
+    "audit",
+    "play",
+    "serve",
+    "export",
+    "analyse",
+    "train",
+    "gtp",
+    "worker",
+)
 _USAGE_ERROR, _FAILED, _INTERRUPTED = 2, 1, 130
 
 
@@ -35,9 +49,8 @@ def _dispatch(words: list[str]) -> None:
     command = words.pop(0) if is_named else "run"
     if command not in COMMANDS:
         raise ValueError(f"unknown command {command!r}: use {', '.join(COMMANDS)}, or see --help")
-    make_parser, module = COMMANDS[command]
-    options = make_parser().parse_args(words)
-    getattr(importlib.import_module(f".{module}", __package__), command)(options)
+    module = importlib.import_module(f".{command}", __package__)
+    getattr(module, command)(module.make_parser().parse_args(words))
 
 
 def _complain(message: str, error: BaseException, exit_code: int) -> int:

@@ -1,38 +1,48 @@
-"""`python -m arena audit`."""
+"""`python -m arena audit`: an agent's exact record at tic-tac-toe."""
 
 import contextlib
 import json
 import pickle
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...agents.basic.ranking import best_actions, open_positions
-from ...agents.specs import parse_spec
-from ...envs import TicTacToe
-from ...envs.checks import finite_number, whole_number
-from ...envs.game import legal_actions, replay
-from .. import audit as audits
-from ..console.progress import progress_bar
 from ..console.text import printable
-from ..playing.building import build_agent
-from ..playing.contained import ContainedPlayer, Limits
-from ..playing.players import LocalPlayer, Player
-from ..playing.referee import is_trusted
+from .flags import Parser
 
-_KNOWN_POLICIES: dict[str, audits.Chooser] = {"random": legal_actions, "minimax": best_actions}
+if TYPE_CHECKING:
+    from ..playing.players import Player
+
+
+def make_parser() -> Parser:
+    parser = Parser("audit", "Judge an agent in every position of tic-tac-toe.")
+    add = parser.add_argument
+    add("spec", metavar="SPEC")
+    add("--samples", type=int, default=10, metavar="N", help="a position, if it is random (10)")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--move-timeout", type=float, metavar="SECONDS", help="default: none")
+    add("--json", action="store_true", help="print one JSON object")
+    return parser
 
 
 def audit(options: Namespace) -> None:
+    from ...agents.basic.ranking import best_actions, open_positions
+    from ...agents.specs import parse_spec
+    from ...envs.checks import finite_number, whole_number
+    from ...envs.game import legal_actions
+    from .. import audit as audits
+    from ..console.progress import progress_bar
+
+    known_policies: dict[str, audits.Chooser] = {"random": legal_actions, "minimax": best_actions}
     spec = parse_spec(options.spec)
     samples = whole_number("--samples", options.samples, audits.FIRST_TRIES)
     seed = whole_number("--seed", options.seed, 0)
     if options.move_timeout is not None:
         finite_number("--move-timeout", options.move_timeout, low=0.001)
-    if spec.source is None and spec.name in _KNOWN_POLICIES and not spec.options:
-        policy, tries = audits.uniform_policy(_KNOWN_POLICIES[spec.name]), None
+    if spec.source is None and spec.name in known_policies and not spec.options:
+        policy, tries = audits.uniform_policy(known_policies[spec.name]), None
     else:
-        player = _player(options.spec, seed, Limits.chosen(options.move_timeout, None, 1))
+        player = _player(options.spec, seed, options.move_timeout)
         total = samples * len(open_positions())
         with contextlib.closing(player), progress_bar("Moves", total) as advance:
             policy, tries = audits.sample_policy(player, samples, seed, advance)
@@ -42,7 +52,14 @@ def audit(options: Namespace) -> None:
     print(json.dumps(found, indent=2) if options.json else "\n".join(map(printable, _lines(found))))
 
 
-def _player(spec: str, seed: int, limits: Limits) -> Player:
+def _player(spec: str, seed: int, move_timeout: float | None) -> "Player":
+    from ...envs import TicTacToe
+    from ..playing.building import build_agent
+    from ..playing.contained import ContainedPlayer, Limits
+    from ..playing.players import LocalPlayer
+    from ..playing.referee import is_trusted
+
+    limits = Limits.chosen(move_timeout, None, 1)
     if is_trusted(spec, limits):
         return LocalPlayer(build_agent(spec, spec, TicTacToe(), seed), TicTacToe())
     return ContainedPlayer(spec, spec, pickle.dumps(TicTacToe()), seed, limits)
@@ -80,6 +97,9 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
 
 
 def _draw(mistake: dict[str, Any]) -> Iterator[str]:
+    from ...envs import TicTacToe
+    from ...envs.game import replay
+
     state, played = replay(TicTacToe(), mistake["moves"]), mistake["played"]
     marks = str(state).split()
     for square in mistake["best"]:

@@ -1,4 +1,4 @@
-"""The commands `serve` and `export`."""
+"""`python -m arena serve`: the play page."""
 
 import contextlib
 import importlib.util
@@ -7,25 +7,28 @@ import sys
 from argparse import Namespace
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ...agents import make_agent
-from ...agents.basic.levels import LEVELS
-from ...envs import Game, Go, TicTacToe
-from ...envs.checks import finite_number, whole_number
-from ...envs.compiling.kernels import on_first_compile
-from ...envs.files import write_whole
-from ..console.progress import announce_compiling
-from ..console.text import printable
-from ..playing.cores import chosen_jobs
-from ..playing.players import reset_or_refuse
-from ..runs.settings import label_agents
-from ..servers.messages import MAX_MESSAGE_BYTES
-from ..servers.web.assets import mlp_page
+from .flags import Parser
 
-_GAMES: dict[str, Game] = {"tictactoe": TicTacToe(), **{f"go{n}": Go(n) for n in (9, 13, 19)}}
-_SEARCHES = ["mcts", "rave", "mcts-value"]
+
+def make_parser() -> Parser:
+    parser = Parser("serve", "Play the agents in a browser. Needs the web extra.")
+    add = parser.add_argument
+    add("--agents", nargs="+", action="extend", metavar="SPEC", help="besides the built-in ones")
+    add("--port", type=int, default=8000, metavar="P", help="default: 8000; 0 picks a free one")
+    add("--host", default="127.0.0.1", help="default: 127.0.0.1. There is no login")
+    add("--max-seconds", type=float, default=10, metavar="S", help="for a search (default: 10)")
+    add("--searches", type=int, metavar="N", help="at once (default: one for each core)")
+    return parser
 
 
 def serve(options: Namespace) -> None:
+    from ...envs.checks import finite_number, whole_number
+    from ...envs.compiling.kernels import on_first_compile
+    from ..playing.cores import chosen_jobs
+    from ..runs.settings import label_agents
+    from ..servers.messages import MAX_MESSAGE_BYTES
+    from ..servers.web.menus import build_menus
+
     port = whole_number("--port", options.port, 0, 65535)
     seconds = finite_number("--max-seconds", options.max_seconds, low=0.001)
     searches = chosen_jobs(options.searches)
@@ -49,7 +52,7 @@ def serve(options: Namespace) -> None:
         serving = thread.submit(server.run, [listener])
         try:
             with on_first_compile(lambda: _announce_starting(address)):
-                menus.set_result(_menus(named))
+                menus.set_result(build_menus(named))
             with contextlib.suppress(KeyboardInterrupt):
                 print(f"Play at {address} (Ctrl-C stops)", flush=True)
                 serving.result()
@@ -59,12 +62,9 @@ def serve(options: Namespace) -> None:
             server.should_exit = True
 
 
-def export(options: Namespace) -> None:
-    write_whole(options.file.expanduser(), mlp_page(options.weights).encode())
-    print(printable(f"Open {options.file} in a browser. It needs no network."))
-
-
 def _announce_starting(address: str) -> None:
+    from ..console.progress import announce_compiling
+
     print(f"Starting at {address}", file=sys.stderr)
     announce_compiling()
 
@@ -75,24 +75,3 @@ def _listening(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except OSError as error:
         raise ValueError(f"cannot listen on {host}, port {port}: {error}") from None
-
-
-def _menus(named: dict[str, str]) -> dict[str, list[str]]:
-    """Every agent tries every game, which also compiles it before a person has to wait for it."""
-    built_in = {"tictactoe": ["random", "minimax", "mlp", *_SEARCHES]}
-    menus = {name: built_in.get(name, ["random", *LEVELS, *_SEARCHES]) for name in _GAMES}
-    agents = {label: make_agent(spec) for label, spec in named.items()}  # to refuse one early
-    for name in ("tictactoe", "go9"):
-        for spec in menus[name]:
-            make_agent(spec).reset(_GAMES[name], 0)
-    for label, spec in named.items():
-        agent, refusals = agents[label], []
-        for name, game in _GAMES.items():
-            try:
-                reset_or_refuse(agent, spec, game, 0)
-                menus[name] = [label, *(other for other in menus[name] if other != label)]
-            except ValueError as error:
-                refusals.append(error)
-        if len(refusals) == len(_GAMES):
-            raise refusals[1]
-    return menus

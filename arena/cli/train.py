@@ -1,5 +1,7 @@
 """`python -m arena train`. torch is imported only once the options are known to be sound."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import importlib.util
@@ -7,23 +9,78 @@ import shlex
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ...agents.nets.loading import frozen_name
-from ...agents.training.plan import DEFAULT_ROUNDS, SHAPE, Plan
-from ...agents.training.start import Start, read_start
-from ...envs.checks import whole_number
-from ...envs.files import holding, write_whole
-from ..console.progress import progress_bar
 from ..console.text import printable
-from ..playing import cluster
-from ..playing.cores import chosen_jobs
-from ..runs.folder import new_run_folder
+from .flags import Parser, board_size, komi
+
+if TYPE_CHECKING:
+    from ...agents.training.plan import Plan
+    from ...agents.training.start import Start
 
 _GO_OPTIONS = ("sizes", "shares", "komi", "handicap", "warm_up")
 _PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "seed", "anneal", *_GO_OPTIONS)
+
+
+def make_parser() -> Parser:
+    parser = Parser("train", "Train a net. Needs the train extra.")
+    nets = parser.add_subparsers(dest="net", required=True, parser_class=Parser)
+    new_file = "a new file (default: in a new folder in runs/)"
+
+    def add_net(name: str, description: str) -> Callable[..., object]:
+        command = f"train {name}"
+        return nets.add_parser(
+            name, help=description, command=command, description=description
+        ).add_argument
+
+    add = add_net("mlp", "The tic-tac-toe MLP, from minimax's rankings.")
+    add("--seed", type=int, default=0, metavar="S", help="fixes the weights (default: 0)")
+    add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
+    add("--out", type=Path, metavar="FILE", help=new_file)
+
+    add = add_net("tiny5", "The 521-parameter value net for 5x5 Go, from rave's games.")
+    add("--seed", type=int, default=123, metavar="S", help="fixes the weights (default: 123)")
+    add("--games", type=int, default=4000, metavar="N", help="default: 4000")
+    add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
+    add("--out", type=Path, metavar="FILE", help=new_file)
+
+    add = add_net("value", "A net for mcts-value, by self-play. Defaults are tic-tac-toe's/Go's.")
+    add("--game", choices=["tictactoe", "go"], help="default: tictactoe")
+    add(
+        "--size",
+        dest="sizes",
+        type=board_size,
+        nargs="+",
+        metavar="N",
+        help="mostly the first (9)",
+    )
+    add("--shares", type=int, nargs="+", metavar="N", help="of the work, one for each size")
+    add("--komi", type=komi, metavar="K", help="games vary around it (7.5)")
+    add("--handicap", type=float, metavar="P", help="the share of games with handicap stones (0)")
+    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100)")
+    add("--games", type=int, metavar="N", help="a round (128/256)")
+    add("--sims", type=int, metavar="N", help="a move (16/32)")
+    add("--blocks", type=int, metavar="N", help="residual blocks (2/6)")
+    add("--channels", type=int, metavar="N", help="in each block (24/48)")
+    add("--warm-up", type=int, metavar="R", help="rounds that rave, or --start, plays first (0/2)")
+    add(
+        "--anneal",
+        type=int,
+        nargs=2,
+        metavar="R",
+        help="the rate falls from one round to the other",
+    )
+    add("--start", metavar="NET", help="begin from a shipped net or one trained here; it may grow")
+    add("--seed", type=int, metavar="S", help="fixes the weights (0)")
+    add("--jobs", type=int, metavar="J", help="threads (one for each core)")
+    add("--device", metavar="NAME", help="such as cpu or cuda:1 (a GPU if torch finds one)")
+    add("--ray", metavar="ADDRESS", help="self-play on a Ray cluster; local starts one")
+    add("--out", type=Path, metavar="DIR", help="the run's folder (a new one in runs/)")
+    add("--resume", type=Path, metavar="DIR", help="go on from that run's last finished round")
+    return parser
 
 
 def train(options: Namespace) -> None:
@@ -31,6 +88,9 @@ def train(options: Namespace) -> None:
 
 
 def _train_mlp(options: Namespace) -> None:
+    from ...envs.checks import whole_number
+    from ..console.progress import progress_bar
+
     seed = whole_number("--seed", options.seed, 0, 2**63 - 1)
     steps = whole_number("--steps", options.steps, 10)
     _check_torch()
@@ -46,6 +106,10 @@ def _train_mlp(options: Namespace) -> None:
 
 
 def _train_tiny5(options: Namespace) -> None:
+    from ...envs.checks import whole_number
+    from ...envs.files import write_whole
+    from ..console.progress import progress_bar
+
     seed = whole_number("--seed", options.seed, 0, 2**32 - 1)
     games = whole_number("--games", options.games, 1)
     steps = whole_number("--steps", options.steps, 1)
@@ -73,6 +137,13 @@ def _train_tiny5(options: Namespace) -> None:
 
 
 def _train_value(options: Namespace) -> None:
+    from ...agents.training.plan import DEFAULT_ROUNDS
+    from ...agents.training.start import read_start
+    from ...envs.checks import whole_number
+    from ...envs.files import holding
+    from ..playing.cores import chosen_jobs
+    from ..runs.folder import new_run_folder
+
     start = None if options.start is None else read_start(options.start)
     plan, jobs = _chosen_plan(options, start), chosen_jobs(options.jobs)
     if options.rounds is not None:
@@ -110,6 +181,8 @@ def _train_value(options: Namespace) -> None:
 
 @contextlib.contextmanager
 def _self_play_cluster(address: str | None) -> Iterator[Executor | None]:
+    from ..playing import cluster
+
     if address is None:
         yield None
     else:
@@ -118,6 +191,9 @@ def _self_play_cluster(address: str | None) -> Iterator[Executor | None]:
 
 
 def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
+    from ...agents.nets.loading import frozen_name
+    from ...agents.training.plan import SHAPE, Plan
+
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
         if given.keys() - {"anneal"} or options.game or options.out or start:
@@ -148,6 +224,8 @@ def _annealed(plan: Plan, anneal: list[int], finished: int) -> Plan:
 
 
 def _show_rounds(rows: Iterable[dict[str, float]], count: int) -> None:
+    from ..console.progress import progress_bar
+
     print("Round    Games  Value loss  Held out  Policy loss  Held out  Share of the points")
     with progress_bar("Rounds", max(count, 0), under_output=True) as advance:
         for row in rows:
@@ -173,6 +251,8 @@ def _check_torch() -> None:
 
 def _new_file(out: Path | None, name: str) -> Path:
     """Fail before the training, not after it."""
+    from ..runs.folder import new_run_folder
+
     path = out or new_run_folder(f"{Path(name).stem}-") / name
     if path.exists():
         raise ValueError(f"{path} already exists: give --out the name of a new file")

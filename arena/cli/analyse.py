@@ -1,40 +1,46 @@
-"""The commands that use one agent as an engine: `gtp`, `worker` and `analyse`."""
+"""`python -m arena analyse`: a position of a Go record."""
+
+from __future__ import annotations
 
 import dataclasses
 import json
 from argparse import Namespace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ...agents import Analysis, make_agent
-from ...envs import Go
-from ...envs.checks import whole_number
-from ...envs.compiling.kernels import on_first_compile
-from ...envs.go import GoState
-from ...envs.go.notation import move_name
-from ...envs.go.sgf import Record, read_record, score_text
-from ..console.progress import announce_compiling
-from ..console.streams import take_standard_streams
 from ..console.text import printable
-from ..playing.players import reset_or_refuse
-from ..servers.gtp import GtpServer
-from ..servers.worker import StreamPort, Worker
+from .flags import Parser, komi
+
+if TYPE_CHECKING:
+    from ...agents import Analysis
+    from ...envs.go import GoState
+    from ...envs.go.sgf import Record
 
 _LONGEST_LINE = 10  # moves shown
 
 
-def gtp(options: Namespace) -> None:
-    seed = whole_number("--seed", options.seed, 0)
-    streams = take_standard_streams()
-    with on_first_compile(announce_compiling):
-        server = GtpServer(options.spec, seed, options.ko)
-    server.serve(*streams)
-
-
-def worker(_: Namespace) -> None:
-    Worker(StreamPort(*take_standard_streams())).run()
+def make_parser() -> Parser:
+    parser = Parser("analyse", "Show a position of a Go record, its value and its best moves.")
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE.sgf")
+    add("--move", type=int, metavar="N", help="the position after N moves (default: the last)")
+    add("--agent", default="rave", metavar="SPEC", help="one that searches (default: rave)")
+    add("--game", type=int, default=1, metavar="K", help="in a file of several (default: 1)")
+    add("--komi", type=komi, metavar="K", help="default: the record's, or 0 if it has none")
+    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--json", action="store_true", help="print one JSON object")
+    return parser
 
 
 def analyse(options: Namespace) -> None:
+    from ...agents import make_agent
+    from ...envs import Go
+    from ...envs.checks import whole_number
+    from ...envs.compiling.kernels import on_first_compile
+    from ...envs.go.sgf import read_record
+    from ..console.progress import announce_compiling
+    from ..playing.players import reset_or_refuse
+
     seed = whole_number("--seed", options.seed, 0)
     record = read_record(options.file, options.game)
     if options.komi is not None:
@@ -68,6 +74,9 @@ def _as_object(state: GoState, analysis: Analysis | None) -> dict[str, Any]:
 
 
 def _describe(record: Record, state: GoState, analysis: Analysis | None) -> list[str]:
+    from ...envs.go.notation import move_name
+    from ...envs.go.sgf import score_text
+
     size, moves = record.size, state.moves
     black, white = (printable(name or "?") for name in record.players)
     last = f" ({move_name(moves[-1], size)})" if moves else ""

@@ -1,0 +1,45 @@
+"""The parser, and the flags that several commands share."""
+
+import argparse
+from typing import NoReturn
+
+KO_RULES = ["positional", "situational", "simple"]
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(
+        self, command: str, description: str, epilog: str | None = None, **_: object
+    ) -> None:
+        super().__init__(
+            prog=f"python -m arena {command}",
+            description=description,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,  # an abbreviation would break as soon as a new flag shares it
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def add_game_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("the game").add_argument
+    add("--game", metavar="GAME", help="tictactoe (the default), go, or your own file.py:Name")
+    add("--size", type=board_size, metavar="N", help="of the Go board, 2 to 19 (default: 9)")
+    add("--komi", type=komi, metavar="K", help="default: 7.5")
+    add("--ko", choices=KO_RULES, help="default: positional")
+    add("--max-moves", type=int, metavar="M", help="score the game after M moves (default: 4*N*N)")
+
+
+def board_size(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"use a whole number from 2 to 19, not {text!r}") from None
+
+
+def komi(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"use a number such as 7.5, not {text!r}") from None
