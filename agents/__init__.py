@@ -6,13 +6,15 @@ if __name__ != "jigo.agents":
     raise ImportError(f"import this package as 'jigo.agents', not as {__name__!r}")
 
 from .agent import Agent
-from .batch_opponents import BatchedPolicy
+from .batch_player import BatchedPolicy
+from .go import hooks  # noqa: F401 (it adds them to Go)
 from .nets.loading import load_net
 from .search.analysis import Analysis
+from .search.batch.search import BatchSearch
 from .search.budget import Budget
 from .specs import make_agent
 
-__all__ = ["Agent", "Analysis", "BatchedPolicy", "Budget", "load_net", "make_agent"]
+__all__ = ["Agent", "Analysis", "BatchSearch", "BatchedPolicy", "Budget", "load_net", "make_agent"]
 
 # ONNX Runtime reads this as it is imported, which is later. Workers inherit it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,8 +1,15 @@
 """What every agent offers."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from ..envs import Game, State
+from ..envs.compiling.structs import Array
+from ..envs.games import Games
+
+# choose(chosen, rng, actions) writes a legal action for each chosen game of a batch. An agent of
+# Jigo's own that can do that returns one from a method `batched(games)`.
+Choose = Callable[[Array, Array, Array], None]
 
 
 class Agent(Protocol):
@@ -11,6 +18,15 @@ class Agent(Protocol):
 
     def act(self, state: State) -> int:
         """A legal action for the player to move. `state` is left as it was."""
+
+
+def is_our_own(agent: object) -> bool:
+    return type(agent).__module__.startswith("jigo.")
+
+
+def batched_form(agent: Agent, games: Games) -> Choose | None:
+    batched = getattr(agent, "batched", None) if is_our_own(agent) else None
+    return batched(games) if batched else None
 
 
 def check_not_over(state: State) -> None:

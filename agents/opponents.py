@@ -1,36 +1,13 @@
 """The Gymnasium entry points. They live here because an opponent may be given as a spec."""
 
-import random
 from typing import Any, Literal
 
-from ..envs import Game, Go, State, TicTacToe
+from ..envs import Game, Go, TicTacToe
 from ..envs.adapters.one_seat import OneSeatEnv
 from ..envs.adapters.vector import OneSeatVectorEnv
+from ..envs.compiling.structs import Array
 from ..envs.rendering.renderer import render_metadata
-from .batch_opponents import BatchOpponents, as_agent, as_pool
-
-
-class _Pool:
-    """One agent, or several of which each game draws one."""
-
-    def __init__(self, opponent: Any, game: Game, layout: str) -> None:
-        self._given = as_pool(opponent)
-        self._agents = [as_agent(one, layout) for one in self._given]
-        for agent in self._agents:
-            agent.reset(game, 0)  # one that cannot play this game says so now
-        self._playing = self._agents[0]
-
-    def reset(self, game: Game, seed: int) -> None:
-        self._playing = random.Random(f"pool {seed}").choice(self._agents)
-        self._playing.reset(game, seed)
-
-    def act(self, state: State) -> int:
-        return self._playing.act(state)
-
-    def close(self) -> None:
-        for given, agent in zip(self._given, self._agents, strict=True):
-            if isinstance(given, str) and hasattr(agent, "close"):
-                agent.close()  # an outside engine has a process
+from .pools import BatchPool, Pool
 
 
 class AgainstAgent(OneSeatEnv):
@@ -44,34 +21,65 @@ class AgainstAgent(OneSeatEnv):
         observation: str = "dict",
         empty_infos: bool = False,
     ) -> None:
-        self._pool = _Pool(opponent, game, observation)
+        self._pool = Pool(opponent, game, observation)
+        self._next_pool: Pool | None = None
         super().__init__(
             game, self._pool, seat, render_mode, screen_height, observation, empty_infos
         )
 
-    def set_opponent(self, opponent: Any) -> None:
-        """It takes over at once."""
-        pool = _Pool(opponent, self.game, self.layout)
-        pool.reset(self.game, int(self.np_random.integers(2**31)))
-        self._pool.close()
-        self._opponent = self._pool = pool
+    @property
+    def current_opponent(self) -> Any:
+        """This episode's member of the pool, as it was given."""
+        return self._pool.given[self._pool.index]
+
+    def set_opponent(self, opponent: Any, wait: bool = False) -> None:
+        """It takes over at once, or with `wait` at the next episode."""
+        pool = Pool(opponent, self.game, self.layout)
+        if self._next_pool is not None:
+            self._next_pool.close()
+        self._next_pool = pool
+        if not wait:
+            self._change_pools()
+            pool.reset(self.game, int(self.np_random.integers(2**31)))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._change_pools()
+        return super().reset(seed=seed, options=options)
 
     def close(self) -> None:
         super().close()
+        self._change_pools()
         self._pool.close()
+
+    def _change_pools(self) -> None:
+        if self._next_pool is not None:
+            self._pool.close()
+            self._opponent = self._pool = self._next_pool
+            self._next_pool = None
 
 
 class AgainstAgents(OneSeatVectorEnv):
+    opponents: BatchPool
+
     def __init__(self, game: Game, num_envs: int, opponent: Any = "random", **options: Any) -> None:
         super().__init__(game, num_envs, **options)
-        self.opponents = BatchOpponents(self.games, opponent, self.layout)
+        self.opponents = BatchPool(self.games, opponent, self.layout)
 
-    def set_opponent(self, opponent: Any) -> None:
-        """It takes over at once, in the games in progress too."""
-        opponents = BatchOpponents(self.games, opponent, self.layout)
-        opponents.begin(self.games.everyone, self.np_random)
-        self.opponents.close()
-        self.opponents = opponents
+    @property
+    def current_opponents(self) -> list[Any]:
+        """Each game's member of the pool, as it was given."""
+        return self.opponents.given
+
+    @property
+    def opponent_indices(self) -> Array:
+        """Each game's place in the pool, or -1 where it still has a member of an earlier one."""
+        return self.opponents.indices
+
+    def set_opponent(self, opponent: Any, wait: bool = False) -> None:
+        """It takes over at once, or with `wait` as each game's next episode begins."""
+        self.opponents.replace(opponent)
+        if not wait:
+            self.opponents.begin(self.games.everyone, self.np_random)
 
 
 def tictactoe_env(**options: Any) -> AgainstAgent:
@@ -84,6 +92,10 @@ def go_env(**options: Any) -> AgainstAgent:
 
 def game_env(game: Game, **options: Any) -> AgainstAgent:
     return AgainstAgent(game, **options)
+
+
+def game_vector_env(game: Game, num_envs: int = 1, **options: Any) -> AgainstAgents:
+    return AgainstAgents(game, num_envs, **options)
 
 
 def tictactoe_vector_env(num_envs: int = 1, **options: Any) -> AgainstAgents:

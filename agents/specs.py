@@ -8,17 +8,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..envs import Game
 from .agent import Agent
+from .basic.epsilon import EpsilonAgent
 from .basic.levels import LEVELS
 from .basic.minimax import MinimaxAgent
 from .basic.mlp import MlpAgent
 from .basic.random_agent import RandomAgent
+from .basic.ranking import is_tictactoe
 from .nets.loading import SHIPPED_NETS
+from .nets.views import net_kind
 from .outside.gtp_agent import GnuGoAgent, GtpAgent
 from .outside.open_spiel import OpenSpielAgent
 from .outside.policies import OnnxAgent
 from .outside.sb3 import Sb3Agent
 from .outside.user_agents import FunctionAgent, adopt_class
+from .search.batch.agent import GumbelAgent
 from .search.mcts import MctsAgent, RaveAgent
 from .search.net_search import NetAgent
 from .user_code import import_object, is_file_name
@@ -29,6 +34,7 @@ BUILT_IN: dict[str, Callable[..., Agent]] = {
     "mlp": MlpAgent,
     "mcts": MctsAgent,
     "mcts-value": NetAgent,
+    "gumbel": GumbelAgent,
     "rave": RaveAgent,
     **LEVELS,
     "gnugo": GnuGoAgent,
@@ -45,7 +51,7 @@ _KEY = re.compile(r"[\w-]+")
 _JSON_OPTION = re.compile(r"\s*([\w-]+)\s*:=\s*")
 _OPTION_BREAK = re.compile(r",(?=\s*[\w-]+\s*:?=)")  # any other comma belongs to a value
 # An engine's command line may hold key=value lists of its own.
-_GTP_OPTION_BREAK = re.compile(r",(?=\s*(?:cmd|timeout|name)\s*:?=)")
+_GTP_OPTION_BREAK = re.compile(r",(?=\s*(?:cmd|timeout|name|epsilon)\s*:?=)")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -75,15 +81,34 @@ def make_agent(spec: str, /, **objects: Any) -> Agent:
     """
     parsed = parse_spec(spec)
     try:
-        if parsed.source is None:
-            factory = BUILT_IN[parsed.name]
-            return factory(**arguments_for(factory, parsed.options, objects))
-        target = import_object(parsed.source, parsed.name)
-        if inspect.isclass(target):
-            return adopt_class(target, arguments_for(target, parsed.options, objects))
-        return FunctionAgent(target, arguments_for(target, parsed.options, objects, "observation"))
+        is_built_in = parsed.source is None
+        target: Any = (
+            import_object(parsed.source, parsed.name) if parsed.source else BUILT_IN[parsed.name]
+        )
+        options, epsilon = dict(parsed.options), None
+        if not _takes_epsilon(target):
+            text = options.pop("epsilon", None)
+            epsilon = objects.pop("epsilon", None if text is None else _value_of(text))
+        is_function = not (is_built_in or inspect.isclass(target))
+        arguments = arguments_for(target, options, objects, *["observation"] * is_function)
+        agent: Agent
+        if is_built_in:
+            agent = target(**arguments)
+            vars(agent)["made_from"] = parsed.name, arguments  # by which a resumed run knows it
+        elif is_function:
+            agent = FunctionAgent(target, arguments)
+        else:
+            agent = adopt_class(target, arguments)
+        return agent if epsilon is None else EpsilonAgent(agent, epsilon)
     except ValueError as error:
         raise ValueError(f"agent {spec!r}: {error}") from error.__cause__
+
+
+def basic_specs(game: Game) -> list[str]:
+    """The field of a tournament that names no agents."""
+    state = game.new_state()
+    has_mlp, has_net = is_tictactoe(state), net_kind(state) is not None
+    return ["random", "minimax", *["mlp"] * has_mlp, "mcts", *["mcts-value"] * has_net]
 
 
 def parse_spec(spec: str) -> Spec:
@@ -147,6 +172,17 @@ def runs_outside_code(spec: Spec) -> bool:
     """Whether code or a model that is not Jigo's would run in the agent's process."""
     has_own_net = spec.options.get("net", "go") not in SHIPPED_NETS
     return spec.source is not None or has_own_net or spec.name in ("sb3", "onnx", "openspiel")
+
+
+def _takes_epsilon(target: Callable[..., Any]) -> bool:
+    """A user's agent may have an option of that name, and then gets it as any other."""
+    try:
+        parameters = inspect.signature(target).parameters
+    except ValueError:
+        return True
+    return "epsilon" in parameters or any(
+        one.kind is one.VAR_KEYWORD for one in parameters.values()
+    )
 
 
 def _unknown_agent(name: str) -> str:

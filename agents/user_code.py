@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..envs.blame import own_line
+
 
 def import_object(source: str, name: str) -> Any:
     """The class or function `name` in a file ending in .py, or in a module."""
@@ -42,6 +44,10 @@ def describe(error: BaseException) -> str:
     except Exception:  # a broken __str__
         text = ""
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def locate(error: BaseException) -> str:
+    return describe(error)[:300] + own_line(error)
 
 
 @contextmanager

@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..envs import Game, Go, TicTacToe
+from ..agents.cores import chosen_jobs
+from ..agents.specs import basic_specs
+from ..envs import Game
 from ..envs.checks import whole_number
-from .playing.cores import chosen_jobs
-from .playing.running import Interrupted, Plan, play_run
+from .playing.running import Interrupted, RunRequest, play_run
 from .results.results import Results, count_results
 from .runs.folder import RunFolder, check_folder_is_free
-from .runs.games import built_in_game, describe_game, make_game
+from .runs.games import DEFAULT_GAME, as_game, built_in_game, describe_game
 from .runs.openings import choose_openings
 from .runs.resuming import extended, stored_settings
 from .runs.settings import Settings, label_agents
@@ -62,7 +63,7 @@ def run_tournament(
 
     with contextlib.chdir(directory):
         rules, description = _chosen_game(game, stored)
-    entrants = label_agents(agents if agents is not None else [] if stored else _defaults(rules))
+    entrants = label_agents(agents if agents is not None else [] if stored else basic_specs(rules))
     if sprt is not None and not (isinstance(sprt, Sequence) and len(sprt) in (2, 4)):
         raise ValueError("sprt is (elo0, elo1), or (elo0, elo1, alpha, beta)")
     if opening_moves is not None and not isinstance(openings, Iterable | os.PathLike):
@@ -89,7 +90,7 @@ def run_tournament(
         raise ValueError(f"{missing[0]!r} is a live object: give it to run_tournament again")
     workers = None if ray is not None and jobs is None else chosen_jobs(jobs)
     return play_run(
-        Plan(settings, stored, rules, entrants, folder, directory), workers, ray, progress
+        RunRequest(settings, stored, rules, entrants, folder, directory), workers, ray, progress
     )
 
 
@@ -107,19 +108,11 @@ def _chosen_game(game: Game | str | None, stored: Settings | None) -> tuple[Game
             raise ValueError(
                 f"{stored.game['name']} is a live object: give it to run_tournament again"
             )
-    if isinstance(game, str):
-        rules = make_game(game)
-        return rules, describe_game(rules, game)
-    rules = TicTacToe() if game is None else game
-    if isinstance(rules, type) or not hasattr(rules, "new_state"):
-        raise ValueError(f"game must be an object such as TicTacToe() or Go(9), not {game!r}")
-    return rules, describe_game(rules)
-
-
-def _defaults(game: Game) -> list[str]:
-    if type(game) is TicTacToe:
-        return ["random", "minimax", "mlp", "mcts", "mcts-value"]
-    return ["random", "minimax", "mcts", *(["mcts-value"] if type(game) is Go else [])]
+    rules, spec = (
+        as_game(DEFAULT_GAME if game is None else game),
+        game if isinstance(game, str) else None,
+    )
+    return rules, describe_game(rules, spec, stored.game if stored else None)
 
 
 def _default_games(asked: dict[str, Any]) -> int:

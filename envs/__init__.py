@@ -1,14 +1,17 @@
-"""Tic-tac-toe and Go. Importing this package registers their PettingZoo and Gymnasium ids."""
+"""Games and environments. Importing this package registers the PettingZoo and Gymnasium ids."""
 
 if __name__ != "jigo.envs":
     raise ImportError(f"import this package as 'jigo.envs', not as {__name__!r}")
 
 from .adapters.registration import register_environments
-from .batches.batch import Batch
+from .batch import Batch
 from .contract import check_game
 from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
 from .go.sgf import load_sgf, save_sgf
+from .rules import Rules
+from .shapes import Shapes
+from .symmetry import Symmetry
 from .tictactoe import TicTacToe
 
 __all__ = [
@@ -18,7 +21,10 @@ __all__ = [
     "IllegalMove",
     "Outcome",
     "Resignation",
+    "Rules",
+    "Shapes",
     "State",
+    "Symmetry",
     "TicTacToe",
     "check_game",
     "load_sgf",

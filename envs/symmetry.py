@@ -1,49 +1,108 @@
-"""The eight symmetries of a square board."""
+"""A game's symmetries, and the eight of a square board."""
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .checks import whole_number
 from .compiling.structs import Array
 
-__all__ = ["SYMMETRIES", "inverse", "turn_actions", "turn_observations", "turn_policies"]
+__all__ = [
+    "SYMMETRIES",
+    "Symmetry",
+    "inverse",
+    "square_symmetries",
+    "turn_actions",
+    "turn_observations",
+    "turn_policies",
+]
 
 SYMMETRIES = 8
 
 
-def turn_observations(observations: Array, symmetry: int, channels_first: bool = False) -> Array:
-    """A turned copy of one observation, or of a batch."""
-    axes = (-2, -1) if channels_first else (-3, -2)
-    shape = np.shape(observations)
+class Symmetry(NamedTuple):
+    """`actions[a]` is where action `a` goes. `observation` turns one, and only moves its cells."""
+
+    actions: Sequence[int]
+    observation: Callable[[Array], Array]
+
+
+def square_symmetries(size: int, actions: int) -> list[Symmetry]:
+    """The seven for a board in an observation's first two axes. Actions past its points stay."""
+    return [
+        Symmetry(order.tolist(), functools.partial(turn, symmetry=number, axes=(0, 1)))
+        for number, order in list(enumerate(action_maps(size, actions)))[1:]
+    ]
+
+
+def turn_observations(observations: Any, symmetry: Any, channels_first: bool = False) -> Any:
+    """A turned copy of one observation, or of a batch. A tensor gives a tensor.
+
+    `symmetry` is a number, or an array of one for each item of the batch.
+    """
+    observations = _as_array(observations)
+    axes, shape = (-2, -1) if channels_first else (-3, -2), tuple(observations.shape)
     if len(shape) < 3 or shape[axes[0]] != shape[axes[1]]:
         raise ValueError(f"the shape {shape} has no square board at the axes {axes}")
-    return turn(np.asarray(observations), _checked(symmetry), axes).copy()
+    cells = np.arange(math.prod(shape[-3:])).reshape(shape[-3:])
+    sources = np.stack([turn(cells, number, axes).ravel() for number in range(SYMMETRIES)])
+    return _taken(observations.reshape(*shape[:-3], cells.size), sources, symmetry).reshape(shape)
 
 
-def turn_policies(policies: Array, symmetry: int) -> Array:
+def turn_policies(policies: Any, symmetry: Any) -> Any:
     """A turned copy of masks, policies or anything else whose last axis is the action."""
-    actions = np.shape(policies)[-1]
-    turned: Array = np.take(policies, _maps_for(actions)[inverse(symmetry)], axis=-1)
-    return turned
+    policies = _as_array(policies)
+    return _taken(policies, _maps_for(policies.shape[-1]).argsort(), symmetry)
 
 
-def turn_actions(actions: Any, symmetry: int, num_actions: int) -> Any:
+def turn_actions(actions: Any, symmetry: Any, num_actions: int) -> Any:
     """Where an action, or each in an array, lies on the turned board."""
-    if np.any((np.asarray(actions) < 0) | (np.asarray(actions) >= num_actions)):
+    numbers = _as_numpy(actions)
+    if np.any((numbers < 0) | (numbers >= num_actions)):
         raise ValueError(f"an action is an integer from 0 to {num_actions - 1}")
-    return _maps_for(num_actions)[_checked(symmetry)][actions]
+    turned = _maps_for(num_actions)[_checked(symmetry, numbers.shape), numbers]
+    return actions.new_tensor(turned) if _is_tensor(actions) else turned
 
 
-def inverse(symmetry: int) -> int:
-    """The symmetry that undoes this one."""
-    return symmetry if _checked(symmetry) >= 4 else -symmetry % 4
+def inverse(symmetry: Any) -> Any:
+    """The symmetry that undoes this one, or each of these."""
+    undoing = np.array([0, 3, 2, 1, 4, 5, 6, 7])[_checked(symmetry, np.shape(symmetry))]
+    return undoing if undoing.ndim else int(undoing)
 
 
-def _checked(symmetry: int) -> int:
-    return whole_number("a symmetry", symmetry, 0, SYMMETRIES - 1)
+def _taken(items: Any, sources: Array, symmetry: Any) -> Any:
+    """Each item's last axis, in the order that `sources` has for its symmetry."""
+    order = sources[_checked(symmetry, tuple(items.shape[:-1]))]
+    if order.ndim == 1:
+        return items[..., order] if _is_tensor(items) else items.take(order, -1)
+    rows = items.reshape(-1, items.shape[-1])
+    return rows[np.arange(len(rows))[:, None], order.reshape(rows.shape)].reshape(items.shape)
+
+
+def _checked(symmetry: Any, shape: tuple[int, ...]) -> Any:
+    numbers = _as_numpy(symmetry)
+    if numbers.ndim == 0:
+        return whole_number("a symmetry", numbers.item(), 0, SYMMETRIES - 1)
+    if numbers.shape != shape or numbers.dtype.kind not in "iu":
+        raise ValueError(f"give one symmetry, or integers of shape {shape}: one for each item")
+    if np.any((numbers < 0) | (numbers >= SYMMETRIES)):
+        raise ValueError(f"a symmetry must be a whole number from 0 to {SYMMETRIES - 1}")
+    return numbers
+
+
+def _is_tensor(items: Any) -> bool:
+    return hasattr(items, "new_tensor")
+
+
+def _as_array(items: Any) -> Any:
+    return items if _is_tensor(items) else np.asarray(items)
+
+
+def _as_numpy(items: Any) -> Array:
+    return np.asarray(items.cpu() if _is_tensor(items) else items)
 
 
 def _maps_for(actions: int) -> Array:

@@ -1,101 +1,160 @@
-"""Tic-tac-toe. Each player's marks are nine bits, so the rules are tables that kernels share."""
+"""Tic-tac-toe. Each player's marks are nine bits, so the rules are lookups in tables."""
 
-import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .game import IllegalMove, Mask, Outcome, StoredAsMoves, check_player, checked_action
+from .compiling.kernels import inlined
+from .compiling.rng import random_below
+from .compiling.structs import Array, signed, store_word, unsigned
+from .rendering.image import INK, PAPER, box, painted
+from .rules import Rules
+from .shapes import Shapes
+from .state import RulesState
+from .symmetry import Symmetry, square_symmetries
 
 SQUARES = 9
 ALL_SQUARES = 2**SQUARES - 1
 LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal digit is a row
 
-# These tables are indexed by a set of marks.
-HAS_LINE = np.array([any(marks & line == line for line in LINES) for marks in range(2**SQUARES)])
-FLAGS = (np.arange(2**SQUARES)[:, None] >> np.arange(SQUARES) & 1).astype(np.bool_)
+# These tables are indexed by a set of squares.
+_FLAGS = (np.arange(2**SQUARES)[:, None] >> np.arange(SQUARES) & 1).astype(np.bool_)
+_HAS_LINE = np.array([any(marks & line == line for line in LINES) for marks in range(2**SQUARES)])
+_COUNT = _FLAGS.sum(1, np.uint8)
+_LISTED = np.argsort(~_FLAGS, axis=1, kind="stable").astype(np.uint8)  # its own come first
+# The first eight flags as the bytes of one word; and of two, with gaps for the other player's.
+_AS_WORD = np.ascontiguousarray(_FLAGS[:, :8]).view(np.uint64).ravel()
+_SPREAD = np.ascontiguousarray(_FLAGS[:, :8], np.uint16).view(np.uint64)
 
-# Python reads a list several times faster than it reads an array.
-_IS_WON: list[bool] = HAS_LINE.tolist()
-_MASKS: list[Mask] = list(FLAGS)
-_GRIDS = FLAGS.astype(np.int8).reshape(-1, 3, 3)
-_WINS = (Outcome(0, "three in a row", 1.0), Outcome(1, "three in a row", -1.0))
-_DRAW = Outcome(None, "board full", 0.0)
+_SHAPES = Shapes(
+    SQUARES, (3, 3, 2), [("moving", "u2"), ("waiting", "u2"), ("turn", "u4")], np.int8, (0, 1)
+)
+_CROSS, _NOUGHT = "#c8402f", "#2a66b0"
+
+
+class TicTacToeState(RulesState):
+    __slots__ = ()
+
+    @property
+    def marks(self) -> tuple[int, int]:
+        """X's and O's, a bit for each square."""
+        moving, waiting, turn = self._position.item()
+        return (waiting, moving) if turn else (moving, waiting)
+
+    @property
+    def board(self) -> NDArray[np.int8]:
+        """Shape (3, 3): 1 for X, -1 for O, 0 for empty."""
+        return _board(*self._position.item())
 
 
 @dataclass(frozen=True)
-class TicTacToe:
+class TicTacToe(Rules):
     """X moves first. Actions are the squares 0 to 8, row by row from the top left."""
 
-    def new_state(self) -> "TicTacToeState":
-        return TicTacToeState(self)
+    state_type = TicTacToeState
+    checks_bounds = False
+    net_kind = "tictactoe"
+
+    def shapes(self) -> Shapes:
+        return _SHAPES
+
+    def to_play(self, position: Any) -> int:
+        return position.turn  # type: ignore[no-any-return]
+
+    def write_mask(self, position: Any, mask: Array) -> None:
+        free = _free(position)
+        store_word(mask, 0, _AS_WORD[free])
+        mask[8] = free >> 8
+
+    def play(self, position: Any, action: int) -> None:
+        position.moving, position.waiting = position.waiting, position.moving | 1 << action
+        position.turn ^= 1
+
+    def is_over(self, position: Any) -> bool:
+        return bool(_HAS_LINE[position.waiting] | (_free(position) == 0))
+
+    def margin(self, position: Any) -> float:
+        return float(_HAS_LINE[position.waiting] * (2 * position.turn - 1))
+
+    def write_observation(self, position: Any, player: int, observation: Array) -> None:
+        """The player's marks, then the opponent's."""
+        swap = (position.moving ^ position.waiting) * (player ^ position.turn)
+        own, theirs = unsigned(position.moving ^ swap), unsigned(position.waiting ^ swap)
+        for half in range(2):
+            word = _SPREAD[own, half] | _SPREAD[theirs, half] << np.uint64(8)
+            store_word(observation, 8 * half, word)
+        observation[2, 2, 0], observation[2, 2, 1] = own >> 8, theirs >> 8
+
+    def permits(self, position: Any, action: int) -> bool:
+        return bool(_free(position) >> action & 1)
+
+    def draw_action(self, position: Any, rng: Array) -> int:
+        return draw_square(_free(position), rng)
+
+    def cache_key(self, position: Any) -> int:
+        return int(1 + (position.moving << SQUARES | position.waiting))
+
+    def write_planes(self, position: Any, planes: Array, order: Array) -> None:
+        """The mover's marks, the other's, and the empty squares."""
+        for square in range(SQUARES):
+            is_own, is_theirs = position.moving >> square & 1, position.waiting >> square & 1
+            planes[(0 if is_own else 1 if is_theirs else 2) * SQUARES + order[square]] = 1
+
+    def symmetries(self) -> Sequence[Symmetry]:
+        return square_symmetries(3, SQUARES)
+
+    def describe_ending(self, position: Any) -> str:
+        return "three in a row" if _HAS_LINE[position.waiting] else "board full"
+
+    def describe_refusal(self, position: Any, action: int) -> str:
+        return "the square is occupied"
+
+    def action_name(self, action: int) -> str:
+        return f"square {action}"
+
+    def to_text(self, position: Any) -> str:
+        board = _board(position.moving, position.waiting, position.turn)
+        return "\n".join(" ".join(".XO"[mark] for mark in row) for row in board)
+
+    def to_picture(self, position: Any, pixels: int) -> Array:
+        board = _board(position.moving, position.waiting, position.turn)
+        return painted(pixels, PAPER, lambda pen, side: _paint(pen, side, board))
+
+    def new_state(self) -> TicTacToeState:
+        return self.state_type(self)
 
     def __str__(self) -> str:
         return "tic-tac-toe"
 
 
-class TicTacToeState(StoredAsMoves):
-    __slots__ = ("_moves", "game", "marks", "outcome", "to_play")
-
-    def __init__(self, game: TicTacToe) -> None:
-        self.game = game
-        self.to_play = 0
-        self.outcome: Outcome | None = None
-        self.marks = (0, 0)  # X's and O's
-        self._moves: tuple[int, ...] = ()
-
-    @property
-    def moves(self) -> list[int]:
-        return list(self._moves)
-
-    @property
-    def board(self) -> NDArray[np.int8]:
-        """Shape (3, 3): 1 for X, -1 for O, 0 for empty."""
-        board: NDArray[np.int8] = _GRIDS[self.marks[0]] - _GRIDS[self.marks[1]]
-        return board
-
-    def legal_mask(self) -> Mask:
-        free = 0 if self.outcome else ALL_SQUARES ^ self.marks[0] ^ self.marks[1]
-        return _MASKS[free].copy()
-
-    def play(self, action: int) -> None:
-        square = checked_action(action, SQUARES)
-        crosses, noughts = self.marks
-        mark = 1 << square
-        if self.outcome or (crosses | noughts) & mark:
-            reason = "the game is over" if self.outcome else "the square is occupied"
-            raise IllegalMove(reason, f"square {square}")
-        mover = self.to_play
-        self.marks = (crosses, noughts | mark) if mover else (crosses | mark, noughts)
-        self._moves += (square,)
-        self.to_play = 1 - mover
-        if _IS_WON[self.marks[mover]]:
-            self.outcome = _WINS[mover]
-        elif len(self._moves) == SQUARES:
-            self.outcome = _DRAW
-
-    def observe(self, player: int) -> NDArray[np.int8]:
-        """Shape (3, 3, 2): `player`'s marks, then the opponent's."""
-        check_player(player)
-        return _planes(self.marks[player], self.marks[1 - player]).copy()
-
-    def copy(self) -> Self:
-        twin = type(self)(self.game)
-        twin.to_play, twin.outcome = self.to_play, self.outcome
-        twin.marks, twin._moves = self.marks, self._moves
-        return twin
-
-    def __str__(self) -> str:
-        return "\n".join(" ".join(".XO"[mark] for mark in row) for row in self.board)
-
-    def _repr_png_(self) -> bytes:
-        from .rendering.image import as_png
-
-        return as_png(self)
+@inlined
+def draw_square(squares: int, rng: Array) -> int:
+    """One of a set, at random."""
+    return signed(_LISTED[squares, unsigned(random_below(rng, _COUNT[squares]))])
 
 
-@functools.cache
-def _planes(own: int, theirs: int) -> NDArray[np.int8]:
-    return np.stack([_GRIDS[own], _GRIDS[theirs]], axis=-1)
+@inlined
+def _free(position: Any) -> int:
+    return unsigned(ALL_SQUARES ^ position.moving ^ position.waiting)
+
+
+def _board(moving: int, waiting: int, turn: int) -> NDArray[np.int8]:
+    board: NDArray[np.int8] = np.subtract(_FLAGS[moving], _FLAGS[waiting], dtype=np.int8)
+    return (-board if turn else board).reshape(3, 3)
+
+
+def _paint(pen: Any, side: int, board: Array) -> None:
+    cell, stroke = side / 3, max(1, side // 40)
+    for line in (cell, 2 * cell):
+        pen.line((line, cell / 10, line, side - cell / 10), INK, max(1, stroke // 2))
+        pen.line((cell / 10, line, side - cell / 10, line), INK, max(1, stroke // 2))
+    for (row, column), mark in np.ndenumerate(board):
+        left, top, right, bottom = box((column + 0.5) * cell, (row + 0.5) * cell, 0.3 * cell)
+        if mark == 1:
+            pen.line((left, top, right, bottom), _CROSS, stroke)
+            pen.line((left, bottom, right, top), _CROSS, stroke)
+        elif mark == -1:
+            pen.ellipse((left, top, right, bottom), outline=_NOUGHT, width=stroke)

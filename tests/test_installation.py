@@ -2,15 +2,22 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, arena
+from helpers import ROOT, arena, python
 
-BOUNDS_CHECKED = ("states", "go_rules", "go_playout", "mcts", "search", "levels", "batch")
+BOUNDS_CHECKED = (
+    "states",
+    "go_rules",
+    "go_playout",
+    "mcts",
+    "search",
+    "levels",
+    "batch",
+    "batch_search",
+)
 PROBE = """
 from jigo.envs.compiling.kernels import kernel, on_first_compile
 from jigo.envs.compiling.rng import new_rng, random_below
@@ -22,17 +29,6 @@ def draw(rng):
 with on_first_compile(lambda: print("compiled", end=" ")):
     print(draw(new_rng(0)))
 """
-
-
-def python(*arguments, cwd=None, **environment):
-    return subprocess.run(
-        [sys.executable, *arguments],
-        cwd=cwd,
-        env={**os.environ, **environment},
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
 
 
 @pytest.mark.parametrize(
@@ -76,6 +72,55 @@ def test_editing_a_helper_in_another_file_recompiles_its_callers():
     assert python("probe.py", NUMBA_CACHE_DIR="cache").stdout == f"compiled {5000 + int(second)}\n"
 
 
+def test_an_edit_elsewhere_recompiles_nothing():
+    shutil.copytree(ROOT / "envs", "jigo/envs")
+    Path("probe.py").write_text(PROBE)
+    first = python("probe.py", NUMBA_CACHE_DIR="cache").stdout
+    with Path("jigo/envs/go/board.py").open("a") as file:
+        file.write("# edited")
+    assert first == "compiled " + python("probe.py", NUMBA_CACHE_DIR="cache").stdout
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_cache_file_is_compiled_again(kept):
+    Path("probe.py").write_text(PROBE)
+    first = python("probe.py", NUMBA_CACHE_DIR="cache").stdout
+    (file,) = Path("cache").rglob("*.nbc")
+    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    assert python("probe.py", NUMBA_CACHE_DIR="cache").stdout == first
+    assert first == "compiled " + python("probe.py", NUMBA_CACHE_DIR="cache").stdout
+
+
+def test_kernels_run_when_the_disk_is_full():
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    Path("probe.py").write_text(limit + PROBE)
+    done = python("-B", "probe.py", NUMBA_CACHE_DIR="cache")
+    assert (done.stdout.split()[0], done.stderr, list(Path("cache/jigo").iterdir())) == (
+        "compiled",
+        "",
+        [],
+    )
+
+
+AS_PYTHON = """
+from jigo.agents import BatchSearch, make_agent
+from jigo.envs import Batch, Go, TicTacToe
+
+for game, specs in ((TicTacToe(), ["mcts"]), (Go(4), ["mcts:sims=6", "rave:sims=6", "level3"])):
+    state, batch = game.new_state(), Batch(game, 2)
+    for spec in [*specs, "minimax:depth=1", "mcts-value:sims=6,precision=float32"]:
+        state.play(make_agent(spec).act(state))
+    net = lambda seen: (seen.mean(1), seen[:, : batch.masks.shape[1]])
+    batch.step(BatchSearch(batch, net, 4, observation="flat").run().actions)
+    print(state, state.observe(0).sum(), batch.observations.nonzero(), batch.masks)
+"""
+
+
+def test_with_the_jit_off_everything_runs_as_python_and_plays_the_same():
+    done = python("-c", AS_PYTHON, NUMBA_DISABLE_JIT="1")
+    assert (done.stderr, done.stdout) == ("", python("-c", AS_PYTHON).stdout)
+
+
 def test_kernels_run_where_no_cache_can_be_written():
     Path("probe.py").write_text(PROBE)
     done = python("probe.py", NUMBA_CACHE_DIR="probe.py/not-a-folder")
@@ -84,8 +129,8 @@ def test_kernels_run_where_no_cache_can_be_written():
 
 def test_rules_and_search_stay_within_their_arrays():
     overrun = (
-        "from jigo.envs import Go; from jigo.envs.go import game; "
-        "state = Go().new_state(); game._play(state._position, state._history[:1], 0)"
+        "from jigo.envs import Go; "
+        "state = Go().new_state(); state._history = state._history[:0]; state.play(0)"
     )
     assert "IndexError" in python("-c", overrun, NUMBA_BOUNDSCHECK="1").stderr
     files = [next(ROOT.glob(f"tests/**/test_{name}.py")) for name in BOUNDS_CHECKED]

@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from ...envs import Game, State
 from ...envs.compiling.rng import new_rng
+from ...envs.compiling.structs import Array
+from ...envs.games import Games
 from ...envs.go import GoState
 from ...envs.go.board import Board
-from ...envs.go.game import kernel_arrays
-from ..agent import Agent, check_not_over
-from ..go.heuristics import choose_action
+from ...envs.state import kernel_arrays
+from ..agent import Agent, Choose, check_not_over
+from ..go.heuristics import choose_action, choose_actions
 from ..search.mcts import MctsAgent
 
 SECONDS_A_MOVE = {4: 0.3, 5: 0.8, 6: 1.5}
@@ -31,6 +33,13 @@ class HeuristicAgent:
             raise ValueError("levels 1 to 3 play only Go; levels 4 to 6 play any game")
         check_not_over(state)
         return choose_action(*kernel_arrays(state, 0), Board.zeros(), self._rng, self.level)
+
+    def batched(self, games: Games) -> Choose:
+        return functools.partial(self._choose, games)
+
+    def _choose(self, games: Games, chosen: Array, rng: Array, actions: Array) -> None:
+        positions, histories = games.rows.positions, games.rows.histories
+        choose_actions(positions, histories, chosen, Board.zeros(), rng, self.level, actions)
 
 
 def _timed_search(

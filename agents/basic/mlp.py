@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...envs import Game, State
+from ...envs.games import Games
 from ...envs.tictactoe import SQUARES, TicTacToeState
-from ..agent import check_not_over
+from ..agent import Choose, check_not_over
 from ..nets.weight_files import SHIPPED, load_weights
+from .advice import advised
 
 NET = "mlp"
 HIDDEN = 16
@@ -39,6 +41,9 @@ class MlpAgent:
     def act(self, state: State) -> int:
         check_not_over(state)
         return int(np.where(state.legal_mask(), self.scores(state), -np.inf).argmax())
+
+    def batched(self, games: Games) -> Choose | None:
+        return advised(games, lambda state: [self.act(state)])
 
 
 def _board_of(state: State) -> NDArray[np.int8]:

@@ -4,7 +4,8 @@ import random
 
 from ...envs import Game, State
 from ...envs.game import legal_actions
-from ..agent import check_not_over
+from ...envs.games import Games
+from ..agent import Choose, check_not_over
 
 
 def seeded_random(seed: int | None) -> random.Random:
@@ -23,3 +24,6 @@ class RandomAgent:
     def act(self, state: State) -> int:
         check_not_over(state)
         return self._rng.choice(legal_actions(state))
+
+    def batched(self, games: Games) -> Choose:
+        return games.draw_actions

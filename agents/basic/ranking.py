@@ -1,10 +1,11 @@
 """Tic-tac-toe solved: every move ranked by its exact value, and then by position."""
 
-import functools
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
+from ...envs import State
 from ...envs.game import legal_actions
-from ...envs.tictactoe import ALL_SQUARES, HAS_LINE, LINES, SQUARES, TicTacToe, TicTacToeState
+from ...envs.tictactoe import LINES, SQUARES, TicTacToe, TicTacToeState
+from ..nets.views import net_kind
 
 _SQUARE_WORTH = (1, 0, 1, 0, 2, 0, 1, 0, 1)  # centre, then corners, then edges
 
@@ -15,11 +16,23 @@ class RankedMove(NamedTuple):
     value: int
 
 
+_RANKINGS: dict[tuple[int, int], tuple[RankedMove, ...]] = {}  # by the marks
+
+
+def is_tictactoe(state: State) -> TypeGuard[TicTacToeState]:
+    """False where a subclass has changed the rules."""
+    return type(state) is TicTacToeState and net_kind(state) == TicTacToe.net_kind
+
+
 def rank_moves(state: TicTacToeState) -> tuple[RankedMove, ...]:
     """The legal moves, best first. Equal moves stay in the order of their squares."""
-    if state.outcome is not None:
-        return ()
-    return _rank(state.marks[state.to_play], state.marks[1 - state.to_play])
+    marks = state.marks
+    if marks not in _RANKINGS:
+        own, theirs = marks[state.to_play], marks[1 - state.to_play]
+        moves = [RankedMove(square, _value(state, square)) for square in legal_actions(state)]
+        moves.sort(key=lambda move: _merit(move, own, theirs), reverse=True)
+        _RANKINGS[marks] = tuple(moves)
+    return _RANKINGS[marks]
 
 
 def best_actions(state: TicTacToeState) -> list[int]:
@@ -47,24 +60,19 @@ def open_positions() -> list[TicTacToeState]:
     return [state for state in all_states() if state.outcome is None]
 
 
-@functools.cache
-def _rank(own: int, theirs: int) -> tuple[RankedMove, ...]:
-    def merit(move: RankedMove) -> tuple[int, ...]:
-        after = own | 1 << move.action
-        control = _line_control(after, theirs) - _line_control(theirs, after)
-        return move.value, _SQUARE_WORTH[move.action], control, -_forks(theirs, after)
-
-    moves = [RankedMove(square, _value(own | 1 << square, theirs)) for square in _free(own, theirs)]
-    return tuple(sorted(moves, key=merit, reverse=True))
+def _merit(move: RankedMove, own: int, theirs: int) -> tuple[int, ...]:
+    after = own | 1 << move.action
+    control = _line_control(after, theirs) - _line_control(theirs, after)
+    return move.value, _SQUARE_WORTH[move.action], control, -_forks(theirs, after)
 
 
-def _value(mover: int, other: int) -> int:
-    """The position's exact value for the player who has just moved."""
-    free: int = ALL_SQUARES ^ mover ^ other
-    if HAS_LINE[mover]:
-        return 1 + free.bit_count()
-    replies = _rank(other, mover)
-    return -replies[0].value if replies else 0
+def _value(state: TicTacToeState, square: int) -> int:
+    """The move's exact value for the player who makes it."""
+    after = state.copy()
+    after.play(square)
+    if after.outcome is None:
+        return -rank_moves(after)[0].value
+    return 0 if after.outcome.winner is None else 1 + SQUARES - len(after.moves)
 
 
 def _free(own: int, theirs: int) -> list[int]:

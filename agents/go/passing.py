@@ -6,8 +6,8 @@ from ...envs.compiling.kernels import inlined, kernel, subroutine
 from ...envs.compiling.structs import Array, unsigned
 from ...envs.go import GoState, rules
 from ...envs.go.board import BLACK, EMPTY, Board
-from ...envs.go.game import kernel_arrays
 from ...envs.go.scoring import mark_owners
+from ...envs.state import kernel_arrays
 from ..search.analysis import TopMove
 from .tactics import is_playable, is_sensible
 
@@ -77,11 +77,6 @@ def refused_move(state: GoState) -> int:
     lead, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
     is_refused = not (lead >= 0 and (settled or is_answer)) and state.legal_mask()[:-1].any()
     return state.game.board_size**2 if is_refused else -1
-
-
-def is_pass_on_offer(state: GoState) -> bool:
-    _, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
-    return is_answer or settled
 
 
 @kernel

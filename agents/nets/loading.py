@@ -1,31 +1,39 @@
 """From a name, a path or an object to a `Net`."""
 
 import functools
+import inspect
 import os
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
+from ...envs import State
 from ...envs.checks import one_of
+from ...envs.compiling.kernels import IS_JIT_OFF
+from ...envs.layouts import LAYOUTS
 from ..user_code import blamed_on, import_object
 from .defaults import GO_NETS, PRECISIONS, current_defaults
+from .function_net import FunctionModel
 from .net import Net
 from .onnx_file import OnnxFile
 from .onnx_net import OnnxModel
-from .views import INPUT_PLANES
+from .views import INPUT_PLANES, net_kind
 from .weight_files import LABEL_KEY, SHIPPED, read_label
 
 SHIPPED_NETS = ("go", *GO_NETS, "tictactoe", "tiny5")
+OBSERVING = "observing"  # the kind of a net that `train` made, and that takes observations
 NET_FILE = "net.onnx"  # in a training run's folder
+KEPT_NETS = "nets"  # a folder there, with a net for every few rounds
 
 _IN_CODE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>[^\W\d][\w.]*)", re.IGNORECASE)
 
 
-def load_net(source: Any, precision: str | None = None) -> Net:
+def load_net(source: Any, precision: str | None = None, observation: str | None = None) -> Net:
     """A shipped net, such as "go" or "go-1", an ONNX file or a training run's folder.
 
-    Also a torch module, or "file.py:Name" for one, or for a class or function that makes one.
+    Also a torch module or any function of a float32 NumPy batch, or "file.py:Name" for one of
+    those, or for a class or function that makes one. `observation` is the layout that it takes.
     Jigo's residual nets run in 8 bits unless `precision` is "float32". Others run as they are.
     """
     precision = current_defaults().precision if precision is None else precision
@@ -33,7 +41,32 @@ def load_net(source: Any, precision: str | None = None) -> Net:
     net = _load(source, precision)
     if precision not in ("auto", net.precision):
         raise ValueError(f"{net!r} runs only in {net.precision}: leave precision out")
-    return net
+    if observation is None:
+        return net
+    one_of("observation", observation, LAYOUTS)
+    return net.with_layout(observation)
+
+
+class ChosenNet:
+    """An agent's `net`, or else the one shipped for the game.
+
+    A shipped name is settled only at use, since a tournament's worker has that run's defaults.
+    """
+
+    def __init__(self, source: Any, precision: str | None, observation: str | None) -> None:
+        is_shipped = isinstance(source, str) and source in ("", *SHIPPED_NETS)
+        self._source, self._precision = source, precision
+        if not is_shipped:
+            self._source = load_net(source, precision, observation)
+        elif source or precision or observation:
+            load_net(source or "go", precision, observation)  # refuses options that it lacks
+
+    def for_state(self, state: State) -> Net:
+        if isinstance(self._source, Net):
+            return self._source
+        if not (name := self._source or net_kind(state)):
+            raise ValueError("the shipped nets play tic-tac-toe and Go: give your own with net=")
+        return load_net(name, self._precision)
 
 
 def net_file(source: str | os.PathLike[str]) -> Path:
@@ -55,13 +88,17 @@ def open_net(source: Path | bytes, name: str, precision: str = "auto") -> Net:
     file = OnnxFile(source)
     if LABEL_KEY not in file.metadata:
         return Net(name, OnnxModel(file), {})
-    origin = read_label(Path(name), file.metadata[LABEL_KEY], list(INPUT_PLANES))
+    origin = read_label(Path(name), file.metadata[LABEL_KEY], [*INPUT_PLANES, OBSERVING])
+    if origin["net"] == OBSERVING:
+        one_of(f"the observation in {name}", origin.get("observation"), LAYOUTS)
+        return Net(name, OnnxModel(file), origin)
     kind, shape = origin["net"], file.input_shape()
     if len(shape) != 4 or shape[1] != INPUT_PLANES[kind]:
         wanted = f"a {kind} net takes (batch, {INPUT_PLANES[kind]}, height, width)"
         raise ValueError(f"{name} takes the shape {shape}, but {wanted}")
     # Another tool may have rewritten the graph, and kept its label.
-    if precision == "float32" or "stem.matrix" not in (tensors := file.tensors()):
+    is_exact = precision == "float32" or IS_JIT_OFF
+    if is_exact or "stem.matrix" not in (tensors := file.tensors()):
         return Net(name, OnnxModel(file), origin)
     from .int8.model import Int8Model
 
@@ -75,12 +112,12 @@ def _load(source: Any, precision: str) -> Net:
     if isinstance(source, Net):
         return source
     if not isinstance(source, str | os.PathLike):
-        return _adopt_module(source)
+        return _adopt(source)
     if source in SHIPPED_NETS:
         return _shipped(frozen_name(source), precision)
     match = _IN_CODE.fullmatch(str(source))
     if match and not os.path.lexists(Path(source).expanduser()):
-        return _import_module(match["source"], match["name"])
+        return _adopt(import_net(match["source"], match["name"]))
     path = net_file(source)
     return open_net(path, str(path), precision)
 
@@ -95,17 +132,30 @@ def _is_module(thing: Any) -> bool:
     return torch is not None and isinstance(thing, torch.nn.Module)
 
 
-def _import_module(source: str, name: str) -> Net:
+def import_net(source: str, name: str) -> Any:
+    """A module or a function of a batch. Whatever needs no argument is called, to make one."""
     found = import_object(source, name)
-    if not _is_module(found):
-        with blamed_on(f"{name}()"):
-            found = found()
-    return _adopt_module(found)
+    if _is_module(found) or not (inspect.isclass(found) or _needs_no_argument(found)):
+        return found
+    with blamed_on(f"{name}()"):
+        return found()
 
 
-def _adopt_module(module: Any) -> Net:
-    if not _is_module(module):
-        raise ValueError(f"a net is a name, a path or a torch module, not {type(module).__name__}")
-    from .torch_net import TorchModel
+def _needs_no_argument(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return False
+    return True
 
-    return Net(type(module).__name__, TorchModel(module), {})
+
+def _adopt(net: Any) -> Net:
+    name = getattr(net, "__name__", type(net).__name__)
+    if _is_module(net):
+        from .torch_net import TorchModel
+
+        return Net(name, TorchModel(net), {})
+    if inspect.isclass(net) or not callable(net):
+        found = f"the class {name}: give an object of it" if inspect.isclass(net) else name
+        raise ValueError(f"a net is a name, a path, a torch module or a function, not {found}")
+    return Net(name, FunctionModel(net), {})

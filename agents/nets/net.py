@@ -8,8 +8,16 @@ import numpy as np
 from ...envs import State
 from ...envs.compiling.structs import Array
 from ...envs.game import reward
-from ..user_code import describe
-from .views import View, built_in_view, observation_views
+from ..user_code import locate
+from .function_net import FunctionModel
+from .views import (
+    INPUT_PLANES,
+    View,
+    built_in_view,
+    observation_view,
+    observation_views,
+    warn_if_ambiguous,
+)
 
 Forward = Callable[[Array], Sequence[Array]]
 
@@ -28,14 +36,42 @@ class Net:
     """`origin` says how one of Jigo's own nets was made. It is empty for a user's net."""
 
     def __init__(
-        self, name: str, forward: Forward, origin: dict[str, Any], precision: str = "float32"
+        self,
+        name: str,
+        forward: Forward,
+        origin: dict[str, Any],
+        precision: str = "float32",
+        layout: str | None = None,
     ) -> None:
         self.origin, self.precision = origin, precision
         self._name, self._forward = name, forward
-        self._kind: str | None = origin.get("net")
+        self._kind: str | None = origin.get("net") if origin.get("net") in INPUT_PLANES else None
+        self._layout: str | None = layout or origin.get("observation")
         self.is_for_first_player = self._kind == "tiny5"  # its raw value is Black's
         self.has_policy = self._kind in ("go", "tictactoe")  # for a user's net, found by trial
-        self._views: dict[tuple[int, ...], View] = {}
+        self._layouts: dict[tuple[int, ...], str] = {}  # by the observation's shape
+
+    @property
+    def is_on_an_accelerator(self) -> bool:
+        example = getattr(self._forward, "example", None)
+        return example is not None and example.device.type != "cpu"
+
+    @property
+    def wants_one_batch_size(self) -> bool:
+        """JAX compiles, and a GPU's libraries tune themselves, for each size that they meet."""
+        return isinstance(self._forward, FunctionModel) or self.is_on_an_accelerator
+
+    @property
+    def source(self) -> Any:
+        """The module, the function or the bytes that it runs."""
+        return getattr(self._forward, "source", self._forward)
+
+    def with_layout(self, layout: str) -> "Net":
+        if self._kind is not None:
+            raise ValueError(f"{self!r} has input planes of its own: leave observation out")
+        if self.origin.get("observation", layout) != layout:
+            raise ValueError(f"{self!r} was trained with observation={self._layout}, not {layout}")
+        return Net(self._name, self._forward, self.origin, self.precision, layout)
 
     def value(self, state: State) -> float:
         """In [-1, 1], for the side to move. A finished game has its exact result."""
@@ -65,7 +101,7 @@ class Net:
 
     def view_of(self, state: State) -> View:
         if self._kind is None:
-            return self._fitting_view(state)
+            return observation_view(state, self.layout_for(state))
         view = built_in_view(self._kind, state)
         if view is None:
             game = getattr(state, "game", "this game")
@@ -76,9 +112,11 @@ class Net:
         """Everything is checked, because kernels read the answer."""
         count = len(planes)
         try:
-            outputs = self._forward(planes.reshape(count, *view.shape))
+            outputs = self._forward(planes)
         except Exception as error:
-            raise ValueError(f"the net {self._name} raised {describe(error)[:300]}") from error
+            raise ValueError(f"the net {self._name} raised {locate(error)}") from error
+        if self.precision == "int8":  # our own kernel's answers need no checks
+            return Judgement(*outputs[: len(Judgement._fields)])
         outputs = outputs[: len(Judgement._fields)] if self._kind else outputs
         scalars = [one.reshape(count) for one in outputs if one.shape in ((count,), (count, 1))]
         tables = [one for one in outputs if one.shape == (count, view.actions)]
@@ -95,25 +133,30 @@ class Net:
             raise ValueError(f"the net {self._name} gave NaN, or a value outside [-1, 1]")
         return Judgement(values, leads, logits)
 
-    def _fitting_view(self, state: State) -> View:
-        views = observation_views(state)
-        key = (*views[0].shape, views[0].actions)
-        if key not in self._views:
-            self._views[key] = self._first_that_runs(views, state)
-        return self._views[key]
+    def layout_for(self, state: State) -> str:
+        """That in which a user's net gets the observations of this game."""
+        key = np.shape(state.observe(0))
+        if key not in self._layouts:
+            self._layouts[key] = self._layout or self._layout_by_trial(state)
+        return self._layouts[key]
 
-    def _first_that_runs(self, views: list[View], state: State) -> View:
-        failures = []
-        for view in views:
+    def _layout_by_trial(self, state: State) -> str:
+        failures: dict[str, Exception] = {}
+        for layout, view in (views := observation_views(state)).items():
             try:
                 self._forward(np.stack([view.planes(state)] * 2))
             except Exception as error:
-                failures.append(error)
-            else:
-                return view
-        shapes = " or ".join(str((2, *view.shape)) for view in views)
-        cause = describe(failures[0])[:300]
-        raise ValueError(f"the net {self._name} takes no batch of shape {shapes}: {cause}")
+                failures[layout] = error
+        if fitting := [layout for layout in views if layout not in failures]:
+            warn_if_ambiguous(f"the net {self._name}", fitting)
+            return fitting[0]
+        # Libraries refuse a shape with one of these. Anything else is more likely the real fault.
+        for failure in failures.values():
+            if not isinstance(failure, RuntimeError | ValueError):
+                raise ValueError(f"the net {self._name} raised {locate(failure)}") from failure
+        causes = "; ".join(f"{(2, *views[one].shape)}: {locate(failures[one])}" for one in views)
+        message = f"the net {self._name} fails on a batch of every shape. {causes}"
+        raise ValueError(message) from ExceptionGroup("its errors", list(failures.values()))
 
     def __repr__(self) -> str:
         return f"<net {self._name}>"

@@ -20,13 +20,13 @@ class OnnxModel:
             onnxruntime.disable_telemetry_events()
         file = source if isinstance(source, OnnxFile) else OnnxFile(source)
         name = file.source if isinstance(file.source, Path) else "the net"
-        self._content = file.whole()
+        self.source = file.whole()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # errors are raised, so printing them adds nothing
         try:
             self._session = onnxruntime.InferenceSession(
-                self._content, options, ["CPUExecutionProvider"], enable_fallback=False
+                self.source, options, ["CPUExecutionProvider"], enable_fallback=False
             )
         except Exception as error:  # its errors share no base class
             cause = " ".join(str(error).split())[-200:]
@@ -54,7 +54,7 @@ class OnnxModel:
         return outputs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxModel, (self._content, len(self.inputs))
+        return OnnxModel, (self.source, len(self.inputs))
 
 
 def _element_type(described: str, name: Path | str) -> str:

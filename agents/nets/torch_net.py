@@ -4,12 +4,12 @@ import itertools
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
 
 from ...envs.compiling.structs import Array
+from .function_net import as_outputs
 
 _LOCK = threading.Lock()
 # By id, the parts that were in training mode: how many calls now need them in evaluation mode.
@@ -19,17 +19,23 @@ _CALLS: dict[int, int] = {}
 class TorchModel:
     """Runs on the module's own device, in evaluation mode, and leaves its mode as it was."""
 
-    def __init__(self, module: torch.nn.Module) -> None:
-        self._module = module
+    def __init__(self, module: torch.nn.Module, outputs: int | None = None) -> None:
+        """`outputs` is how many of the first are wanted, if not all."""
+        self.source, self._outputs = module, outputs
+
+    @property
+    def example(self) -> torch.Tensor:
+        """A tensor of the type that the module takes, on its device."""
+        tensors = itertools.chain(self.source.parameters(), self.source.buffers())
+        return next((one for one in tensors if one.is_floating_point()), torch.empty(0))
 
     def __call__(self, batch: Array) -> list[Array]:
-        module = self._module
-        example = next(itertools.chain(module.parameters(), [torch.empty(0)]))
-        with _evaluating(module), torch.no_grad():
-            answer: Any = module(torch.from_numpy(batch).to(example))
-        outputs = answer.values() if isinstance(answer, dict) else answer
-        outputs = [outputs] if isinstance(outputs, torch.Tensor) else outputs
-        return [np.atleast_1d(output.float().cpu().numpy()) for output in outputs]
+        with _evaluating(self.source), torch.no_grad():
+            answer = self.source(torch.from_numpy(batch).to(self.example))
+        return [
+            np.atleast_1d(output.float().cpu().numpy())
+            for output in as_outputs(answer)[: self._outputs]
+        ]
 
 
 @contextmanager

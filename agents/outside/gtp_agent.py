@@ -10,8 +10,8 @@ import numpy as np
 from ...envs import Game, Go, Resignation, State
 from ...envs.checks import finite_number, whole_number
 from ...envs.go import GoState
-from ...envs.go.game import Move, from_last_setup
 from ...envs.go.notation import move_name, parse_move
+from ...envs.go.state import Move, from_last_setup
 from ..agent import check_not_over
 from .gtp_engine import CommandRefused, Engine, EngineEnded, EngineError
 

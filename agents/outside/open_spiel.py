@@ -6,7 +6,7 @@ from ...envs import Game, Go, State, TicTacToe
 from ...envs.checks import finite_number, true_or_false, whole_number
 from ...envs.game import legal_actions
 from ...envs.go import GoState
-from ...envs.go.game import Setup, steps_of
+from ...envs.go.state import Setup, steps_of
 from ..agent import check_not_over
 
 _MEMORY_MB = 1000

@@ -22,9 +22,13 @@ class Sb3Agent(PolicyAgent):
     """`vecnormalize` names a file from `VecNormalize.save`. Both are pickles, which run code."""
 
     def __init__(
-        self, path: str, deterministic: bool = True, vecnormalize: str | None = None
+        self,
+        path: str,
+        deterministic: bool = True,
+        vecnormalize: str | None = None,
+        observation: str | None = None,
     ) -> None:
-        super().__init__(deterministic)
+        super().__init__(deterministic, observation)
         file = Path(path).expanduser()
         file = file if file.exists() else Path(f"{file}.zip")  # SB3 adds it when saving
         check_size(file, MAX_BYTES)
@@ -49,7 +53,7 @@ class Sb3Agent(PolicyAgent):
             warnings.warn(f"{file} was trained under VecNormalize: {advice}", stacklevel=2)
 
     def _scores(self, state: State) -> list[Array]:
-        policy, seen = self._policy, _observe(state, self._policy.observation_space)
+        policy, seen = self._policy, _observe(state, self._policy.observation_space, self._layout)
         if self._statistics is not None:
             seen = self._statistics.normalize_obs(seen)
         batch = policy.obs_to_tensor(seen)[0]
@@ -88,16 +92,16 @@ def _check_can_play(policy: Any) -> None:
         raise ValueError(f"its {type(policy).__name__} gives no scores for actions: {advice}")
 
 
-def _observe(state: State, space: Any) -> Any:
+def _observe(state: State, space: Any, layout: str | None) -> Any:
     seen = dict(observation_dict(state, state.to_play))
     if isinstance(space, spaces.Dict):
         return {
-            key: laid_out(state, part.shape or ()) if key == "observation" else seen[key]
+            key: laid_out(state, part.shape or (), layout) if key == "observation" else seen[key]
             for key, part in space.spaces.items()
         }
     # Gymnasium's FlattenObservation joins the dictionary's arrays in the order of their keys.
     joined = np.concatenate([seen[key].ravel() for key in sorted(seen)])
-    return joined if joined.shape == space.shape else laid_out(state, space.shape)
+    return joined if joined.shape == space.shape else laid_out(state, space.shape, layout)
 
 
 def _load_statistics(file: Path, space: Any) -> Any:

@@ -17,6 +17,7 @@ class TopMove:
     win_rate: float  # for the side to move, a draw counting as half
     line: tuple[int, ...]  # the best moves from here, starting with `action`
     proven: bool = False  # `win_rate` is exact
+    prior: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Analysis:
     value: float  # of `action`, in [-1, 1], for the side to move
     simulations: int
     top_moves: tuple[TopMove, ...]
+    root_value: float = 0.0  # the mean over all the simulations
+    # By action: the net's policy, or else equal shares; and each move's share of the visits. They
+    # are not fields, so that `dataclasses.asdict` gives what JSON can hold.
+    priors = policy = np.zeros(0, np.float32)
 
 
 def rank_moves(trees: Sequence[Tree]) -> list[TopMove]:
@@ -58,6 +63,20 @@ def with_line(trees: Sequence[Tree], move: TopMove) -> TopMove:
     tree, node = max(known, key=lambda entry: int(entry[0].nodes["visits"][entry[1]]))
     line = np.empty(MAX_DEPTH, np.int32)
     return replace(move, line=tuple(line[: _write_line(tree, node, line)].tolist()))
+
+
+def with_root(found: Analysis, ranking: list[TopMove], priors: Array) -> Analysis:
+    """A proof ends a search before the visits gather, so a proven choice has the whole policy."""
+    policy, root_value = np.zeros_like(priors), found.value
+    if ranking and not ranking[0].proven and (visits := sum(move.visits for move in ranking)):
+        policy[[move.action for move in ranking]] = [move.visits / visits for move in ranking]
+        root_value = 2 * sum(move.visits * move.win_rate for move in ranking) / visits - 1
+    else:
+        policy[found.action] = 1
+    top_moves = tuple(replace(one, prior=float(priors[one.action])) for one in found.top_moves)
+    found = replace(found, top_moves=top_moves, root_value=root_value)
+    vars(found).update(priors=priors, policy=policy)
+    return found
 
 
 def _pool(one: TopMove, other: TopMove) -> TopMove:

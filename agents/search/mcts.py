@@ -3,11 +3,10 @@
 from ...envs import State
 from ...envs.checks import finite_number
 from ...envs.compiling.structs import Array
-from ...envs.go import GoState
 from . import rave, uct
 from .budget import Advance
-from .searcher import DEFAULT_MEMORY, Searcher, own_budget
-from .simulators import new_simulator
+from .searcher import DEFAULT_MEMORY, Searcher, game_hook, own_budget
+from .simulator import new_simulator, search_rules
 from .tree import Tree
 
 
@@ -28,12 +27,12 @@ class MctsAgent(Searcher):
         self._exploration = finite_number("c", c, low=0)
 
     def _start(self, tree: Tree, state: State, rng: Array) -> Advance:
-        simulator = new_simulator(state, rng)
-        return lambda count, _: uct.simulate(tree, simulator, self._exploration, self._solve, count)
+        given = search_rules(state, rng), new_simulator(state, rng), tree
+        return lambda count, _: uct.simulate(*given, self._exploration, self._solve, count)
 
 
 class RaveAgent(Searcher):
-    """RAVE, with priors and informed playouts in Go. There it needs no exploration term."""
+    """RAVE, with the game's priors and informed playouts if it has them."""
 
     def __init__(
         self,
@@ -49,7 +48,7 @@ class RaveAgent(Searcher):
         self._exploration = None if c is None else finite_number("c", c, low=0)
 
     def _start(self, tree: Tree, state: State, rng: Array) -> Advance:
-        usual = 0.0 if type(state) is GoState else 1.0
+        usual = game_hook(state, "rave_exploration", 1.0)
         settings = rave.RaveSettings(usual if self._exploration is None else self._exploration)
-        simulator = new_simulator(state, rng)
-        return lambda count, _: rave.simulate(tree, simulator, settings, self._solve, count)
+        given = search_rules(state, rng), new_simulator(state, rng), tree
+        return lambda count, _: rave.simulate(*given, settings, self._solve, count)

@@ -9,16 +9,13 @@ import numpy as np
 from ...envs import Game, State
 from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.compiling.structs import Array
-from ...envs.go import GoState
-from ...envs.tictactoe import TicTacToeState
-from ..go.passing import refused_move
-from ..nets.defaults import PRECISIONS, current_defaults
-from ..nets.loading import SHIPPED_NETS, load_net
-from ..nets.net import Net
+from ..nets.defaults import current_defaults
+from ..nets.loading import ChosenNet
 from . import puct
 from .budget import Advance
 from .cache import Cache, new_cache, slots_within
-from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, own_budget
+from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, game_hook, own_budget
+from .simulator import new_simulator, search_rules
 from .tree import ROOT, Tree
 
 DEFAULT_SIMULATIONS = 200
@@ -50,6 +47,7 @@ class NetAgent(Searcher):
         memory: int = DEFAULT_MEMORY,
         precision: str | None = None,
         cache: int | None = None,
+        observation: str | None = None,
     ) -> None:
         budget = own_budget(sims, seconds, DEFAULT_SIMULATIONS)
         super().__init__(budget, reuse, solve, threads, memory)
@@ -61,15 +59,8 @@ class NetAgent(Searcher):
         self._batch = min(
             whole_number("batch", batch, 1, MAX_BATCH), max(puct.MAX_PENDING // threads, 1)
         )
-        # What is left open is settled at use, since a tournament's worker has that run's defaults.
-        if precision is not None:
-            one_of("precision", precision, PRECISIONS)
-        self._precision = precision
+        self._net = ChosenNet(net, precision, observation)
         self._cache_size = None if cache is None else whole_number("cache", cache, 0, MAX_MEMORY)
-        is_shipped = isinstance(net, str) and net in ("", *SHIPPED_NETS)
-        self._net: Net | str = net if is_shipped else load_net(net, precision)
-        if is_shipped and net:
-            load_net(net, precision)  # refuses a precision that it lacks
         self._remembered: tuple[Game | None, Cache] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -77,7 +68,7 @@ class NetAgent(Searcher):
 
     def reset(self, game: Game, seed: int = 0) -> None:
         state = game.new_state()
-        self._net_for(state).value(state)  # refuses a game that the net does not fit
+        self._net.for_state(state).value(state)  # refuses a game that the net does not fit
         super().reset(game, seed)
         self._remembered = None
 
@@ -94,12 +85,12 @@ class NetAgent(Searcher):
             self._remembered = game, new_cache(slots_within(size * 2**20, actions), actions)
         return self._remembered[1]
 
-    def _net_for(self, state: State) -> Net:
-        if self._net:
-            return load_net(self._net, self._precision) if isinstance(self._net, str) else self._net
-        if type(state) not in (GoState, TicTacToeState):
-            raise ValueError("the shipped nets play tic-tac-toe and Go: give your own with net=")
-        return load_net("go" if type(state) is GoState else "tictactoe", self._precision)
+    def _priors(self, state: State, tree: Tree) -> Array:
+        priors, root = super()._priors(state, tree), tree.nodes[ROOT]
+        if root["visits"]:
+            children = tree.nodes[root["first_child"] :][: root["child_count"]]
+            priors[children["action"]] = children["prior"]
+        return priors
 
     def _start_threads(self, trees: list[Tree], state: State, rngs: list[Array]) -> list[Advance]:
         lock, failed = threading.Lock(), threading.Event()
@@ -112,25 +103,24 @@ class NetAgent(Searcher):
         self, tree: Tree, state: State, rng: Array, lock: threading.Lock, failed: threading.Event
     ) -> Advance:
         """`failed` tells the other threads that this one's leaves will never come back."""
-        net, settings = self._net_for(state), self._settings
+        net, settings = self._net.for_state(state), self._settings
         view = net.view_of(state)
-        simulator = view.simulator(state, rng)
-        leaves = view.leaves(self._batch, rng, self._cache_for(state, view.actions))
-        if type(state) is GoState:
-            settings = settings._replace(refused=refused_move(state))
+        rules, simulator = search_rules(state, rng), new_simulator(state, rng)
+        inputs, cache = view.new_inputs(self._batch, state), self._cache_for(state, view.actions)
+        leaves = puct.new_leaves(self._batch, view.symmetries, rng, cache)
+        if refused_action := game_hook(state, "refused_action"):
+            settings = settings._replace(refused=refused_action(state))
         if not (self._uses_policy and net.has_policy):
             # PUCT's term, for priors of 1/n, would hardly explore at all.
             settings = settings._replace(exploration=settings.exploration * view.actions**0.5 / 2)
 
         def run_batch(size: int) -> int:
             with lock:
-                waiting, finished = puct.gather(tree, simulator, leaves, settings, size)
+                waiting, finished = puct.gather(
+                    rules, simulator, tree, leaves, inputs, settings, size
+                )
             if waiting:
-                try:
-                    values, leads, logits = net.judge(view, leaves.planes[:waiting])
-                except BaseException:
-                    failed.set()
-                    raise
+                values, leads, logits = net.judge(view, view.batch(inputs, waiting))
                 if net.is_for_first_player:
                     values = values * (1 - 2 * leaves.details[:waiting, puct.PLAYER]).astype("f")
                 logits = logits if self._uses_policy else np.zeros_like(logits)
@@ -143,7 +133,11 @@ class NetAgent(Searcher):
             while done < wanted and not tree.nodes[ROOT]["proof"] and not failed.is_set():
                 # Early answers shape the tree most, so the first batches are small.
                 size = min(self._batch, allowed - done, 1 + int(tree.nodes[ROOT]["visits"]) // 4)
-                count = run_batch(size)
+                try:
+                    count = run_batch(size)
+                except BaseException:
+                    failed.set()
+                    raise
                 if count == 0:  # every leaf within reach is with another thread
                     time.sleep(_PAUSE_SECONDS)
                 done += count

@@ -10,22 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs.compiling.kernels import inlined, kernel, subroutine
+from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.rng import random_below
 from ...envs.compiling.structs import Array, signed
-from .cache import LEAD, LOGITS, VALUE, Cache, slot_of
-from .simulator import (
-    Simulator,
-    barred_move,
-    cache_key,
-    exact_result,
-    follow_path,
-    lead,
-    list_moves,
-    play_out,
-    search_loop,
-    to_play,
-    write_planes,
-)
+from ...envs.state import player_to_move
+from ..nets.views import Inputs, write_input
+from .cache import LEAD, LOGITS, NO_KEY, VALUE, Cache, slot_of
+from .hooks import SearchHooks
+from .simulator import Simulator, exact_result, follow_path, list_moves
 from .tree import (
     LOSS,
     MAX_DEPTH,
@@ -41,6 +33,7 @@ from .tree import (
 )
 
 LEAD_WEIGHT = 0.25
+LOWEST_LOGIT = -1e38  # a net may give minus infinity to every legal move
 MAX_PENDING = 255  # leaves, over all threads
 _UNTRIED_PENALTY = 0.25  # how far an untried move is presumed to lie below the tried ones
 _LAST_RESORT = -1e9  # the urgency of a barred move: it is tried when all others are proven to lose
@@ -56,11 +49,9 @@ class PuctSettings(NamedTuple):
 class Leaves(NamedTuple):
     """A batch of simulations that wait for the net. The first axis is the leaf."""
 
-    planes: Array  # flat
     paths: Array
     details: Array  # the columns below
     playouts: Array  # the first player's results
-    openings: Array  # the child of the root that each simulation must take, or ROOT for any
     symmetries: Array  # (views, actions): the net sees each leaf in a random one of these
     rng: Array
     cache: Cache
@@ -69,53 +60,60 @@ class Leaves(NamedTuple):
 DEPTH, PLAYER, SYMMETRY, BARRED, KEY = range(5)
 
 
-def new_leaves(count: int, plane_cells: int, symmetries: Array, rng: Array, cache: Cache) -> Leaves:
+def new_leaves(count: int, symmetries: Array, rng: Array, cache: Cache) -> Leaves:
     return Leaves(
-        np.empty((count, plane_cells), np.float32),
         np.empty((count, MAX_DEPTH + 1), np.uint32),
         np.empty((count, 5), np.int64),
         np.zeros(count),
-        np.full(count, ROOT),
         symmetries,
         rng,
         cache,
     )
 
 
-@subroutine
-def start_simulations(
-    tree: Tree, simulator: Simulator, leaves: Leaves, settings: PuctSettings, count: int
+@game_kernel
+def gather(
+    rules: SearchHooks,
+    simulator: Simulator,
+    tree: Tree,
+    leaves: Leaves,
+    inputs: Inputs,
+    settings: PuctSettings,
+    count: int,
 ) -> tuple[int, int]:
     """Start up to `count` simulations. Returns how many wait for the net, and how many do not."""
+    position, history = simulator.now[0], simulator.history
     waiting = finished = 0
     while waiting + finished < count and tree.nodes[ROOT]["proof"] == UNPROVEN:
-        depth = _descend(tree, settings, leaves.openings[waiting + finished])
+        depth = _descend(tree, settings)
         if depth < 0:
             break
-        follow_path(tree, simulator, depth)
-        result = exact_result(tree, simulator, depth, settings.solve)
+        follow_path(rules, simulator, tree, depth)
+        result = exact_result(rules, position, tree, depth, settings.solve)
         if not math.isnan(result):
-            _back_up(tree, depth, result, lead(simulator))
+            _back_up(tree, depth, result, float(rules.squashed_lead(position)))
             finished += 1
             continue
-        move_count, player = list_moves(simulator, tree.moves), to_play(simulator)
-        barred, key = barred_move(simulator), cache_key(simulator)
+        move_count, player = (
+            list_moves(rules, simulator, tree.moves),
+            player_to_move(rules, position),
+        )
+        barred = signed(rules.barred_action(position))
         barred = settings.refused if depth == 0 and settings.refused >= 0 else barred
+        # An observation may hold any part of the game's history.
+        key = signed(rules.cache_key(position) if len(inputs.planes) else NO_KEY)
         slot = _hold(tree, leaves, waiting, (depth, player, barred, key), move_count)
         if slot < 0:
-            view = leaves.details[waiting, SYMMETRY]
-            write_planes(simulator, leaves.planes[waiting], leaves.symmetries[view])
+            order = leaves.symmetries[leaves.details[waiting, SYMMETRY]]
+            write_input(rules, position, inputs, waiting, order, history, simulator.scratch[0])
         if settings.playout_share > 0:
-            leaves.playouts[waiting] = play_out(simulator)
+            leaves.playouts[waiting] = rules.play_out(position, leaves.rng, history, simulator.mask)
         if slot < 0:
             waiting += 1
         else:
             _recall(tree, leaves, waiting, slot, settings.playout_share)
             finished += 1
     return waiting, finished
-
-
-gather = search_loop(start_simulations)
 
 
 @kernel
@@ -164,14 +162,14 @@ def _finish(
 
 
 @kernel
-def _descend(tree: Tree, settings: PuctSettings, opening: int) -> int:
+def _descend(tree: Tree, settings: PuctSettings) -> int:
     """The depth of the leaf, or -1 if another simulation already waits there."""
     depth = 0
     node = tree.nodes[ROOT]
     while node.child_count > 0 and node.visits > 0 and node.proof == UNPROVEN:
-        is_forced, refused = depth == 0 and opening != ROOT, -1 if depth else settings.refused
+        refused = -1 if depth else settings.refused
         depth += 1
-        tree.path[depth] = opening if is_forced else _best_child(tree, node, settings, refused)
+        tree.path[depth] = _best_child(tree, node, settings, refused)
         node = tree.nodes[tree.path[depth]]
     return -1 if node.pending > 0 and node.proof == UNPROVEN else depth
 
@@ -226,19 +224,18 @@ def _hold(
     if slot >= 0 and leaves.cache.keys[slot] == key:
         return slot
     details[SYMMETRY] = random_below(leaves.rng, len(leaves.symmetries))
-    leaves.planes[leaf, :] = 0
     return -1
 
 
 @inlined
 def _set_priors(tree: Tree, node: Node, logits: Array, barred: int) -> None:
-    highest, total = -np.inf, 0.0
+    highest, total = LOWEST_LOGIT, 0.0
     for index in children_of(node):
         if tree.nodes[index].action != barred:
             highest = max(highest, logits[tree.nodes[index].action])
     for index in children_of(node):
         child = tree.nodes[index]
-        gap = max(logits[child.action] - highest, -30.0)
+        gap = max(min(logits[child.action] - highest, 0.0), -30.0)
         child.prior = 0 if child.action == barred else math.exp(gap)
         total += child.prior
     for index in children_of(node):

@@ -10,17 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs.compiling.kernels import inlined, kernel
-from ...envs.compiling.structs import signed
-from .simulator import (
-    Simulator,
-    exact_result,
-    follow_path,
-    guess_worth,
-    list_moves,
-    search_loop,
-    to_play,
-    trace_out,
-)
+from ...envs.compiling.methods import game_kernel
+from ...envs.compiling.structs import clear, signed
+from ...envs.state import player_to_move
+from .hooks import SearchHooks
+from .simulator import Simulator, exact_result, follow_path, list_moves
 from .tree import (
     LOSS,
     ROOT,
@@ -43,29 +37,37 @@ class RaveSettings(NamedTuple):
     expand_after: int = 4  # the playouts that a node gets before it has children
 
 
-@search_loop
+@game_kernel
 def simulate(
-    tree: Tree, simulator: Simulator, settings: RaveSettings, solve: bool, count: int
+    rules: SearchHooks,
+    simulator: Simulator,
+    tree: Tree,
+    settings: RaveSettings,
+    solve: bool,
+    count: int,
 ) -> int:
     """Add up to `count` simulations, and return how many. A proof of the root ends the search."""
+    position, by_action = simulator.now[0], tree.by_action
     for done in range(count):
         if tree.nodes[ROOT]["proof"] != UNPROVEN:
             return done
         depth = _descend(tree, settings, 0)
-        follow_path(tree, simulator, depth)
-        result = exact_result(tree, simulator, depth, solve)
+        follow_path(rules, simulator, tree, depth)
+        result = exact_result(rules, position, tree, depth, solve)
         is_ripe = depth == 0 or tree.nodes[tree.path[depth]]["visits"] >= settings.expand_after
         if math.isnan(result) and is_ripe and has_room(tree, depth):
-            move_count = list_moves(simulator, tree.moves)
+            move_count = list_moves(rules, simulator, tree.moves)
             for index in range(move_count):
-                tree.by_action[tree.moves[index]] = guess_worth(simulator, tree.moves[index])
-            _expand(tree, depth, to_play(simulator), move_count, settings.prior_visits)
+                action = signed(tree.moves[index])
+                by_action[action] = rules.prior_value(position, action, simulator.scratch[0])
+            _expand(tree, depth, player_to_move(rules, position), move_count, settings.prior_visits)
             depth = _descend(tree, settings, depth)
-            follow_path(tree, simulator, depth)
-            result = exact_result(tree, simulator, depth, solve)
-        tree.by_action[:] = 0
+            rules.play(position, signed(tree.nodes[tree.path[depth]]["action"]), simulator.history)
+            result = exact_result(rules, position, tree, depth, solve)
+        clear(by_action, len(by_action))
         if math.isnan(result):
-            result = trace_out(simulator, tree.by_action)
+            history, mask = simulator.history, simulator.mask
+            result = float(rules.trace_out(position, simulator.rng, by_action, history, mask))
         back_up(tree, depth, result)
         _back_up_amaf(tree, depth, result)
     return count

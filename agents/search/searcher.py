@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
+
 from ...envs import Game, State
 from ...envs.checks import true_or_false, whole_number
 from ...envs.compiling.rng import new_rng, next_seed
 from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions
-from ...envs.go import GoState
-from ...envs.go.game import Move, steps_of
+from ...envs.hooks import find_hook
+from ...envs.state import follows_its_rules
 from ..agent import check_not_over
-from ..go.passing import place_the_pass
-from .analysis import Analysis, TopMove, rank_moves, with_line
+from .analysis import Analysis, TopMove, rank_moves, with_line, with_root
 from .budget import Advance, Allowance, Budget
+from .simulator import search_rules
 from .tree import MAX_SIMULATIONS, ROOT, Node, Tree, copy_subtree, find_child, new_tree
 
 DEFAULT_MEMORY = 128  # MiB
@@ -22,6 +24,7 @@ MAX_THREADS = 128
 # Copying takes time from the move: this much takes a few milliseconds.
 _MAX_REUSED_NODES = 8 * 2**20 // Node.dtype.itemsize
 _SECONDS_FOR_FULL_REUSE = 0.1  # a shorter move copies less, in proportion
+_UNUSED_RNG = new_rng(0)
 
 
 class Searcher(ABC):
@@ -36,7 +39,7 @@ class Searcher(ABC):
         mebibytes = whole_number("memory", memory, 1, MAX_MEMORY)
         self._max_nodes = mebibytes * 2**20 // Node.dtype.itemsize
         self._rng = new_rng(0)
-        self._compiled_for: set[type[State]] = set()
+        self._compiled_for: set[object] = set()
         self._kept: tuple[State, list[Tree]] | None = None
 
     @abstractmethod
@@ -54,24 +57,30 @@ class Searcher(ABC):
         self._compile(game.new_state())
 
     def act(self, state: State) -> int:
-        return self._search(state, self.budget, 0).action
+        return _conclude(state, *self._search(state, self.budget), 0).action
 
     def analyse(self, state: State, budget: Budget | None = None, top: int = 3) -> Analysis:
         """Search `state` within `budget`, or within the agent's own, and give the `top` moves."""
-        return self._search(state, budget or self.budget, whole_number("top", top, 0))
+        top = whole_number("top", top, 0)
+        trees, simulations = self._search(state, budget or self.budget)
+        return _conclude(state, trees, simulations, top, self._priors(state, trees[0]))
+
+    def _priors(self, state: State, tree: Tree) -> Array:
+        mask = np.asarray(state.legal_mask(), np.bool_)
+        return np.asarray(mask / mask.sum(), np.float32)
 
     def _compile(self, state: State) -> None:
         """Load every kernel of a search ahead of the clock, leaving the random stream alone."""
-        if type(state) not in self._compiled_for:
+        if (kind := type(search_rules(state, _UNUSED_RNG))) not in self._compiled_for:
             actions = len(state.legal_mask())
             tree, spare = new_tree(4 * actions + 1, actions), new_tree(1, actions)
             self._start(tree, state, new_rng(0))(2, 2)
             _conclude(state, [tree], 0, 1)
             if self._reuse:
                 copy_subtree(tree, ROOT, spare, 1)
-            self._compiled_for.add(type(state))
+            self._compiled_for.add(kind)
 
-    def _search(self, state: State, budget: Budget, top: int) -> Analysis:
+    def _search(self, state: State, budget: Budget) -> tuple[list[Tree], int]:
         check_not_over(state)
         self._compile(state)
         allowance = Allowance(budget)
@@ -82,7 +91,7 @@ class Searcher(ABC):
         simulations = allowance.spend(self._start_threads(trees, state, rngs))
         if self._reuse:
             self._kept = state.copy(), trees
-        return _conclude(state, trees, simulations, top)
+        return trees, simulations
 
     def _plant(self, state: State, budget: Budget, count: int) -> list[Tree]:
         """New trees, holding what the last search learned about this position."""
@@ -119,28 +128,32 @@ def _moves_between(earlier: State, later: State) -> list[int] | None:
     # A user's state may not name its game. It is then the one that `reset` was last given.
     if type(earlier) is not type(later) or _game_of(earlier) != _game_of(later):
         return None
-    if isinstance(earlier, GoState) and isinstance(later, GoState):
-        before, after = steps_of(earlier), steps_of(later)
-        rest = [step.action for step in after[len(before) :] if isinstance(step, Move)]
-        follows = after[: len(before)] == before and len(before) + len(rest) == len(after)
-        return rest if follows else None
+    if follows_its_rules(later) and hasattr(later, "moves_since"):  # more than moves can change it
+        since: list[int] | None = later.moves_since(earlier)
+        return since
     start, moves = list(earlier.moves), [int(action) for action in later.moves]
     return moves[len(start) :] if moves[: len(start)] == start else None
+
+
+def game_hook(state: State, name: str, default: Any = None) -> Any:
+    return find_hook(state.game, name, default) if follows_its_rules(state) else default
 
 
 def _game_of(state: State) -> Any:
     return getattr(state, "game", None)
 
 
-def _conclude(state: State, trees: list[Tree], simulations: int, top: int) -> Analysis:
+def _conclude(
+    state: State, trees: list[Tree], simulations: int, top: int, priors: Array | None = None
+) -> Analysis:
+    """Without `priors` it leaves out the arrays, which `act` has no use for."""
     ranking: list[TopMove] = rank_moves(trees)
-    if type(state) is GoState:
-        ranking = place_the_pass(state, ranking)
-    if not ranking:
-        return Analysis(_untried_move(state, trees[0]), 0.0, simulations, ())
-    best = ranking[0]
+    if revise := game_hook(state, "revise_ranking"):
+        ranking = revise(state, ranking)
+    best = ranking[0] if ranking else TopMove(_untried_move(state, trees[0]), 0, 0.5, ())
     top_moves = tuple(with_line(trees, move) for move in ranking[:top])
-    return Analysis(best.action, 2 * best.win_rate - 1, simulations, top_moves)
+    found = Analysis(best.action, 2 * best.win_rate - 1, simulations, top_moves)
+    return found if priors is None else with_root(found, ranking, priors)
 
 
 def _untried_move(state: State, tree: Tree) -> int:

@@ -5,18 +5,11 @@ import math
 import numpy as np
 
 from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.structs import signed
-from .simulator import (
-    Simulator,
-    exact_result,
-    follow_path,
-    head_start,
-    list_moves,
-    play,
-    play_out,
-    search_loop,
-    to_play,
-)
+from ...envs.state import player_to_move
+from .hooks import SearchHooks
+from .simulator import Simulator, exact_result, follow_path, list_moves
 from .tree import LOSS, ROOT, UNPROVEN, Node, Tree, add_children, back_up, children_of, has_room
 
 # Most nodes never try more than a few moves, so a block starts small and grows when it is used up.
@@ -24,27 +17,38 @@ FIRST_BLOCK = 9
 BLOCK_GROWTH = 4
 
 
-@search_loop
-def simulate(tree: Tree, simulator: Simulator, exploration: float, solve: bool, count: int) -> int:
+@game_kernel
+def simulate(
+    rules: SearchHooks,
+    simulator: Simulator,
+    tree: Tree,
+    exploration: float,
+    solve: bool,
+    count: int,
+) -> int:
     """Add up to `count` simulations, and return how many. A proof of the root ends the search."""
+    position, history = simulator.now[0], simulator.history
     for done in range(count):
         if tree.nodes[ROOT]["proof"] != UNPROVEN:
             return done
         depth = _descend(tree, exploration)
-        follow_path(tree, simulator, depth)
-        result = exact_result(tree, simulator, depth, solve)
+        follow_path(rules, simulator, tree, depth)
+        result = exact_result(rules, position, tree, depth, solve)
         has_had_playout = depth == 0 or tree.nodes[tree.path[depth]]["visits"] > 0
         if math.isnan(result) and has_had_playout and has_room(tree, depth):
-            move_count = list_moves(simulator, tree.moves)
-            first, stop = _widen(tree, depth, to_play(simulator), move_count)
+            move_count = list_moves(rules, simulator, tree.moves)
+            first, stop = _widen(tree, depth, player_to_move(rules, position), move_count)
             for index in range(first, stop):
-                tree.nodes[index]["prior"] = head_start(simulator, tree.moves[index - first])
+                action = signed(tree.moves[index - first])
+                tree.nodes[index]["prior"] = rules.head_start(position, action)
                 if tree.nodes[index]["prior"] == 0:
                     break
-            play(simulator, tree.moves[0])
+            rules.play(position, signed(tree.moves[0]), history)
             depth += 1
-            result = exact_result(tree, simulator, depth, solve)
-        back_up(tree, depth, play_out(simulator) if math.isnan(result) else result)
+            result = exact_result(rules, position, tree, depth, solve)
+        if math.isnan(result):
+            result = float(rules.play_out(position, simulator.rng, history, simulator.mask))
+        back_up(tree, depth, result)
     return count
 
 
@@ -94,6 +98,8 @@ def _widen(tree: Tree, depth: int, player: int, move_count: int) -> tuple[int, i
         for index in range(move_count):
             tree.moves[untried] = tree.moves[index]
             untried += is_tried[tree.moves[index]] == 0
+    if untried == 0:
+        raise ValueError("the same moves led to a position with fewer legal moves than before")
     wanted = max(FIRST_BLOCK, (BLOCK_GROWTH - 1) * tried) if depth else untried
     add_children(tree, node, player, tree.moves, min(wanted, untried))
     node.is_partial = wanted < untried

@@ -18,7 +18,7 @@ from ...envs.adapters.episode import ILLEGAL_MOVE, count_actions
 from ...envs.compiling.kernels import on_first_compile
 from ...envs.game import checked_action, play_all
 from ..runs.fingerprints import files_read
-from .building import Entrant, build_agent, load_rules
+from .building import Entrant, build_agent
 from .players import CHANGED_STATE, Fault, LocalPlayer
 from .seeding import has_torch, seed_generators
 
@@ -65,7 +65,7 @@ def main(
     try:
         with on_first_compile(announce_compiling):
             game = pickle.loads(packed_game)
-            load_rules(game)
+            game.new_state()  # compiles the rules, ahead of any clock
             with files_read() as files:
                 player = LocalPlayer(build_agent(label, entrant, game, seed), game)
     except ValueError as error:

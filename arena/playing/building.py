@@ -9,12 +9,12 @@ from pathlib import Path
 
 from ...agents import Agent, make_agent
 from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, net_file
+from ...agents.nets.views import net_kind
 from ...agents.nets.weight_files import SHIPPED
 from ...agents.outside.user_agents import adopt
 from ...agents.specs import parse_spec
 from ...agents.user_code import blamed_on
-from ...envs import Game, Go
-from ...envs.game import legal_actions
+from ...envs import Game
 from .players import reset_or_refuse
 
 Entrant = str | bytes  # a spec, or a pickled object
@@ -32,16 +32,6 @@ def build_agent(label: str, entrant: Entrant, game: Game, seed: int) -> Agent:
     return agent
 
 
-def load_rules(game: Game) -> None:
-    """Compile them now, and not on some agent's clock."""
-    state = game.new_state()
-    state.observe(0)
-    state.copy().play(legal_actions(state)[0])
-    if isinstance(game, Go):
-        go = game.new_state()
-        go.score(), go.board
-
-
 def named_files(entrant: Entrant, game: Game) -> Iterator[str | Path]:
     """Whatever in a spec may name a file. Native code opens files without Python noticing."""
     if isinstance(entrant, bytes):
@@ -57,6 +47,6 @@ def named_files(entrant: Entrant, game: Game) -> Iterator[str | Path]:
             yield from (shutil.which(words[0]) or "", *words)
     if spec.name == "mlp" and "weights" not in spec.options:
         yield SHIPPED / "mlp.safetensors"
-    net = spec.options.get("net", "go" if isinstance(game, Go) else "tictactoe")
-    if spec.name == "mcts-value" and net in SHIPPED_NETS:
+    net = spec.options.get("net", net_kind(game.new_state()))
+    if spec.name in ("mcts-value", "gumbel") and net is not None and net in SHIPPED_NETS:
         yield net_file(net)

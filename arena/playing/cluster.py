@@ -1,55 +1,23 @@
-"""Workers and self-play on a Ray cluster. Each node needs the same version of Jigo."""
+"""Workers on a Ray cluster. Each node needs the same version of Jigo."""
 
 import contextlib
 import dataclasses
 import functools
-import logging
-import os
-import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from collections.abc import Iterator
+from concurrent.futures import Future
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ...agents.outside.processes import folder_for_sockets
+from ...agents.outside.ray_cluster import connected
 from ..runs.schedule import Fixture
 from .bundle import Bundle
 from .pool_worker import Played, Ready
 from .referee import Job
 from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
-
-
-@contextlib.contextmanager
-def connected(address: str, cpus: int | None = None) -> Iterator[Any]:
-    """Gives the `ray` module. "local" starts a cluster that only this machine can reach."""
-    try:
-        import ray
-    except ImportError:
-        raise ValueError(
-            "--ray needs Ray: pip install ray, or the project's cluster extra"
-        ) from None
-    if ray.is_initialized():
-        yield ray
-        return
-    _check_is_listening(address)
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            if address == "local":
-                _start_on_loopback(ray, num_cpus=cpus, **options)
-            else:
-                ray.init(address, **options)
-    except Exception as error:
-        raise ValueError(f"cannot reach Ray at {address!r}: {error}") from None
-    try:
-        yield ray
-    finally:
-        ray.shutdown()
 
 
 @contextlib.contextmanager
@@ -138,47 +106,3 @@ class RemoteSlot:
         if (actor := self._actor) is not None:  # `relay` may drop it meanwhile
             self._ray.wait([actor.close.remote()], timeout=GRACE_SECONDS)
             self._ray.kill(actor)
-
-
-class RemoteExecutor(Executor):
-    """Runs functions as Ray tasks, which Ray runs again if their worker is lost."""
-
-    def __init__(self, ray: Any) -> None:
-        self._task = ray.remote(num_cpus=1, max_retries=10, scheduling_strategy="SPREAD")(_call)
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        future: Future[Any] = self._task.remote(function, *arguments).future()
-        return future
-
-
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments)
-
-
-def _start_on_loopback(ray: Any, **options: Any) -> None:
-    """Ray has no options for this, so two of its settings are replaced while it starts."""
-    from unittest.mock import patch
-
-    environment = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this means loopback
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", folder_for_sockets()),
-    }
-    with (
-        patch.dict(os.environ, environment),
-        # This process read the first variable when it imported Ray.
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # Even with no dashboard and no usage statistics, this server asks for cloud metadata.
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        ray.init("local", include_dashboard=False, **options)
-
-
-def _check_is_listening(address: str) -> None:
-    """Ray itself would go on trying for many minutes."""
-    host, _, port = address.removeprefix("ray://").rpartition(":")
-    if port.isdecimal():
-        try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        except (OSError, OverflowError) as error:
-            raise ValueError(f"cannot reach Ray at {address!r}: {error}") from None

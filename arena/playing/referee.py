@@ -14,7 +14,7 @@ from ..runs.fingerprints import Hashes, files_read, hash_files
 from ..runs.openings import opening_for
 from ..runs.records import Forfeit, GameRecord, Times
 from ..runs.schedule import Fixture, derive_seed
-from .building import Entrant, build_agent, load_rules, named_files
+from .building import Entrant, build_agent, named_files
 from .contained import ContainedPlayer, Limits
 from .players import Fault, LocalPlayer, Player
 
@@ -41,7 +41,7 @@ class Referee:
         pin_defaults(job.net_defaults)
         with files_read() as self.game_files:
             self._game = pickle.loads(job.packed_game)
-        load_rules(self._game)
+        self._game.new_state()  # compiles the rules, ahead of any clock
         self._players: dict[str, Player] = {}
         self.hashes: dict[str, Hashes] = {}
         self._times = {label: [0, 0.0] for label in job.entrants}

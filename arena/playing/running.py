@@ -6,6 +6,7 @@ import json
 import shlex
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,27 +14,30 @@ from typing import Any
 
 import cloudpickle
 
+from ...agents.cores import chosen_jobs
 from ...agents.user_code import describe
 from ...envs import Game
 from ...envs.files import holding
 from ..console.progress import announce_compiling, progress_bar
 from ..results.results import Results, count_results
-from ..runs.fingerprints import fingerprint
+from ..runs.fingerprints import Hashes
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
+from ..runs.object_hashes import object_hash
 from ..runs.records import GameRecord
 from ..runs.resuming import check_hashes
 from ..runs.schedule import fixtures
 from ..runs.settings import Settings
 from . import cluster
 from .contained import Limits
-from .cores import chosen_jobs
 from .pool import LocalSlot, Slot, play_all
 from .pool_worker import Played, Ready
 from .referee import Job
 
+_OBJECT, _FORMAT_1_OBJECT = "object:its source and data", "object:its code and data"
+
 
 @dataclass(frozen=True)
-class Plan:
+class RunRequest:
     settings: Settings
     stored: Settings | None  # if the run is being resumed
     game: Game
@@ -50,38 +54,38 @@ class Interrupted(KeyboardInterrupt):
         self.results = results
 
 
-def play_run(plan: Plan, jobs: int | None, ray: str | None, progress: bool) -> Results:
+def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: bool) -> Results:
     """`jobs` is None for as many as the cluster has cores."""
     with contextlib.ExitStack() as stack:
-        if plan.stored is not None and plan.folder is not None:
-            stack.enter_context(holding(plan.folder))
-            if RunFolder(plan.folder).read_settings() != plan.stored:
-                raise ValueError(f"another process has just changed {plan.folder}")
-        job, local = _job_for(plan, chosen_jobs(jobs)), list[LocalSlot]()
+        if request.stored is not None and request.folder is not None:
+            stack.enter_context(holding(request.folder))
+            if RunFolder(request.folder).read_settings() != request.stored:
+                raise ValueError(f"another process has just changed {request.folder}")
+        job, local = _job_for(request, chosen_jobs(jobs)), list[LocalSlot]()
         stack.push(functools.partial(_end_workers, local))
         # The first goes alone, so that the others find the kernels compiled.
-        local.append(LocalSlot(job, plan.directory))
-        count = 1 if ray is not None else min(jobs or 1, plan.settings.total_games)
-        local += [LocalSlot(job, plan.directory) for _ in range(count - 1)]
+        local.append(LocalSlot(job, request.directory))
+        count = 1 if ray is not None else min(jobs or 1, request.settings.total_games)
+        local += [LocalSlot(job, request.directory) for _ in range(count - 1)]
         ready = (
             local[0]
             .prepare(functools.cache(announce_compiling if progress else lambda: None))
             .result()
         )
-        settings = _with_hashes(plan, ready)
+        settings = _with_hashes(request, ready)
         for preparing in [slot.prepare() for slot in local[1:]]:
             preparing.result()
         slots: Sequence[Slot] = local
         if ray is not None:
             _end_workers(local, None)
-            slots = stack.enter_context(cluster.slots(ray, jobs, job, ready, plan.directory))
+            slots = stack.enter_context(cluster.slots(ray, jobs, job, ready, request.directory))
 
-        folder = plan.folder
-        if plan.stored is None or folder is None:
+        folder = request.folder
+        if request.stored is None or folder is None:
             folder = stack.enter_context(_new_folder(folder))
         run, finished = RunFolder(folder), set[str]()
         results = count_results(run, settings, finished)
-        run.write_settings(settings, plan.directory)
+        run.write_settings(settings, request.directory)
         try:
             with progress_bar("Games", settings.total_games, progress) as advance:
                 advance(len(finished))
@@ -136,14 +140,14 @@ def _one_by_one(batches: Iterator[Played], schedule: Iterator[Any]) -> Iterator[
         yield Played([early.pop(fixture.id)], {})
 
 
-def _job_for(plan: Plan, jobs: int) -> Job:
-    settings = plan.settings
+def _job_for(request: RunRequest, jobs: int) -> Job:
+    settings = request.settings
     entrants = {
         name: entrant if isinstance(entrant, str) else _pickled(entrant, f"agent {name!r}")
-        for name, entrant in plan.entrants.items()
+        for name, entrant in request.entrants.items()
     }
     limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
-    game = _pickled(plan.game, "the game")
+    game = _pickled(request.game, "the game")
     return Job(game, entrants, settings.seed, settings.openings, limits, settings.net_defaults)
 
 
@@ -155,13 +159,22 @@ def _pickled(thing: Any, name: str) -> bytes:
         raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
 
 
-def _with_hashes(plan: Plan, ready: Ready) -> Settings:
-    hashes = dict(ready.hashes)
-    for name, entrant in plan.entrants.items():
-        if not isinstance(entrant, str) and (digest := fingerprint(entrant)):
-            hashes[name] = hashes[name] | {"object:its code and data": digest}
-    check_hashes(plan.settings.hashes, hashes)
-    return replace(plan.settings, hashes=hashes | plan.settings.hashes)
+def _with_hashes(request: RunRequest, ready: Ready) -> Settings:
+    hashes, recorded = dict(ready.hashes), request.settings.hashes
+    for name, entrant in request.entrants.items():
+        if not isinstance(entrant, str):
+            hashes[name] = hashes[name] | _object_hashes(name, entrant, recorded.get(name, {}))
+    check_hashes(recorded, hashes)
+    return replace(request.settings, hashes=hashes | recorded)
+
+
+def _object_hashes(name: str, entrant: Any, recorded: Hashes) -> Hashes:
+    if _FORMAT_1_OBJECT not in recorded:
+        return {_OBJECT: digest} if (digest := object_hash(entrant)) else {}
+    if (digest := object_hash(entrant, as_format_1=True)) is None:
+        cause = "an earlier Jigo made the run, and hashed the insides of its own agents"
+        warnings.warn(f"nothing shows whether {name!r} has changed: {cause}", stacklevel=2)
+    return {_FORMAT_1_OBJECT: digest or recorded[_FORMAT_1_OBJECT]}
 
 
 def _end_workers(slots: list[LocalSlot], error_type: type[BaseException] | None, *_: Any) -> None:

@@ -10,7 +10,9 @@ import cloudpickle
 from ...agents.specs import arguments_for, parse_user_spec
 from ...agents.user_code import blamed_on, import_object, is_file_name
 from ...envs import Game, Go, TicTacToe, check_game
-from .fingerprints import fingerprint
+from .object_hashes import object_hash
+
+DEFAULT_GAME = "tictactoe"
 
 Description = dict[str, Any]
 
@@ -36,6 +38,14 @@ def make_game(name: str, **rules: Any) -> Game:
     return game
 
 
+def as_game(game: Game | str) -> Game:
+    if isinstance(game, str):
+        return make_game(game)
+    if isinstance(game, type) or not hasattr(game, "new_state"):
+        raise ValueError(f"game must be an object such as TicTacToe() or Go(9), not {game!r}")
+    return game
+
+
 def go_rules(options: Namespace) -> dict[str, Any]:
     """The arguments for `Go` that the command line gives."""
     names = {"size": "board_size", "komi": "komi", "ko": "ko", "max_moves": "max_moves"}
@@ -44,13 +54,24 @@ def go_rules(options: Namespace) -> dict[str, Any]:
     }
 
 
-def describe_game(game: Game, spec: str | None = None) -> Description:
+def describe_game(
+    game: Game, spec: str | None = None, stored: Description | None = None
+) -> Description:
+    """A run that is resumed goes on with the kind of hash that it has `stored`."""
     if type(game) is Go:
-        return {"name": "go", **dataclasses.asdict(game)}
+        return {
+            "name": "go",
+            **dataclasses.asdict(game),
+            "max_moves": game.max_moves and int(game.max_moves),
+        }
     if type(game) is TicTacToe:
         return {"name": "tictactoe"}
     name = spec or f"{type(game).__module__}:{type(game).__qualname__}"
-    return {"name": name, "is_spec": spec is not None, "sha256": fingerprint(game)}
+    described = {"name": name, "is_spec": spec is not None}
+    if stored is not None and "hashed" not in stored:
+        return described | {"sha256": object_hash(game, as_format_1=True)}
+    # A plain game's rules are in the class of its states, which `new_state` may not name.
+    return described | {"sha256": object_hash([game, type(game.new_state())]), "hashed": "source"}
 
 
 def built_in_game(description: Description) -> Go | TicTacToe | None:

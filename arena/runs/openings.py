@@ -11,9 +11,9 @@ from ...envs import Game, Go
 from ...envs.checks import whole_number
 from ...envs.files import read_text
 from ...envs.game import legal_actions, replay
-from ...envs.go.game import Move
-from ...envs.go.notation import parse_move
 from ...envs.go.sgf import MAX_BYTES, read_records
+from ...envs.go.state import Move
+from ...envs.hooks import find_hook
 from .schedule import derive_seed
 
 MAX_RANDOM_MOVES = 1000
@@ -55,11 +55,12 @@ def opening_for(game: Game, openings: int | list[list[int]], seed: int, round_: 
     if isinstance(openings, list):
         return openings[round_ % len(openings)]
     rng = random.Random(derive_seed(seed, "opening", round_))
+    passing = find_hook(game, "pass_action")
     for _ in range(_ATTEMPTS):
         state = game.new_state()
         while state.outcome is None and len(state.moves) < openings:
             actions = legal_actions(state)
-            state.play(rng.choice((actions[:-1] or actions) if isinstance(game, Go) else actions))
+            state.play(rng.choice([one for one in actions if one != passing] or actions))
         if state.outcome is None:
             return [int(action) for action in state.moves]
     raise ValueError(f"games do not outlast {openings} random opening moves: ask for fewer")
@@ -69,8 +70,8 @@ def _read_move_lists(path: Path, game: Game) -> Iterator[tuple[str, list[int]]]:
     def action(word: str) -> int:
         if re.fullmatch(r"[0-9]{1,9}", word):
             return int(word)
-        if isinstance(game, Go):
-            return parse_move(word, game.board_size)
+        if parse_action := find_hook(game, "parse_action"):
+            return int(parse_action(word))
         raise ValueError(f"{word[:20]!r} is not the number of an action")
 
     for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1):

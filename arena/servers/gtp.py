@@ -17,10 +17,10 @@ from ...agents.search.searcher import Searcher
 from ...agents.specs import parse_spec
 from ...agents.user_code import describe
 from ...envs import Go, IllegalMove, Resignation
-from ...envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
 from ...envs.go.handicap import fixed_handicap, free_handicap
 from ...envs.go.notation import move_name, parse_move
 from ...envs.go.sgf import read_record, score_text
+from ...envs.go.state import Move, Setup, give_turn, replay_steps, steps_of
 from ..console.streams import read_line
 from ..console.text import printable
 from ..playing.players import reset_or_refuse

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents import Analysis
+from ...agents.cores import chosen_jobs
 from ...agents.nets.loading import SHIPPED_NETS
 from ...agents.search.tree import MAX_SIMULATIONS
 from ...agents.specs import BUILT_IN, TAKES_PATHS, parse_spec
@@ -14,7 +15,6 @@ from ...envs import Game, Go, State, TicTacToe
 from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.game import play_all
 from ...envs.go import GoState
-from ..playing.cores import chosen_jobs
 
 MAX_MESSAGE_BYTES = 2**16
 MAX_MOVES = 5000

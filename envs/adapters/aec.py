@@ -127,7 +127,8 @@ class GameEnv(AECEnv[str, Observation, Any]):
         for agent, amount in zip(self.agents, rewards, strict=True):
             self.rewards[agent] = self._cumulative_rewards[agent] = amount
             self.terminations[agent] = True
-            self.infos[agent] = {} if self._has_empty_infos else info.copy()
+            # A wrapper may have put entries of its own there.
+            self.infos[agent] = self.infos[agent] | ({} if self._has_empty_infos else info)
 
     def _retire(self, action: Any) -> None:
         """An agent's last step. Both agents end together, so `_was_dead_step` need not search."""

@@ -6,33 +6,25 @@ import numpy as np
 from gymnasium import spaces
 
 from ..checks import one_of
-from ..compiling.structs import Array
 from ..game import Game, IllegalMove, Outcome, State, replay
-from ..go import Go
-from ..tictactoe import TicTacToe
+from ..layouts import LAYOUTS, lay_out
+from ..rules import Rules
 
 ILLEGAL_MOVE = "illegal move"
-LAYOUTS = ("dict", "flat", "channels_first")
 
 
 def count_actions(game: Game) -> int:
     return len(game.new_state().legal_mask())
 
 
-def lay_out(batch: Array, layout: str) -> Array:
-    """A batch of observation arrays as a net takes them. "dict" leaves them as they are."""
-    if layout == "dict":
-        return batch
-    turned = batch.reshape(len(batch), -1) if layout == "flat" else np.moveaxis(batch, -1, 1)
-    return turned.astype(np.float32, order="C")
-
-
 def make_observation_space(game: Game, layout: str = "dict") -> spaces.Space[Any]:
-    one_of("observation", layout, LAYOUTS)
+    one_of("observation", layout, ("dict", *LAYOUTS))
     planes = game.new_state().observe(0)
     low: Any = 0
     high: Any = 1
-    if not isinstance(game, Go | TicTacToe) and planes.dtype != np.bool_:
+    if isinstance(game, Rules) and (declared := game.shapes().observation_range):
+        low, high = declared
+    elif planes.dtype != np.bool_:
         low, high = -np.inf, np.inf
         if np.issubdtype(planes.dtype, np.integer):
             low, high = np.iinfo(planes.dtype).min, np.iinfo(planes.dtype).max

@@ -20,12 +20,12 @@ from ..game import (
     observation_dict,
     reward,
 )
+from ..layouts import lay_out
 from ..rendering.renderer import Frame, Renderer, render_metadata
 from .episode import (
     count_actions,
     final_info,
     illegal_move_info,
-    lay_out,
     make_observation_space,
     mask_warning,
     starting_state,

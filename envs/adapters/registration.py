@@ -14,7 +14,7 @@ def register_environments() -> None:
         gymnasium.register(
             f"jigo/{name}-v0",
             f"{module}_env",
-            vector_entry_point=None if name == "Game" else f"{module}_vector_env",
+            vector_entry_point=f"{module}_vector_env",
             order_enforce=False,
             disable_env_checker=True,
         )

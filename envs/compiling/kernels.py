@@ -1,36 +1,35 @@
-"""The decorators that compile a function with Numba, and the disk cache behind them."""
+"""The decorators that compile a function with Numba."""
 
 import functools
-import hashlib
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import event
+
+from .cache import KernelCache
+from .plain import as_plain
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they can do without reference counts, which are slow in hot loops.
 JIT_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+IS_JIT_OFF = bool(numba.config.DISABLE_JIT)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, releases_gil: bool = True) -> Function:
     """Compile `function` at its first call, and keep the result on disk where that is possible."""
-    compiled = numba.njit(nogil=True, **JIT_OPTIONS)(function)
-    folder = cache_folder()
-    if folder is not None:
-        # Numba reads this setting once per function, so other people's kernels are unaffected.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            compiled.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = previous
+    if IS_JIT_OFF:
+        return cast(Function, lambda *arguments: function(*as_plain(arguments)))
+    compiled = numba.njit(nogil=releases_gil, **JIT_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
     return cast(Function, compiled)
+
+
+def atomic_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, for a position that threads share: reading one writes to it."""
+    return kernel(function, releases_gil=False)
 
 
 def inlined(function: Function) -> Function:
@@ -58,29 +57,3 @@ def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
-
-
-@functools.cache
-def cache_folder() -> Path | None:
-    base = os.environ.get("NUMBA_CACHE_DIR")
-    root = Path(base, "jigo") if base else platformdirs.user_cache_path("jigo")
-    folder = root / _fingerprint()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
-
-
-def _fingerprint() -> str:
-    """A hash of all that shapes the machine code.
-
-    Numba itself notices edits only in a kernel's own file, and not a change in bounds checking.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    project = Path(__file__).resolve().parents[2]
-    for package in ("envs", "agents/search", "agents/go", "agents/nets"):
-        for source in sorted((project / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]

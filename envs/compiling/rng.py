@@ -3,11 +3,12 @@
 Handing a NumPy `Generator` to a kernel takes longer than a whole tic-tac-toe playout.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from .kernels import inlined, kernel
+from .kernels import inlined
 from .structs import Array, signed
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -28,7 +29,7 @@ def next_seed(rng: Array) -> int:
 @inlined
 def random_below(rng: Array, limit: int) -> int:
     """An integer from 0 to `limit` - 1."""
-    return scale(_mix(rng) >> np.uint64(32), limit)
+    return signed(((_mix(rng) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 @inlined
@@ -38,29 +39,25 @@ def random_fraction(rng: Array) -> float:
 
 
 @inlined
-def scale(fraction: Any, limit: int) -> int:
-    """From 32 random bits to an integer below `limit`."""
-    return signed((np.uint64(fraction) * np.uint64(limit)) >> np.uint64(32))
-
-
-@kernel
-def fill_with_bits(rng: Array, words: Array) -> None:
-    start = rng[0]  # no word depends on the last, so this loop vectorises
-    for index in range(len(words)):
-        words[index] = _scramble(start + np.uint64(index + 1) * _STEP)
-    rng[0] = start + np.uint64(len(words)) * _STEP
-
-
-@inlined
 def _mix(rng: Array) -> Any:
-    rng[0] += _STEP
-    return _scramble(rng[0])
+    """It calls NumPy's functions, since as plain Python the operators warn of overflow."""
+    rng[0] = bits = np.add(rng[0], _STEP)
+    bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MULTIPLIER)
+    bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MULTIPLIER)
+    return bits ^ (bits >> np.uint64(31))
 
 
 @inlined
-def _scramble(bits: Any) -> Any:
-    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
-    return (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
+def random_gamma(rng: Array, shape: float) -> float:
+    """Marsaglia and Tsang's method for `shape` + 1, and a power of a fraction to come down."""
+    centre = shape + 2 / 3
+    while True:
+        radius = math.sqrt(-2 * math.log(random_fraction(rng)))
+        normal = radius * math.cos(2 * math.pi * random_fraction(rng))
+        cube = (1 + normal / math.sqrt(9 * centre)) ** 3
+        height = math.log(random_fraction(rng))
+        if cube > 0 and height < normal**2 / 2 + centre * (1 - cube + math.log(cube)):
+            return float(centre * cube * random_fraction(rng) ** (1 / shape))
 
 
 @inlined

@@ -4,6 +4,7 @@ A kernel reads a record's fields by name, at fixed offsets from one pointer. Pyt
 as an array of length one, which is the cheapest thing to hand to a kernel.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar, cast
 
@@ -11,16 +12,20 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import lower_builtin, type_callable
+from numba.np.numpy_support import as_dtype
 from numpy.typing import DTypeLike, NDArray
+
+from .kernels import IS_JIT_OFF, Function
+from .plain import as_array
 
 Array = NDArray[Any]
 _CACHE_LINE = 64  # bytes
 
 # Casts inside kernels. Numba tests a signed index for wrap-around at every use, so hot loops index
 # with unsigned numbers.
-unsigned = cast(Callable[[int], int], np.uint32)
-signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[int], int], int if IS_JIT_OFF else np.uint32)
+signed = cast(Callable[[Any], int], int if IS_JIT_OFF else np.int64)
 
 
 def field(dtype: DTypeLike, *shape: int) -> Any:
@@ -46,52 +51,69 @@ def duplicate(structs: Array) -> Array:
     return np.frombuffer(bytearray(structs.view(np.uint8).data), structs.dtype)
 
 
-def _copy_struct(_: Any, target: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        size = context.get_constant(types.intp, target.size)
-        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
-        return context.get_dummy_value()
+def _generated(generate: Callable[..., None]) -> Callable[[Function], Function]:
+    """In a kernel, the function becomes what `generate` emits, given its first argument's type."""
 
-    return (types.void(target, source), generate) if target == source else None
-
-
-# copy_struct(target, source), in kernels. Plain assignment compiles to an instruction per byte.
-copy_struct = intrinsic(_copy_struct)
-
-
-def _store_word(_: Any, array: Any, offset: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = cgutils.pointer_add(builder, data, arguments[1], arguments[2].type.as_pointer())
-        builder.store(arguments[2], address, align=1)
-        return context.get_dummy_value()
-
-    return types.void(array, types.intp, types.uint64), generate
-
-
-# store_word(array, offset, word), in kernels: eight bytes at once, at any byte of a dense array.
-store_word = intrinsic(_store_word)
-
-
-def _prefetch(_: Any, array: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        data, number = (
-            context.make_array(array)(context, builder, arguments[0]).data,
-            cgutils.int32_t,
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds = signature.args
+        is_array = isinstance(kinds[0], types.Array)
+        first = context.make_array(kinds[0])(context, builder, values[0]).data if is_array else None
+        others = (
+            context.cast(builder, value, kind, types.intp) if is_array else value
+            for kind, value in zip(kinds[1:], values[1:], strict=True)
         )
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        step = context.get_constant(types.intp, _CACHE_LINE)
-        size = builder.mul(
-            arguments[1], context.get_constant(types.intp, array.dtype.bitwidth // 8)
-        )
-        with cgutils.for_range_slice(builder, step.type(0), size, step) as (offset, _):
-            address = cgutils.pointer_add(builder, data, offset, cgutils.voidptr_t)
-            builder.call(hint, [address, number(0), number(3), number(1)])
+        generate(builder, kinds[0], first or values[0], *others)
         return context.get_dummy_value()
 
-    return types.void(array, types.intp), generate
+    def register(function: Function) -> Function:
+        type_callable(function)(lambda _: functools.wraps(function)(lambda *_: types.void))
+        lower_builtin(function, types.VarArg(types.Any))(lower)
+        return function
+
+    return register
 
 
-# prefetch(array, count), in kernels: start loading its first `count` items into the cache.
-prefetch = intrinsic(_prefetch)
+def _emit_copy(builder: Any, kind: Any, target: Any, source: Any) -> None:
+    cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(kind.size), 1)
+
+
+@_generated(_emit_copy)
+def copy_struct(target: Any, source: Any) -> None:
+    """They must be of one type. Plain assignment compiles to an instruction per byte."""
+    as_array(target).view(np.uint8)[:] = as_array(source).view(np.uint8)
+
+
+def _emit_store(builder: Any, _: Any, data: Any, offset: Any, word: Any) -> None:
+    builder.store(word, cgutils.pointer_add(builder, data, offset, word.type.as_pointer()), align=1)
+
+
+@_generated(_emit_store)
+def store_word(array: Array, offset: int, word: Any) -> None:
+    """Eight bytes at once, at any byte of a dense array. It checks no bounds."""
+    array.reshape(-1).view(np.uint8)[offset : offset + 8].view(np.uint64)[0] = word
+
+
+def _emit_prefetch(builder: Any, kind: Any, data: Any, count: Any) -> None:
+    number, index = cgutils.int32_t, cgutils.intp_t
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+    hint = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    size = builder.mul(count, index(kind.dtype.bitwidth // 8))
+    with cgutils.for_range_slice(builder, index(0), size, index(_CACHE_LINE)) as (offset, _):
+        address = cgutils.pointer_add(builder, data, offset, cgutils.voidptr_t)
+        builder.call(hint, [address, number(0), number(3), number(1)])
+
+
+@_generated(_emit_prefetch)
+def prefetch(array: Array, count: int) -> None:
+    """Start loading its first `count` items into the processor's cache."""
+
+
+def _emit_clear(builder: Any, kind: Any, data: Any, count: Any) -> None:
+    size = builder.mul(count, cgutils.intp_t(as_dtype(kind.dtype).itemsize))
+    cgutils.memset(builder, data, size, 0)
+
+
+@_generated(_emit_clear)
+def clear(array: Array, count: int) -> None:
+    """Zero the first `count` items of a dense array. Slices are slow, and slow to compile."""
+    array.reshape(-1)[:count] = 0

@@ -20,7 +20,7 @@ def push_frame(position: Position) -> None:
     for point in range(unsigned((position.board.size + 1) * STRIDE)):
         colour = position.board.colour[point]
         frame = (colour == mover) | (colour == waiting) << 1
-        position.recent[point] = position.recent[point] << 2 | frame
+        position.recent[point] = position.recent[point] << 2 & 0xFFFF | frame
 
 
 @inlined
@@ -38,7 +38,7 @@ def write_planes(position: Position, player: int, planes: Array) -> None:
 
 @inlined
 def write_mask(position: Position, history: Array, mask: Array) -> None:
-    """`mask` has shape (size * size + 1,). The game must not be over."""
+    """`mask` is all False, with shape (size * size + 1,). The game must not be over."""
     size = position.board.size
     board, colour = position.board, np.uint8(position.to_play)
     # A point with an empty neighbour, where this colour has never stood, is plainly legal.
@@ -48,7 +48,6 @@ def write_mask(position: Position, history: Array, mask: Array) -> None:
         around |= board.colour[point - _COLUMN] | board.colour[point + _COLUMN]
         is_new = position.ever_held[point] & colour == 0
         is_plain[point] = (board.colour[point] & around & EMPTY != 0) & is_new
-    mask[:] = False
     doubtful = 0
     for slot in range(board.empty_count):
         point = unsigned(board.empties[slot])
@@ -62,9 +61,9 @@ def write_mask(position: Position, history: Array, mask: Array) -> None:
 
 
 @inlined
-def write_stones(position: Position, stones: Array) -> None:
-    """`stones` has shape (size, size): 1 for Black, -1 for White, 0 for empty."""
-    for row in range(position.board.size):
-        for column in range(position.board.size):
-            colour = position.board.colour[point_at(row, column)]
-            stones[row, column] = (colour == BLACK) - (colour == WHITE)
+def write_signs(colours: Array, signs: Array) -> None:
+    """From colours by point to shape (size, size): 1 for Black, -1 for White, 0 for neither."""
+    for row in range(len(signs)):
+        for column in range(len(signs)):
+            colour = colours[point_at(row, column)]
+            signs[row, column] = (colour == BLACK) - (colour == WHITE)

@@ -1,23 +1,28 @@
-"""`Go` and its state: the checked Python edge around the compiled rules."""
+"""`Go`: the board, the scoring and the ko rules, as `Rules`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..checks import finite_number, one_of, whole_number
-from ..compiling.kernels import kernel
-from ..compiling.structs import Array, duplicate
-from ..game import IllegalMove, Mask, Outcome, StoredAsMoves, check_player, checked_action
+from ..compiling.kernels import atomic_kernel
+from ..compiling.plain import as_array
+from ..compiling.rng import random_below
+from ..compiling.structs import Array, prefetch, signed, unsigned
+from ..rules import Rules
+from ..shapes import Shapes
+from ..symmetry import Symmetry, square_symmetries
 from . import features, rules
-from .board import BLACK, MAX_SIZE, STRIDE, WHITE
-from .notation import diagram, move_name
-from .scoring import mark_owners
+from .board import BLACK, MAX_SIZE, STRIDE
+from .notation import diagram, move_name, parse_move
+from .picture import draw_board
+from .state import GoState, replay_steps, stones_of
+
+__all__ = ["Go", "replay_steps"]
 
 _NO_LIMIT = 2**62
-_ENDED = -1  # what `_play` answers for a legal move that ends the game
 _REFUSALS = {
     rules.OCCUPIED: "the point is occupied",
     rules.SUICIDE: "it is suicide",
@@ -26,8 +31,12 @@ _REFUSALS = {
 }
 
 
+class _AutoLimit(int):
+    """A move limit that came from the board's size, and so changes with it."""
+
+
 @dataclass(frozen=True, init=False)
-class Go:
+class Go(Rules):
     """Go with area scoring and no suicide. Black moves first.
 
     Actions are the points, row by row from the top left, and then `board_size**2` to pass. Two
@@ -40,6 +49,9 @@ class Go:
     ko: str
     max_moves: int | None
 
+    state_type = GoState
+    checks_bounds = False
+
     def __init__(
         self,
         board_size: int = 9,
@@ -49,252 +61,115 @@ class Go:
     ) -> None:
         size = whole_number("the board size", board_size, 2, MAX_SIZE)
         one_of("ko", ko, rules.KO_RULES)
-        if max_moves == "auto":
-            max_moves = 4 * size**2
+        if max_moves == "auto" or isinstance(max_moves, _AutoLimit):
+            max_moves = _AutoLimit(4 * size**2)
         elif max_moves is not None:
             max_moves = whole_number("max_moves", max_moves, 1)
         komi = finite_number("komi", komi)
         vars(self).update(board_size=size, komi=komi, ko=ko, max_moves=max_moves)
 
-    def new_state(self) -> "GoState":
-        return GoState(self)
+    @property
+    def pass_action(self) -> int:
+        return self.board_size**2
+
+    def shapes(self) -> Shapes:
+        size = self.board_size
+        return Shapes(size**2 + 1, (size, size, features.PLANES), rules.Position.dtype, np.bool_)
+
+    # The position holds the size and the rules, so that one compiled code serves every game of Go.
+    def start(self, position: Any, history: Array) -> None:  # type: ignore[override]
+        position.komi, position.ko_rule = self.komi, rules.KO_RULES.index(self.ko)
+        position.max_moves = min(self.max_moves or _NO_LIMIT, _NO_LIMIT)
+        _start(as_array(position), history, self.board_size)
+
+    def to_play(self, position: rules.Position) -> int:
+        return position.to_play - BLACK
+
+    def write_mask(self, position: rules.Position, mask: Array, history: Array) -> None:  # type: ignore[override]
+        features.write_mask(position, history, mask)
+
+    def play(self, position: rules.Position, action: int, history: Array) -> None:  # type: ignore[override]
+        rules.make_move(position, history, rules.point_of(action, position.board.size))
+        features.push_frame(position)
+
+    def is_over(self, position: rules.Position) -> bool:
+        return rules.is_over(position)
+
+    def margin(self, position: rules.Position) -> float:
+        return rules.margin(position)
+
+    def write_observation(self, position: rules.Position, player: int, observation: Array) -> None:
+        """The last eight positions, then a plane that is set for White."""
+        features.write_planes(position, player, observation)
+
+    def permits(self, position: rules.Position, action: int, history: Array) -> bool:
+        return rules.is_legal(position, history, rules.point_of(action, position.board.size))
+
+    def draw_action(self, position: rules.Position, rng: Array, history: Array) -> int:
+        board = position.board
+        while True:
+            slot = random_below(rng, board.empty_count + 1)
+            point = unsigned(rules.PASS if slot == board.empty_count else board.empties[slot])
+            if rules.is_legal(position, history, point):
+                return rules.action_of(point, board.size)
+
+    def prefetch(self, position: rules.Position, action: int, nearby: rules.Position) -> None:
+        board, size = position.board, nearby.board.size
+        points, point = (size + 2) * STRIDE, max(signed(rules.point_of(action, size)), STRIDE + 1)
+        for start in (point - STRIDE, point - 1, point + STRIDE):
+            prefetch(board.liberties[start:], 3)
+        for by_point in (board.next_stone, board.empty_slot, board.chain_size):
+            prefetch(by_point[point:], 1)
+        for flags in (board.colour, board.counted, position.ever_held):
+            prefetch(flags, points)
+        prefetch(board.chain, points)
+        prefetch(position.recent, points)
+        prefetch(board.empties, size * size)
+        prefetch(board.region, 1)
+        prefetch(position.key_filter, 1)
+
+    def symmetries(self) -> Sequence[Symmetry]:
+        return square_symmetries(self.board_size, self.board_size**2 + 1)
+
+    def describe_ending(self, position: Any) -> str:
+        return "two passes" if position.passes == 2 else "move limit"
+
+    def describe_refusal(self, position: Any, action: int, history: Array) -> str:  # type: ignore[override]
+        return _REFUSALS[_judge(as_array(position), history, action)]
+
+    def action_name(self, action: int) -> str:
+        return move_name(action, self.board_size)
+
+    def parse_action(self, name: str) -> int:
+        return parse_move(name, self.board_size)
+
+    def to_text(self, position: Any) -> str:
+        return diagram(stones_of(as_array(position), self.board_size))
+
+    def to_picture(self, position: Any, pixels: int) -> Array:
+        last_action = rules.action_of(position.last_point, self.board_size)
+        return draw_board(stones_of(as_array(position), self.board_size), last_action, pixels)
+
+    def new_state(self) -> GoState:
+        return self.state_type(self)
 
     def __str__(self) -> str:
         return f"{self.board_size}x{self.board_size} Go"
 
+    def __getstate__(self) -> dict[str, Any]:
+        is_auto = isinstance(self.max_moves, _AutoLimit)
+        return super().__getstate__() | ({"max_moves": "auto"} if is_auto else {})
 
-class Move(NamedTuple):
-    player: int
-    action: int
-
-
-class Setup(NamedTuple):
-    """The arguments of one call to `GoState.set_up`."""
-
-    black: tuple[int, ...]
-    white: tuple[int, ...]
-    empty: tuple[int, ...]
-    to_play: int
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        Go.__init__(self, self.board_size, self.komi, self.ko, self.max_moves)
 
 
-class GoState(StoredAsMoves):
-    __slots__ = ("_history", "_moves", "_position", "_setups", "game", "outcome", "to_play")
-
-    def __init__(self, game: Go) -> None:
-        self.game = game
-        self.to_play = 0
-        self.outcome: Outcome | None = None
-        self._moves: list[int] = []
-        self._setups: tuple[tuple[int, Setup], ...] = ()  # each after so many moves
-        self._position = rules.Position.zeros()
-        self._history = np.zeros(64, np.int64)
-        ko_rule = rules.KO_RULES.index(game.ko)
-        limit = min(game.max_moves or _NO_LIMIT, _NO_LIMIT)
-        _start(self._position, self._history, game.board_size, game.komi, ko_rule, limit)
-
-    @property
-    def moves(self) -> list[int]:
-        return self._moves.copy()
-
-    @property
-    def board(self) -> NDArray[np.int8]:
-        """Shape (size, size): 1 for Black, -1 for White, 0 for empty."""
-        stones = np.empty((self.game.board_size,) * 2, np.int8)
-        _write_stones(self._position, stones)
-        return stones
-
-    def score(self) -> float:
-        """Black's lead after komi, were the game to end as it stands."""
-        return _margin(self._position)
-
-    def legal_mask(self) -> Mask:
-        mask = np.zeros(self.game.board_size**2 + 1, np.bool_)
-        if self.outcome is None:
-            _write_mask(self._position, self._history, mask)
-        return mask
-
-    def play(self, action: int) -> None:
-        size = self.game.board_size
-        action = checked_action(action, size * size + 1)
-        if self.outcome is not None:
-            raise IllegalMove("the game is over", move_name(action, size))
-        if len(self._moves) + 1 == len(self._history):
-            self._history = np.concatenate([self._history, np.zeros_like(self._history)])
-        verdict = _play(self._position, self._history, action)
-        if verdict in _REFUSALS:
-            raise IllegalMove(_REFUSALS[verdict], move_name(action, size))
-        self._moves.append(action)
-        self.to_play = 1 - self.to_play
-        if verdict == _ENDED:
-            margin = self.score()
-            winner = None if margin == 0 else int(margin < 0)
-            reason = "two passes" if self._position["passes"][0] == 2 else "move limit"
-            self.outcome = Outcome(winner, reason, margin)
-
-    def set_up(
-        self,
-        black: Iterable[int] = (),
-        white: Iterable[int] = (),
-        empty: Iterable[int] = (),
-        to_play: int | None = None,
-    ) -> None:
-        """Add or remove stones, or change whose turn it is, without making a move.
-
-        It lifts any ko, and takes up again a game that two passes ended.
-        """
-        player = self.to_play if to_play is None else to_play
-        check_player(player)
-        if len(self._moves) == self.game.max_moves:
-            raise ValueError("the game has reached its move limit")
-        stones = self.board
-        black, white, empty = (
-            tuple(whole_number("a point", point, 0, stones.size - 1) for point in points)
-            for points in (black, white, empty)
-        )
-        if set(black) & set(white):
-            raise ValueError("a point cannot hold both a black and a white stone")
-        for points, stone in ((empty, 0), (black, 1), (white, -1)):
-            stones.flat[list(points)] = stone
-        position = duplicate(self._position)
-        if not _set_stones(position, self._history, stones, BLACK + int(player)):
-            raise ValueError("the setup leaves stones without a liberty")
-        self._position, self.to_play, self.outcome = position, int(player), None
-        self._setups += ((len(self._moves), Setup(black, white, empty, int(player))),)
-
-    def observe(self, player: int) -> NDArray[np.bool_]:
-        """Shape (size, size, 17): the last eight positions, then a plane set for White."""
-        check_player(player)
-        size = self.game.board_size
-        planes = np.empty((size, size, features.PLANES), np.bool_)
-        _write_planes(self._position, int(player), planes)
-        return planes
-
-    def copy(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.game, twin.to_play, twin.outcome = self.game, self.to_play, self.outcome
-        twin._moves, twin._setups = self._moves.copy(), self._setups
-        twin._position = duplicate(self._position)
-        twin._history = self._history.copy()
-        return twin
-
-    def __str__(self) -> str:
-        return diagram(self.board)
-
-    def _repr_png_(self) -> bytes:
-        from ..rendering.image import as_png
-
-        return as_png(self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        if not self._setups:
-            return super().__reduce__()
-        return replay_steps, (self.game, [tuple(step) for step in steps_of(self)])
+@atomic_kernel
+def _start(positions: Array, history: Array, size: int) -> None:
+    rules.start(positions[0], history, size)
 
 
-def steps_of(state: GoState) -> list[Move | Setup]:
-    """All that led to the position, in order."""
-    steps: list[Move | Setup] = []
-    player = played = 0
-    for count, setup in (*state._setups, (len(state._moves), None)):
-        for action in state._moves[played:count]:
-            steps.append(Move(player, action))
-            player = 1 - player
-        if setup is not None:
-            steps.append(setup)
-            player, played = setup.to_play, count
-    return steps
-
-
-def replay_steps(game: Go, steps: Iterable[tuple[Any, ...]]) -> GoState:
-    """The inverse of `steps_of`. Pickles name this function."""
-    state = game.new_state()
-    for step in steps:
-        if len(step) == len(Move._fields):
-            state.play(step[1])
-        else:
-            state.set_up(*step)
-    return state
-
-
-def from_last_setup(state: GoState, turns_too: bool = False) -> tuple[Array, list[Move]]:
-    """The flat board after the last edit of the stones, or of the turn too, and the moves since."""
-    steps, start = steps_of(state), 0
-    for count, step in enumerate(steps, 1):
-        if isinstance(step, Setup) and (turns_too or any(step[:3])):
-            start = count
-    moves = [step for step in steps[start:] if isinstance(step, Move)]
-    return replay_steps(state.game, steps[:start]).board.ravel(), moves
-
-
-def give_turn(state: GoState, player: int) -> None:
-    """Records and GTP let either colour move at any time, even after two passes."""
-    if state.to_play != player or state.outcome is not None:
-        state.set_up(to_play=player)
-
-
-def territory(state: GoState) -> NDArray[np.int8]:
-    """Shape (size, size): 1 where a point counts for Black, -1 for White, and 0 for neither."""
-    size = state.game.board_size
-    _mark_owners(state._position)
-    grid = state._position["board"]["owner"][0, :-1].reshape(-1, STRIDE)[1 : size + 1, 1 : size + 1]
-    signs: NDArray[np.int8] = (grid == BLACK).astype(np.int8) - (grid == WHITE)
-    return signs
-
-
-def kernel_arrays(state: GoState, spare_moves: int) -> tuple[Array, Array]:
-    """Copies of the position and its history, for a kernel that plays up to `spare_moves` more."""
-    history = np.concatenate([state._history, np.zeros(spare_moves, np.int64)])
-    return duplicate(state._position), history
-
-
-@kernel
-def _start(
-    positions: Array, history: Array, size: int, komi: float, ko_rule: int, max_moves: int
-) -> None:
-    position = positions[0]
-    position.komi, position.ko_rule, position.max_moves = komi, ko_rule, max_moves
-    rules.start(position, history, size)
-
-
-@kernel
-def _play(positions: Array, history: Array, action: int) -> int:
-    position = positions[0]
-    point = rules.point_of(action, position.board.size)
-    verdict = rules.LEGAL if point == rules.PASS else rules.judge(position, history, point)
-    if verdict != rules.LEGAL:
-        return verdict
-    rules.make_move(position, history, point)
-    features.push_frame(position)
-    return _ENDED if rules.is_over(position) else rules.LEGAL
-
-
-@kernel
-def _set_stones(positions: Array, history: Array, stones: Array, to_play: int) -> bool:
-    is_legal = rules.set_stones(positions[0], history, stones, to_play)
-    features.push_frame(positions[0])
-    return is_legal
-
-
-@kernel
-def _mark_owners(positions: Array) -> None:
-    mark_owners(positions[0].board)
-
-
-@kernel
-def _margin(positions: Array) -> float:
-    return rules.margin(positions[0])
-
-
-@kernel
-def _write_mask(positions: Array, history: Array, mask: Array) -> None:
-    features.write_mask(positions[0], history, mask)
-
-
-@kernel
-def _write_planes(positions: Array, player: int, planes: Array) -> None:
-    features.write_planes(positions[0], player, planes)
-
-
-@kernel
-def _write_stones(positions: Array, stones: Array) -> None:
-    features.write_stones(positions[0], stones)
+@atomic_kernel
+def _judge(positions: Array, history: Array, action: int) -> int:
+    return rules.judge(positions[0], history, rules.point_of(action, positions[0].board.size))

@@ -59,14 +59,9 @@ class Position(Struct):
 
 @inlined
 def start(position: Position, history: Array, size: int) -> None:
-    """Set up the empty board, keeping the position's komi, ko rule and move limit."""
+    """Set up the empty board in a position that has only its komi, ko rule and move limit."""
     clear(position.board, size)
-    position.move_count = position.passes = position.stones_key = 0
     position.to_play = BLACK
-    position.last_point = position.previous_point = PASS
-    position.key_filter[:] = 0
-    position.ever_held[:] = 0
-    position.recent[:] = 0
     _remember(position, history)
 
 
@@ -132,6 +127,11 @@ def judge(position: Position, history: Array, point: int) -> int:
                 if history[earlier] == key:
                     return SUPERKO
     return LEGAL
+
+
+@inlined
+def is_legal(position: Position, history: Array, point: int) -> bool:
+    return point == PASS or judge(position, history, point) == LEGAL
 
 
 @inlined

@@ -12,8 +12,9 @@ from sgfmill import sgf_grammar
 from ..checks import whole_number
 from ..files import read_limited, write_whole
 from ..game import IllegalMove
-from .game import Go, GoState, Move, Setup, give_turn, steps_of
+from .game import Go
 from .sgf_text import Properties, main_lines
+from .state import GoState, Move, Setup, give_turn, steps_of
 
 MAX_BYTES = 4 * 2**20
 _APPLICATION = "Jigo"

@@ -54,9 +54,10 @@ class Renderer:
         return Renderer, (self._mode, self._pixels)  # a copy opens its own window
 
     def _picture(self, state: State) -> NDArray[np.uint8]:
-        from .image import draw
-
-        return draw(state, self._pixels)
+        picture = state.picture(self._pixels) if hasattr(state, "picture") else None
+        if picture is None:
+            raise ValueError("this game has no picture: use render_mode='ansi'")
+        return np.asarray(picture, np.uint8)
 
     def _open_window(self) -> "Window | None":
         if self._window is None and not self._window_failed:

@@ -4,13 +4,15 @@ import copy
 import dataclasses
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from helpers import go_position
+from helpers import go_position, random_position
 from jigo.envs import Go, IllegalMove, TicTacToe
 from jigo.envs.game import legal_actions, replay
+from jigo.envs.go.state import territory
 
 GAMES = [TicTacToe(), Go(2), Go(3, ko="situational"), Go(4, ko="simple"), Go(7, komi=0)]
 every_game = pytest.mark.parametrize("game", GAMES, ids=str)
@@ -100,6 +102,25 @@ def test_games_are_frozen_values():
     assert dataclasses.replace(Go(max_moves=None), komi=1).max_moves is None
     with pytest.raises(dataclasses.FrozenInstanceError):
         Go().komi = 0
+
+
+def test_a_move_limit_that_came_from_the_size_follows_it():
+    for game in (Go(9), pickle.loads(pickle.dumps(Go(9))), copy.deepcopy(Go(9))):
+        assert dataclasses.replace(game, board_size=19) == Go(19, max_moves=1444)
+    assert dataclasses.replace(Go(9, max_moves=324), board_size=19).max_moves == 324
+
+
+def test_threads_that_only_read_one_state_get_right_answers():
+    state = random_position(Go(19), 300, random.Random(0))
+
+    def read(_):
+        return {
+            (state.score(), state.legal_mask().tobytes(), territory(state).tobytes())
+            for _ in range(3000)
+        }
+
+    with ThreadPoolExecutor(2) as pool:
+        assert len(set.union(*pool.map(read, range(2)))) == 1
 
 
 def test_replay_names_the_refused_move():

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from jigo.agents import make_agent
-from jigo.envs import Go, Outcome, TicTacToe
+from jigo.envs import Go, IllegalMove, Outcome, TicTacToe
 from jigo.envs.game import legal_actions, replay
 
 ROOT = Path(__file__).parents[2]
@@ -78,6 +78,17 @@ def arena(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
 
 
+def python(*arguments, cwd=None, **environment):
+    return subprocess.run(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
 def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -134,7 +145,8 @@ class NimState:
         return np.arange(self.rules.most) < self.left
 
     def play(self, action):
-        assert self.legal_mask()[action]
+        if not self.legal_mask()[action]:
+            raise IllegalMove("too few are left")
         self.left -= action + 1
         self.moves += (action,)
         if self.left == 0:

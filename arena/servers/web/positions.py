@@ -7,8 +7,8 @@ import numpy as np
 from ....envs.checks import one_of
 from ....envs.game import legal_actions
 from ....envs.go import GoState
-from ....envs.go.game import from_last_setup, territory
 from ....envs.go.sgf import parse_records, to_sgf
+from ....envs.go.state import from_last_setup, territory
 from ....envs.tictactoe import TicTacToeState
 from ..messages import MAX_MOVES, Message, read_position
 

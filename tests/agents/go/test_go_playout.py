@@ -12,8 +12,8 @@ from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import legal_actions
-from jigo.envs.go.game import kernel_arrays
 from jigo.envs.go.rules import action_of
+from jigo.envs.state import kernel_arrays
 
 
 @numba.njit(**JIT_OPTIONS)

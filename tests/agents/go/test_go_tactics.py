@@ -11,15 +11,13 @@ from jigo.agents.go import planes as plane
 from jigo.agents.go.heavy_playout import choose_point
 from jigo.agents.go.patterns import is_urgent
 from jigo.agents.go.tactics import makes_dead_shape
-from jigo.agents.nets.views import built_in_view
-from jigo.agents.search.simulator import write_root_planes
-from jigo.agents.search.simulators import new_simulator
+from jigo.agents.nets.views import NetHooks, _write_planes, built_in_view
 from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import legal_actions
-from jigo.envs.go.game import kernel_arrays
 from jigo.envs.go.rules import PASS, point_of
+from jigo.envs.state import bound_rules, kernel_arrays
 from jigo.envs.symmetry import action_maps, turn
 
 
@@ -70,7 +68,8 @@ def test_turned_planes_are_the_planes_turned():
     state = random_position(Go(7), 30, random.Random(1))
     for symmetry, order in enumerate(action_maps(7, 50)):
         turned = np.zeros((plane.PLANES, 7, 7), np.float32)
-        write_root_planes(turned.reshape(-1), new_simulator(state, new_rng(0)), order)
+        (position, history), rules = kernel_arrays(state, 0), bound_rules(state, NetHooks)
+        _write_planes(rules, position, turned.reshape(-1), order, history, position.copy())
         assert (turned == turn(planes_of(state), symmetry, (1, 2))).all()
     assert len({tuple(order) for order in action_maps(7, 50)}) == 8
 

@@ -5,10 +5,10 @@ import random
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numba
 import numpy as np
 import onnx
 import pytest
@@ -16,20 +16,19 @@ import torch
 
 from helpers import Nim, go_position, play_game, random_position, seeded, tictactoe_position
 from jigo.agents import Budget, load_net, make_agent
+from jigo.agents.go.hooks import GoHooks
 from jigo.agents.nets.loading import net_file, open_net
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.weight_files import SHIPPED
-from jigo.agents.search.simulator import cache_key
-from jigo.agents.search.simulators import GoSimulator, new_simulator
-from jigo.agents.training.device_net import on_device
 from jigo.agents.training.export import export_resnet
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
+from jigo.agents.training.trainee import on_device
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
-from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*takes several layouts")
 THREE = [12, 7, 11]
 FIVE_BOARDS = [{}, {"black": [12]}, {"white": [12]}, {"black": THREE}, {"white": THREE}]
 
@@ -175,6 +174,63 @@ def test_a_users_policy_gives_the_priors_in_a_users_game():
 
     assert visits("policy") == {2: 30}
     assert min(visits("uniform").values()) >= 8
+
+
+class Flattens(torch.nn.Module):
+    """It was trained channels first, but takes any layout."""
+
+    def forward(self, seen):
+        return -0.9 * seen.flatten(1)[:, 14]
+
+
+def test_a_net_that_fits_several_layouts_warns_unless_it_is_told_which():
+    state = tictactoe_position(5)
+    with pytest.warns(UserWarning, match="gets channels_last.*observation=channels_first"):
+        assert load_net(Flattens()).value(state) == 0
+    with warnings.catch_warnings(action="error"):
+        assert load_net(Flattens(), observation="channels_first").value(state) == pytest.approx(
+            -0.9
+        )
+        agent = seeded("mcts-value:sims=40,observation=channels_first", TicTacToe(), net=Flattens())
+    assert agent.act(tictactoe_position()) == 5
+
+
+def test_on_17x17_a_convolution_fits_either_way_round():
+    layers = torch.nn.Conv2d(17, 1, 17), torch.nn.Flatten(), torch.nn.Tanh()
+    with pytest.warns(UserWarning, match="several layouts"):
+        load_net(torch.nn.Sequential(*layers)).value(Go(17).new_state())
+
+
+def test_an_onnx_policy_is_told_its_layout():
+    save_linear_net("own.onnx", np.outer(np.arange(18) == 14, np.arange(9) == 7))
+    specs = "onnx:path=own.onnx", "onnx:path=own.onnx,observation=channels_first"
+    assert [seeded(spec, TicTacToe()).act(tictactoe_position(5)) for spec in specs] == [0, 7]
+
+
+def test_a_typo_in_forward_is_shown_with_its_own_traceback():
+    class Typo(torch.nn.Conv2d):
+        def forward(self, seen):
+            return super().forward(seen).flaten(1)
+
+    with pytest.raises(ValueError, match=r"flaten.*test_nets.py, line \d+: return super") as caught:
+        seeded("mcts-value", TicTacToe(), net=Typo(2, 1, 3))
+    assert isinstance(caught.value.__cause__, AttributeError)
+
+
+def likes_the_centre(seen):
+    return np.zeros(len(seen)), np.tile(np.log([1, 1, 1, 1, 9, 1, 1, 1, 1]), (len(seen), 1))
+
+
+def test_a_function_is_a_net_and_the_analysis_has_its_priors():
+    for net in (likes_the_centre, f"{__file__}:likes_the_centre"):
+        agent = make_agent("mcts-value:sims=41,solve=false,observation=flat", net=net)
+        found = agent.analyse(tictactoe_position(0), top=9)
+        assert found.priors == pytest.approx(np.array([0, 1, 1, 1, 9, 1, 1, 1, 1]) / 16)
+        assert found.top_moves[0].prior == pytest.approx(9 / 16)
+        for move in found.top_moves:
+            assert found.policy[move.action] == pytest.approx(move.visits / 40)
+        values = [found.policy[one.action] * (2 * one.win_rate - 1) for one in found.top_moves]
+        assert found.root_value == pytest.approx(sum(values))
 
 
 def test_mix_blends_in_playouts():
@@ -332,14 +388,12 @@ def test_the_cache_spares_the_net_and_gives_the_answers_that_it_gave():
 
 def test_the_cache_tells_turns_passes_and_kos_apart():
     def key(state):
-        simulator = new_simulator(state, new_rng(0))
-        return GoSimulator(simulator.root, simulator.root, *simulator[2:])
+        return GoHooks().cache_key(state.position)
 
     ko = replay(Go(4), [1, 2, 4, 7, 9, 10, 15, 5, 6])
     states = [ko, ko.copy(), ko.copy(), ko.copy()]
     states[1].set_up(to_play=1)  # the same, with the ko lifted
     states[2].set_up(to_play=0)
     states[3].play(16)
-    keys = numba.njit(lambda simulator: cache_key(simulator))
-    assert len({keys(key(state)) for state in states}) == 4
-    assert keys(key(replay(Go(4), [1, 2, 4]))) == keys(key(replay(Go(4), [4, 2, 1])))
+    assert len({key(state) for state in states}) == 4
+    assert key(replay(Go(4), [1, 2, 4])) == key(replay(Go(4), [4, 2, 1]))

@@ -5,7 +5,8 @@ import pytest
 
 from helpers import Nim, go_position, play_game, seeded, tictactoe_position, vertex
 from jigo.agents import make_agent
-from jigo.agents.search.simulators import new_simulator
+from jigo.agents.search.hooks import SearchHooks
+from jigo.agents.search.simulator import Simulator, new_simulator, search_rules
 from jigo.agents.search.tree import MAX_DEPTH, new_tree
 from jigo.agents.search.uct import simulate
 from jigo.envs import Go, TicTacToe
@@ -13,30 +14,30 @@ from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay
 
 
-class Scripted:
-    """The same moves everywhere, and a result that depends on nothing but the moves."""
+class Scripted(SearchHooks):
+    """An endless game whose playouts depend on the line alone."""
 
-    def known_result(self):
-        return math.nan
-
-    def head_start(self, action):
-        return 0
-
-    def restart(self):
+    def copy_position(self, target, source):
         self.line = ()
 
-    def play(self, action):
+    def is_over(self, position):
+        return False
+
+    def play(self, position, action, history):
         self.line += (int(action),)
 
-    def to_play(self):
+    def to_play(self, position):
         return len(self.line) % 2
 
-    def list_moves(self, moves):
+    def order_moves(self, position, moves, *_):
         moves[:] = range(len(moves))
         return len(moves)
 
-    def play_out(self):
+    def play_out(self, *_):
         return result_of(self.line)
+
+
+UNUSED = Simulator(*[[None]] * 6)
 
 
 def result_of(line):
@@ -63,7 +64,7 @@ def test_the_tree_is_textbook_uct(width, count):
             totals[line[:depth]] = totals.get(line[:depth], 0) + (result if depth % 2 else -result)
 
     tree = new_tree(50_000, width)
-    simulate(tree, Scripted(), 1.4, False, count)
+    simulate(Scripted(), UNUSED, tree, 1.4, False, count)
     children = tree.nodes[1 : 1 + width]
     assert children["visits"].tolist() == [visits[action,] for action in range(width)]
     assert children["mean"] == pytest.approx([totals[a,] / visits[a,] for a in range(width)])
@@ -87,10 +88,11 @@ def test_the_value_belongs_to_the_side_to_move(moves, value):
 
 
 def test_tictactoe_playouts_are_uniformly_random():
-    simulator, results = new_simulator(tictactoe_position(), new_rng(0)), []
+    state, rng, results = tictactoe_position(), new_rng(0), []
+    rules, simulator = search_rules(state, rng), new_simulator(state, rng)
     for _ in range(5000):
         tree = new_tree(10, 9)
-        simulate(tree, simulator, 1.4, False, 1)
+        simulate(rules, simulator, tree, 1.4, False, 1)
         results.append(tree.nodes["mean"][1])
     shares = [results.count(result) / len(results) for result in (1, 0, -1)]
     assert shares == pytest.approx([737 / 1260, 8 / 63, 121 / 420], abs=0.02)
@@ -110,15 +112,15 @@ def test_a_seed_and_a_count_fix_the_analysis(game):
 
 def test_depth_needs_no_recursion_and_has_a_limit():
     class Corridor(Scripted):
-        def play(self, action):
+        def play(self, *_):
             pass
 
-        def list_moves(self, moves):
+        def order_moves(self, position, moves, *_):
             moves[0] = 0
             return 1
 
     tree = new_tree(2 * MAX_DEPTH, 1)
-    simulate(tree, Corridor(), 1.4, False, MAX_DEPTH + 5)
+    simulate(Corridor(), UNUSED, tree, 1.4, False, MAX_DEPTH + 5)
     assert tree.used[0] == MAX_DEPTH + 1
 
 

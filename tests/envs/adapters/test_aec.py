@@ -7,6 +7,7 @@ import pettingzoo
 import pytest
 from gymnasium.spaces import Discrete
 from pettingzoo.test import api_test, seed_test
+from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
 from jigo.envs import IllegalMove
 
@@ -183,3 +184,14 @@ def test_bad_arguments_fail_when_the_environment_is_made():
         pettingzoo.make("aec", "jigo/go-v0", komi="7.5")
     with pytest.raises(ValueError, match="render_mode must be 'ansi'"):
         pettingzoo.make("aec", "jigo/go-v0", render_mode="video")
+
+
+def test_a_wrappers_entries_stay_in_the_last_infos():
+    last = []
+    for env_id in ("jigo/tictactoe-v0", "classic/tictactoe-v3"):
+        env = turn_based_aec_to_parallel(pettingzoo.make("aec", env_id))
+        env.reset()
+        for action in (0, 3, 1, 4, 2):
+            infos = env.step(dict.fromkeys(env.agents, action))[-1]
+        last.append({agent: info["active_agent"] for agent, info in infos.items()})
+    assert last[0] == last[1]

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from helpers import ROOT, random_actions
+from helpers import ROOT, Nim, random_actions
 from jigo.agents import BatchedPolicy
 from jigo.envs import IllegalMove, Resignation
+from own_games import Kalah
 
 TICTACTOE, GO = ("jigo/TicTacToe-v0", {}), ("jigo/Go-v0", {"board_size": 3, "komi": 1})
+KALAH, PLAIN = (("jigo/Game-v0", {"game": game}) for game in (Kalah(), Nim(14, again=True)))
 
 
 def make(count, game=TICTACTOE, **options):
@@ -32,11 +34,13 @@ def results(env, steps, seed=0):
 
 
 @pytest.mark.filterwarnings("ignore:.*mask forgotten")
-@pytest.mark.parametrize("game", [TICTACTOE, GO], ids=str)
+@pytest.mark.parametrize("game", [TICTACTOE, GO, KALAH, PLAIN], ids=str)
+@pytest.mark.parametrize("limit", [None, 3])
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 @pytest.mark.parametrize(("seat", "layout"), [(0, "dict"), (1, "flat"), (1, "channels_first")])
-def test_it_is_gymnasiums_own_vectoriser_around_single_games(game, mode, seat, layout):
+def test_it_is_gymnasiums_own_vectoriser_around_single_games(game, limit, mode, seat, layout):
     options = {"opponent": first_free, "seat": seat, "observation": layout}
+    options |= {"max_episode_steps": limit} if limit else {}
     ours = make(5, game, autoreset_mode=mode, **options)
     theirs = make(
         5, game, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
@@ -46,7 +50,8 @@ def test_it_is_gymnasiums_own_vectoriser_around_single_games(game, mode, seat, l
         theirs.observation_space,
         theirs.action_space,
     )
-    np.testing.assert_equal(ours.reset(seed=0)[0], theirs.reset(seed=0)[0])
+    start = {"seed": 0, "options": {"moves": [0] if limit else []}}
+    np.testing.assert_equal(ours.reset(**start)[0], theirs.reset(**start)[0])
     random = np.random.default_rng(0)
     for step in range(60):
         assert (ours.action_masks() == theirs.call("action_masks")).all()
@@ -67,6 +72,26 @@ def test_random_against_random_has_the_known_odds_and_a_seed_repeats_them():
     env = make(2000)
     env.reset(seed=0)
     assert env.seats.mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_seed_gives_the_same_episodes_again_and_no_seeds_give_new_ones():
+    env = make(64, opponent=["random", "mcts:sims=2"])
+
+    def episodes(seed):
+        random, seen = np.random.default_rng(0), [env.reset(seed=seed)[0]["observation"].tolist()]
+        for _ in range(12):
+            seen += [env.step(random_actions(env.action_masks(), random))[1].tolist()]
+        return seen, env.seats.tolist()
+
+    assert episodes(0) == episodes(0) != episodes([None] * 64) != episodes([None] * 64)
+
+
+def test_empty_infos_and_a_users_game_with_the_batchs_own_opponents():
+    env = make(40, KALAH, empty_infos=True, observation="flat", opponent="random")
+    assert env.reset(seed=0)[1] == {}
+    against_random = results(env, 60)
+    env.set_opponent("minimax:depth=8")
+    assert results(env, 60)[-1] > 1.4 * against_random[-1]
 
 
 @pytest.mark.parametrize("opponent", ["minimax", "mlp", "minimax:deterministic=true"])

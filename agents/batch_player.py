@@ -1,0 +1,103 @@
+"""Any agent as the player of one seat in many games."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..envs import Game, Resignation, State
+from ..envs.adapters.vector import RESIGNS
+from ..envs.checks import one_of
+from ..envs.compiling.structs import Array
+from ..envs.game import checked_action
+from ..envs.games import Games, as_actions
+from ..envs.layouts import LAYOUTS, lay_out
+from .agent import Agent, batched_form, is_our_own
+from .basic.epsilon import EpsilonAgent
+from .outside.user_agents import AgentWithoutReset, adopt
+from .search.searcher import Searcher
+from .specs import make_agent
+
+
+class BatchedPolicy:
+    """An agent made from `policy(observations, masks) -> actions`, which is given NumPy batches.
+
+    `observation` is their layout. By default it is that of the environment that it plays in.
+    """
+
+    def __init__(self, policy: Callable[[Array, Array], Any], observation: str | None = None):
+        one_of("observation", observation, ("dict", *LAYOUTS, None))
+        self.policy, self.layout = policy, observation
+
+    def reset(self, game: Game, seed: int = 0) -> None:
+        pass
+
+    def act(self, state: State) -> int:
+        planes = lay_out(state.observe(state.to_play)[None], self.layout or "dict")
+        return int(as_actions(self.policy(planes, state.legal_mask()[None]), 1)[0])
+
+
+def as_agent(given: Any, layout: str = "dict") -> Agent:
+    if isinstance(given, BatchedPolicy):
+        return BatchedPolicy(given.policy, given.layout or layout)
+    return make_agent(given) if isinstance(given, str) else adopt(given)
+
+
+def close_if_made_here(given: Any, agent: Agent) -> None:
+    if isinstance(given, str) and hasattr(agent, "close"):
+        agent.close()  # an outside engine has a process
+
+
+def may_remember(agent: Agent) -> bool:
+    """Our own go by the position alone."""
+    if isinstance(agent, EpsilonAgent):
+        return may_remember(agent.agent)
+    return not is_our_own(agent) or type(agent) is AgentWithoutReset
+
+
+class BatchPlayer:
+    """`agent` is what was made of `given`. With `keeps_trees`, a search has one for each game."""
+
+    def __init__(self, games: Games, given: Any, agent: Agent, keeps_trees: bool = False) -> None:
+        self._games, self.given, self.agent = games, given, agent
+        agent.reset(games.game, 0)  # one that cannot play this game says so now
+        self.compiled = batched_form(agent, games)
+        self._is_shared = not (may_remember(agent) or (keeps_trees and isinstance(agent, Searcher)))
+        self._own_agents: dict[int, Agent] = {}
+
+    def begin(self, chosen: Array, random: np.random.Generator) -> None:
+        if self.compiled or not chosen.any():
+            return
+        if self._is_shared:
+            self.agent.reset(self._games.game, int(random.integers(2**31)))
+            return
+        for index in np.flatnonzero(chosen).tolist():
+            if index not in self._own_agents:
+                self._own_agents[index] = self._twin()
+            self._own_agents[index].reset(self._games.game, int(random.integers(2**31)))
+
+    def choose(self, chosen: Array, rng: Array, actions: Array) -> None:
+        """Unless it is `compiled`, an action may be illegal, or `RESIGNS`."""
+        games, agent = self._games, self.agent
+        if self.compiled:
+            self.compiled(chosen, rng, actions)
+        elif not isinstance(agent, BatchedPolicy):
+            for index in np.flatnonzero(chosen).tolist():
+                try:
+                    action = self._own_agents.get(index, agent).act(games.state(index))
+                    actions[index] = checked_action(action, games.actions)
+                except Resignation:
+                    actions[index] = RESIGNS
+        elif count := int(chosen.sum()):
+            planes, masks = games.new_observations()
+            games.observe(games.to_play, chosen, games.nobody, planes, masks)
+            answer = agent.policy(lay_out(planes[chosen], agent.layout or "dict"), masks[chosen])
+            actions[chosen] = as_actions(answer, count)
+            if (actions[chosen] < 0).any():
+                checked_action(int(actions[chosen].min()), games.actions)
+
+    def _twin(self) -> Agent:
+        if isinstance(self.agent, Searcher):
+            return copy.copy(self.agent)  # `reset` replaces all that it must not share
+        return make_agent(self.given) if isinstance(self.given, str) else copy.deepcopy(self.agent)

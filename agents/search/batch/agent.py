@@ -1,0 +1,61 @@
+"""The `gumbel` agent: `BatchSearch` without noise, which plays many games as it plays one."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from ....envs import Game, State
+from ....envs.checks import whole_number
+from ....envs.compiling.rng import new_rng
+from ....envs.compiling.structs import Array
+from ....envs.games import Games
+from ...agent import Choose, check_not_over
+from ...nets.loading import ChosenNet
+from .search import MAX_SIMULATIONS, BatchSearch
+
+# Values are not rescaled, as in a decided game that would make much of noise. The rating scales
+# are made of this agent, so these never change.
+SELF_PLAY_SETTINGS: dict[str, Any] = {"heuristics": True, "rescale": False, "value_scale": 0.2}
+
+
+class GumbelAgent:
+    """With `sims=1` it plays the net's first choice."""
+
+    def __init__(
+        self,
+        sims: int = 32,
+        net: Any = "",
+        precision: str | None = None,
+        observation: str | None = None,
+    ) -> None:
+        self._simulations = whole_number("sims", sims, 1, MAX_SIMULATIONS)
+        self._net = ChosenNet(net, precision, observation)
+        self._rng = new_rng(0)
+        self._game: Game | None = None
+
+    def reset(self, game: Game, seed: int = 0) -> None:
+        self._game = game
+        self._search(Games([game], 1, 1), 1).run()  # refuses other games, and compiles
+        self._rng = new_rng(seed)
+
+    def act(self, state: State) -> int:
+        check_not_over(state)
+        if (game := getattr(state, "game", self._game)) is None:
+            raise ValueError("this state does not name its game, so call reset(game, seed) first")
+        games, actions = Games([game], 1, 1, [state]), np.zeros(1, np.int64)
+        self.batched(games)(games.everyone, self._rng, actions)
+        return int(actions[0])
+
+    def batched(self, games: Games) -> Choose:
+        return functools.partial(self._choose, self._search(games, self._simulations))
+
+    def _search(self, games: Games, simulations: int) -> BatchSearch:
+        net, considered = self._net.for_state(games.example), min(max(simulations // 4, 2), 16)
+        return BatchSearch(
+            games, net, simulations, noise=False, considered=considered, **SELF_PLAY_SETTINGS
+        )
+
+    def _choose(self, search: BatchSearch, chosen: Array, rng: Array, actions: Array) -> None:
+        search._draw_seeds_from(rng)
+        np.copyto(actions, search.run(self._simulations * chosen).actions, where=chosen)

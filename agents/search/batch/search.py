@@ -1,0 +1,209 @@
+"""`BatchSearch`: the checked Python edge around its kernels."""
+
+import threading
+from typing import Any
+
+import numpy as np
+import psutil
+
+from ....envs import Batch
+from ....envs.checks import finite_number, one_of, true_or_false, whole_number
+from ....envs.compiling.rng import new_rng, next_seed
+from ....envs.compiling.structs import Array
+from ....envs.games import Games
+from ....envs.plain_game import cells
+from ....envs.threads import share_out, split
+from ...nets.loading import load_net
+from ...nets.views import Inputs
+from ..cache import LOGITS
+from ..hooks import PlainSearchHooks
+from ..puct import LEAD_WEIGHT
+from ..simulator import search_rules
+from . import simulations as kernels
+from .simulations import Found, Progress, Trees, Workspace
+from .tree import Node, Settings
+
+METHODS = ("gumbel", "puct")
+MAX_SIMULATIONS = 1_000_000
+
+
+class BatchSearch:
+    """Searches the present position of every game in `batch`, each time that `run` is called.
+
+    `net` is whatever `load_net` takes, and `observation` is the layout that it wants. `seed` is one
+    number, or one for each game. `docs/batch-search.md` describes the other options.
+    """
+
+    def __init__(
+        self,
+        batch: Batch | Games,
+        net: Any,
+        simulations: int = 32,
+        method: str = "gumbel",
+        noise: bool = True,
+        observation: str | None = None,
+        seed: Any = 0,
+        *,
+        temperature: float | None = None,
+        threads: int | None = None,
+        heuristics: bool = False,
+        cache: int = 0,
+        considered: int = 16,
+        value_scale: float = 0.1,
+        rescale: bool = True,
+        c: float = 1.25,
+        dirichlet_alpha: float = 0.3,
+        noise_share: float = 0.25,
+        reuse: bool = True,
+    ) -> None:
+        if not isinstance(batch, Batch | Games):
+            raise ValueError(f"BatchSearch takes a Batch, such as Batch(game, 256), not {batch!r}")
+        one_of("method", method, METHODS)
+        if finite_number("noise_share", noise_share, low=0) > 1:
+            raise ValueError(f"noise_share must be from 0 to 1, not {noise_share!r}")
+        self._settings = Settings(
+            method == "gumbel",
+            true_or_false("noise", noise),
+            true_or_false("heuristics", heuristics),
+            LEAD_WEIGHT * heuristics,
+            whole_number("considered", considered, 1, 2**31),
+            finite_number("value_scale", value_scale, low=0),
+            true_or_false("rescale", rescale),
+            finite_number("c", c, low=0),
+            finite_number("dirichlet_alpha", dirichlet_alpha, low=0.001),
+            float(noise_share),
+        )
+        self._games = batch._games if isinstance(batch, Batch) else batch
+        self._lock = batch._lock if isinstance(batch, Batch) else threading.RLock()
+        self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        temperature = float(noise) if temperature is None else temperature
+        self._temperature = finite_number("temperature", temperature, low=0)
+        self._kept_nodes = self._simulations * (true_or_false("reuse", reuse) and method == "puct")
+        self._net = load_net(net, observation=observation)
+        self._view = self._net.view_of(self._games.example)
+        if threads is None:  # while one thread waits for a GPU, the other works on its trees
+            threads = max(len(self._games.parts), 1 + self._net.is_on_an_accelerator)
+        self._trees = self._new_trees(seed, whole_number("cache", cache, 0, MAX_SIMULATIONS))
+        self._parts = [
+            (self._view.new_inputs(stop - first, self._games.example), first, stop)
+            for first, stop in split(self._games.count, threads)
+        ]
+
+    def run(self, simulations: Any = None, temperature: Any = None) -> Found:
+        """Search, and leave the batch as it was. The arrays that it returns are new.
+
+        Each argument is one number or one for each game, in place of the search's own. There can be
+        fewer simulations, and not more. A game with none gets its first legal action.
+        """
+        count, actions = self._games.count, self._view.actions
+        budgets = self._by_game("simulations", simulations, self._simulations, "iu")
+        temperatures = self._by_game("temperature", temperature, self._temperature, "iuf")
+        if budgets.max() > self._simulations:
+            raise ValueError(f"this search has room for {self._simulations} simulations at most")
+        with self._lock:
+            found = Found(
+                self._games.rows.masks.argmax(1),
+                np.zeros((count, actions), np.float32),
+                np.zeros((count, actions), np.int32),
+                np.zeros(count, np.float32),
+                np.zeros((count, actions), np.float32),
+                np.full((count, actions), np.nan, np.float32),
+            )
+            self._trees.progress["simulations"] = budgets
+            try:
+                share_out(self._search, self._parts, temperatures, found, threading.Event())
+            except BaseException:
+                self._trees.progress["used"] = 0  # half-grown trees are not to be reused
+                raise
+        return found
+
+    def _draw_seeds_from(self, rng: Array) -> None:
+        """For an agent, whose owner decides when its generator starts again."""
+        self._trees.rngs[:, 0] = np.random.default_rng(next_seed(rng)).bit_generator.random_raw(
+            self._games.count
+        )
+
+    def _search(
+        self,
+        temperatures: Array,
+        found: Found,
+        failed: threading.Event,
+        inputs: Inputs,
+        first: int,
+        stop: int,
+    ) -> None:
+        games, trees, settings = self._games, self._trees, self._settings
+        rng, rows, space = new_rng(0), games.rows, self._new_workspace(stop - first)
+        rules = PlainSearchHooks(rng) if games.is_plain else search_rules(games.example, rng)
+        played = rows.moves, rows.lengths, rows.restarts
+        count = kernels.plant(trees, space, settings, played, self._kept_nodes, first, stop)
+        answers: Any = np.zeros(0, "f"), np.zeros(0, "f"), np.zeros((0, 0), "f")
+        given = rules, rows, trees, space, inputs, settings
+        try:
+            while count := kernels.advance(*given, answers, count):
+                if failed.is_set():
+                    return
+                answers = self._judge(inputs, space, count)
+        except BaseException:
+            failed.set()
+            raise
+        kernels.conclude(trees, settings, temperatures, found, first, stop)
+
+    def _judge(self, inputs: Inputs, space: Workspace, count: int) -> tuple[Array, Array, Array]:
+        net, view = self._net, self._view
+        size = len(space.waiting) if net.wants_one_batch_size else count
+        values, leads, logits = net.judge(view, view.batch(inputs, size))
+        if net.is_for_first_player:
+            games = space.waiting[:count]
+            sides = self._trees.nodes["side"][games, self._trees.progress["leaf"][games]]
+            values = values[:count] * sides
+        return values, leads, logits
+
+    def _new_trees(self, seed: Any, slots: int) -> Trees:
+        games, actions = self._games.count, self._view.actions
+        nodes, slots = (
+            1 + self._simulations + self._kept_nodes,
+            slots * (self._view.convert is None),
+        )
+        size = games * (nodes * (Node.dtype.itemsize + 4 * actions) + slots * 4 * (actions + 4))
+        if size > psutil.virtual_memory().total:
+            advice = "take fewer games or fewer simulations"
+            raise ValueError(
+                f"the trees would need {size / 1e9:,.0f} GB, which is too much: {advice}"
+            )
+        if np.ndim(seed) == 0:
+            seeds = np.random.SeedSequence(None if seed is None else whole_number("seed", seed, 0))
+            rngs = seeds.generate_state(games, np.uint64)[:, None].copy()
+        else:
+            rngs = np.stack([new_rng(one) for one in self._by_game("seed", seed, 0, "iu").tolist()])
+        return Trees(
+            Progress.zeros(games),
+            np.empty((games, nodes), Node.dtype),
+            np.empty((games, nodes, actions), np.float32),
+            np.empty((games, 2, actions)),
+            rngs,
+            np.zeros((games, slots), np.int64),
+            np.empty((games, slots, LOGITS + actions), np.float32),
+        )
+
+    def _new_workspace(self, count: int) -> Workspace:
+        rows, (_, nodes, actions) = self._games.rows, self._trees.priors.shape
+        room = rows.histories.shape[1]
+        return Workspace(
+            cells([None] * 2) if self._games.is_plain else np.zeros(2, rows.positions.dtype),
+            np.zeros(room and room + nodes, np.int64),
+            np.zeros(actions, np.bool_),
+            np.zeros(nodes, np.int64),
+            np.zeros(actions, np.float32),
+            self._view.symmetries,
+            np.zeros(count, np.int64),
+        )
+
+    def _by_game(self, name: str, given: Any, usual: float, kinds: str) -> Array:
+        numbers, count = np.asarray(usual if given is None else given), self._games.count
+        is_sound = numbers.shape in ((), (count,)) and numbers.dtype.kind in kinds
+        if not (is_sound and ((numbers >= 0) & (numbers < np.inf)).all()):
+            raise ValueError(
+                f"{name} must be one number of 0 or more, or {count}: one for each game"
+            )
+        return np.broadcast_to(numbers, count).astype(float if "f" in kinds else numbers.dtype)

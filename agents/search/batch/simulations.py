@@ -1,0 +1,300 @@
+"""The kernels of a batched search. Each serves the games from `first` to before `stop`."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....envs.compiling.kernels import inlined, kernel
+from ....envs.compiling.methods import game_kernel
+from ....envs.compiling.rng import random_below
+from ....envs.compiling.structs import Array, Struct, clear, field, signed, unsigned
+from ....envs.hooks import NO_LEGAL_MOVE
+from ....envs.state import player_to_move, result_of
+from ....envs.stepping import Rows
+from ...nets.views import Inputs, write_input
+from ..cache import LEAD, LOGITS, NO_KEY, VALUE, Cache, slot_of
+from ..hooks import SearchHooks
+from . import gumbel, puct
+from .tree import (
+    NONE,
+    ROOT,
+    Node,
+    Settings,
+    add_child,
+    back_up,
+    clear_node,
+    find_child,
+    keep_subtree,
+    set_priors,
+)
+
+
+class Progress(Struct):
+    """Of one game."""
+
+    simulations: int = field(np.int64)  # that this search is to make
+    last_visit: int = field(np.int64)  # of the root, at which it stops
+    considered: int = field(np.int64)
+    used: int = field(np.int64)  # nodes
+    restarts: int = field(np.int64)  # the batch's, when the tree was grown
+    length: int = field(np.int64)  # likewise
+    leaf: int = field(np.int64)  # the node that waits for the net
+    symmetry: int = field(np.int64)  # in which the net sees it
+    key: int = field(np.int64)
+
+
+class Trees(NamedTuple):
+    """The first axis is the game."""
+
+    progress: Array
+    nodes: Array
+    priors: Array  # (games, nodes, actions)
+    roots: Array  # (games, 2, actions): see `gumbel`
+    rngs: Array
+    cache_keys: Array  # each game has a cache of its own, so that none depends on the others
+    cache_answers: Array
+
+
+class Workspace(NamedTuple):
+    """Of one thread."""
+
+    positions: Array  # (2,): the simulation's, and one for the hooks
+    history: Array
+    mask: Array
+    path: Array  # the actions from the root
+    logits: Array
+    symmetries: Array
+    waiting: Array  # the games whose leaves are with the net, by row of its batch
+
+
+class Found(NamedTuple):
+    """What `BatchSearch.run` found. Values are for the side to move."""
+
+    actions: Array  # (games,) int64
+    policies: Array  # (games, actions) float32: the target to learn
+    visits: Array  # (games, actions) int32
+    values: Array  # (games,) float32: the root's mean
+    priors: Array  # (games, actions) float32, 0 for a move that was not on offer
+    action_values: Array  # (games, actions) float32, NaN for a move that was not tried
+
+
+@kernel
+def plant(
+    trees: Trees,
+    space: Workspace,
+    settings: Settings,
+    played: tuple[Array, Array, Array],
+    room: int,
+    first: int,
+    stop: int,
+) -> int:
+    """Keep up to `room` nodes of what lies under the moves since. Lists the games to search."""
+    (moves, lengths, restarts), count = played, 0
+    for game in range(first, stop):
+        progress, nodes, top = trees.progress[game], trees.nodes[game], signed(NONE)
+        if room and progress.used and progress.restarts == restarts[game]:
+            for move in range(progress.length, signed(lengths[game])):
+                top = signed(find_child(nodes, top, moves[game, move]))
+                if top == NONE:
+                    break
+        progress.restarts, progress.length, progress.leaf = restarts[game], lengths[game], -1
+        if top == NONE or nodes[top].is_end:
+            clear_node(nodes[ROOT], NONE, -1, 1.0)
+            progress.used = 1
+        else:
+            priors = trees.priors[game]
+            progress.used = keep_subtree(nodes, priors, progress.used, top, room, space.path)
+            _prepare_root(trees, settings, game)
+        progress.last_visit = max(nodes[ROOT].visits, 1) + progress.simulations
+        space.waiting[count] = game
+        count += progress.simulations > 0
+    return count
+
+
+@game_kernel
+def advance(
+    rules: SearchHooks,
+    rows: Rows,
+    trees: Trees,
+    space: Workspace,
+    inputs: Inputs,
+    settings: Settings,
+    answers: tuple[Array, Array, Array],
+    count: int,
+) -> int:
+    """Give the waiting games the net's answers, and search on until each needs another.
+
+    Returns how many do.
+    """
+    position, history, waiting = space.positions[0], space.history, 0
+    for row in range(count):
+        game = space.waiting[row]
+        progress, nodes, priors = trees.progress[game], trees.nodes[game], trees.priors[game]
+        if progress["leaf"] >= 0:
+            _absorb(trees, space, settings, answers, game, row)
+        while nodes[ROOT]["visits"] < progress["last_visit"]:
+            leaf, depth = _descend(trees, space, settings, game)
+            node = nodes[leaf]
+            if not node["is_end"]:
+                rules.copy_position(position, rows.positions[game])
+                for move in range(rows.histories.shape[1]):
+                    history[move] = rows.histories[game, move]
+                for step in range(depth):
+                    rules.play(position, signed(space.path[step]), history)
+                if depth == 0 or not _mark_end(rules, position, node, settings):
+                    node["side"] = 1 - 2 * player_to_move(rules, position)
+                    _offer_moves(rules, position, space, settings, priors[leaf])
+                    key = signed(rules.cache_key(position) if len(inputs.planes) else NO_KEY)
+                    if _recall(trees, space, settings, game, leaf, key):
+                        continue
+                    order = space.symmetries[progress["symmetry"]]
+                    write_input(
+                        rules, position, inputs, waiting, order, history, space.positions[1]
+                    )
+                    space.waiting[waiting] = game
+                    waiting += 1
+                    break
+            back_up(nodes, leaf, float(node["value"]), node["utility"])
+    return waiting
+
+
+@kernel
+def conclude(
+    trees: Trees, settings: Settings, temperatures: Array, found: Found, first: int, stop: int
+) -> None:
+    for game in range(first, stop):
+        if trees.progress[game].simulations == 0:
+            continue
+        nodes, policy, heat = trees.nodes[game], found.policies[game], temperatures[game]
+        if settings.is_gumbel:
+            found.actions[game] = gumbel.conclude(nodes, trees.roots[game], settings, heat, policy)
+        else:
+            found.actions[game] = puct.conclude(nodes, heat, trees.rngs[game], policy)
+        side, index = nodes[ROOT].side, nodes[ROOT].first_child
+        found.values[game] = side * nodes[ROOT].value
+        for action in range(len(policy)):
+            found.priors[game, action] = abs(trees.priors[game, ROOT, action])
+        while index != NONE:
+            child = nodes[index]
+            found.visits[game, child.action] = child.visits
+            found.action_values[game, child.action], index = side * child.value, child.sibling
+
+
+@kernel
+def _descend(trees: Trees, space: Workspace, settings: Settings, game: int) -> tuple[int, int]:
+    """Down to a new node, or to the end of the game. Returns that leaf and its depth."""
+    progress, nodes, priors = trees.progress[game], trees.nodes[game], trees.priors[game]
+    index, depth = unsigned(ROOT), 0
+    while nodes[index].visits > 0 and not nodes[index].is_end:
+        if not settings.is_gumbel:
+            action, child = puct.select(nodes, nodes[index], settings)
+        elif depth:
+            action, child = gumbel.select(nodes, nodes[index], settings, priors.shape[1])
+        else:
+            action, child = gumbel.select_at_root(
+                nodes,
+                priors[ROOT],
+                trees.roots[game],
+                settings,
+                progress.considered,
+                progress.simulations,
+            )
+        if child == NONE:
+            child = progress.used
+            progress.used += 1
+            add_child(nodes, priors, index, unsigned(action), unsigned(child))
+        space.path[depth] = action
+        index, depth = unsigned(child), depth + 1
+    return signed(index), depth
+
+
+@inlined
+def _mark_end(rules: SearchHooks, position: Any, node: Any, settings: Settings) -> bool:
+    result = math.nan
+    if rules.is_over(position):
+        result = result_of(rules, position)
+    elif settings.has_heuristics:
+        result = float(rules.early_result(position))
+    if math.isnan(result):
+        return False
+    lead = float(rules.squashed_lead(position)) if settings.has_heuristics else 0.0
+    node["is_end"], node["value"] = True, result
+    node["utility"] = result + settings.lead_weight * lead
+    return True
+
+
+@inlined
+def _offer_moves(
+    rules: SearchHooks, position: Any, space: Workspace, settings: Settings, priors: Array
+) -> None:
+    mask, count = space.mask, 0
+    clear(mask, len(mask))
+    rules.write_mask(position, mask, space.history)
+    for action in range(len(mask)):
+        priors[action] = mask[action]
+        count += mask[action]
+    if count == 0:
+        raise ValueError(NO_LEGAL_MOVE)
+    barred = signed(rules.barred_action(position) if settings.has_heuristics else -1)
+    if count > 1 and 0 <= barred < len(mask):
+        priors[barred] = 0
+
+
+@kernel
+def _recall(
+    trees: Trees, space: Workspace, settings: Settings, game: int, leaf: int, key: int
+) -> bool:
+    """Finish the simulation from the cache, or else set it aside for the net."""
+    progress, cache = trees.progress[game], Cache(trees.cache_keys[game], trees.cache_answers[game])
+    progress.leaf, progress.key, slot = leaf, key, slot_of(cache, key)
+    if slot >= 0 and cache.keys[slot] == key:
+        answer = cache.answers[slot]
+        _finish(trees, settings, game, answer[VALUE], answer[LEAD], answer[LOGITS:])
+        return True
+    views = len(space.symmetries)
+    progress.symmetry = random_below(trees.rngs[game], views) if views > 1 else 0
+    return False
+
+
+@kernel
+def _absorb(
+    trees: Trees,
+    space: Workspace,
+    settings: Settings,
+    answers: tuple[Array, Array, Array],
+    game: int,
+    row: int,
+) -> None:
+    (values, leads, logits), progress = answers, trees.progress[game]
+    cache, upright = Cache(trees.cache_keys[game], trees.cache_answers[game]), space.logits
+    slot, order = slot_of(cache, progress.key), space.symmetries[progress.symmetry]
+    if slot >= 0:
+        cache.keys[slot], answer = progress.key, cache.answers[slot]
+        answer[VALUE], answer[LEAD], upright = values[row], leads[row], answer[LOGITS:]
+    for action in range(len(upright)):
+        upright[action] = logits[row, unsigned(order[action])]
+    _finish(trees, settings, game, values[row], leads[row], upright)
+
+
+@kernel
+def _finish(
+    trees: Trees, settings: Settings, game: int, value: float, lead: float, logits: Array
+) -> None:
+    progress, nodes = trees.progress[game], trees.nodes[game]
+    leaf, progress.leaf = progress.leaf, -1
+    node: Node = nodes[leaf]
+    set_priors(node, trees.priors[game, leaf], logits)
+    node.estimate = node.side * (value + settings.lead_weight * lead)
+    back_up(nodes, leaf, node.side * np.float64(value), np.float64(node.estimate))
+    if leaf == ROOT:
+        _prepare_root(trees, settings, game)
+
+
+@kernel
+def _prepare_root(trees: Trees, settings: Settings, game: int) -> None:
+    priors, root, rng = trees.priors[game, ROOT], trees.roots[game], trees.rngs[game]
+    if settings.is_gumbel:
+        trees.progress[game].considered = gumbel.prepare_root(priors, root, settings, rng)
+    elif settings.has_noise:
+        puct.add_noise(trees.nodes[game], priors, root[gumbel.NOISE], settings, rng)

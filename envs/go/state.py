@@ -1,0 +1,168 @@
+"""A game of Go in progress, which may also have stones set up."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import whole_number
+from ..compiling.kernels import atomic_kernel
+from ..compiling.structs import Array, duplicate
+from ..game import check_player
+from ..state import RulesState
+from . import features, rules
+from .board import BLACK
+from .scoring import mark_owners
+
+
+class Move(NamedTuple):
+    player: int
+    action: int
+
+
+class Setup(NamedTuple):
+    """The arguments of one call to `GoState.set_up`."""
+
+    black: tuple[int, ...]
+    white: tuple[int, ...]
+    empty: tuple[int, ...]
+    to_play: int
+
+
+class GoState(RulesState):
+    __slots__ = ("_setups",)
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        self._setups: tuple[tuple[int, Setup], ...] = ()  # each after so many moves
+
+    @property
+    def board(self) -> NDArray[np.int8]:
+        """Shape (size, size): 1 for Black, -1 for White, 0 for empty."""
+        return stones_of(self._position, self.game.board_size)
+
+    def score(self) -> float:
+        """Black's lead after komi, were the game to end as it stands."""
+        return float(self._prepared.margin(self._prepared.rules, self._position))
+
+    def set_up(
+        self,
+        black: Iterable[int] = (),
+        white: Iterable[int] = (),
+        empty: Iterable[int] = (),
+        to_play: int | None = None,
+    ) -> None:
+        """Add or remove stones, or change whose turn it is, without making a move.
+
+        It lifts any ko, and takes up again a game that two passes ended.
+        """
+        player = self.to_play if to_play is None else to_play
+        check_player(player)
+        if len(self._moves) == self.game.max_moves:
+            raise ValueError("the game has reached its move limit")
+        stones = self.board
+        black, white, empty = (
+            tuple(whole_number("a point", point, 0, stones.size - 1) for point in points)
+            for points in (black, white, empty)
+        )
+        if set(black) & set(white):
+            raise ValueError("a point cannot hold both a black and a white stone")
+        for points, stone in ((empty, 0), (black, 1), (white, -1)):
+            stones.flat[list(points)] = stone
+        position = duplicate(self._position)
+        if not _set_stones(position, self._history, stones, BLACK + int(player)):
+            raise ValueError("the setup leaves stones without a liberty")
+        self._position, self.to_play, self.outcome = position, int(player), None
+        self._setups += ((len(self._moves), Setup(black, white, empty, int(player))),)
+
+    def moves_since(self, earlier: "GoState") -> list[int] | None:
+        """The moves that lead here from `earlier`, if moves alone do."""
+        count = len(earlier._moves)
+        follows = self._setups == earlier._setups and self._moves[:count] == earlier._moves
+        return self._moves[count:] if follows else None
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin._setups = self._setups
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._setups:
+            return super().__reduce__()
+        return replay_steps, (self.game, [tuple(step) for step in steps_of(self)])
+
+
+def steps_of(state: GoState) -> list[Move | Setup]:
+    """All that led to the position, in order."""
+    steps: list[Move | Setup] = []
+    player = played = 0
+    for count, setup in (*state._setups, (len(state._moves), None)):
+        for action in state._moves[played:count]:
+            steps.append(Move(player, action))
+            player = 1 - player
+        if setup is not None:
+            steps.append(setup)
+            player, played = setup.to_play, count
+    return steps
+
+
+def replay_steps(game: Any, steps: Iterable[tuple[Any, ...]]) -> GoState:
+    """The inverse of `steps_of`. Pickles name this function."""
+    state: GoState = game.new_state()
+    for step in steps:
+        if len(step) == len(Move._fields):
+            state.play(step[1])
+        else:
+            state.set_up(*step)
+    return state
+
+
+def from_last_setup(state: GoState, turns_too: bool = False) -> tuple[Array, list[Move]]:
+    """The flat board after the last edit of the stones, or of the turn too, and the moves since."""
+    steps, start = steps_of(state), 0
+    for count, step in enumerate(steps, 1):
+        if isinstance(step, Setup) and (turns_too or any(step[:3])):
+            start = count
+    moves = [step for step in steps[start:] if isinstance(step, Move)]
+    return replay_steps(state.game, steps[:start]).board.ravel(), moves
+
+
+def give_turn(state: GoState, player: int) -> None:
+    """Records and GTP let either colour move at any time, even after two passes."""
+    if state.to_play != player or state.outcome is not None:
+        state.set_up(to_play=player)
+
+
+replay_steps.__module__ = "jigo.envs.go.game"  # where stored pickles look for it
+
+
+def territory(state: GoState) -> NDArray[np.int8]:
+    """Shape (size, size): 1 where a point counts for Black, -1 for White, and 0 for neither."""
+    owners = np.empty((state.game.board_size,) * 2, np.int8)
+    _write_owners(state._position, owners)
+    return owners
+
+
+def stones_of(positions: Array, size: int) -> NDArray[np.int8]:
+    stones = np.empty((size, size), np.int8)
+    _write_stones(positions, stones)
+    return stones
+
+
+@atomic_kernel
+def _set_stones(positions: Array, history: Array, stones: Array, to_play: int) -> bool:
+    is_legal = rules.set_stones(positions[0], history, stones, to_play)
+    features.push_frame(positions[0])
+    return is_legal
+
+
+@atomic_kernel
+def _write_owners(positions: Array, owners: Array) -> None:
+    mark_owners(positions[0].board)
+    features.write_signs(positions[0].board.owner, owners)
+
+
+@atomic_kernel
+def _write_stones(positions: Array, stones: Array) -> None:
+    features.write_signs(positions[0].board.colour, stones)

@@ -1,0 +1,94 @@
+"""`Rules`: a game as a few methods of plain Python, from which all else is derived."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .compiling.structs import Array
+from .shapes import Shapes
+from .state import Prepared, RulesState
+from .symmetry import Symmetry
+
+
+class Rules(ABC):
+    """Subclass it as a frozen dataclass, and write the seven abstract methods.
+
+    A position is a record with the fields that `shapes` lists. `to_play`, `write_mask`, `play`,
+    `is_over`, `margin` and `write_observation` are compiled, with whatever they call. The others
+    are plain Python.
+    """
+
+    compiled: ClassVar[bool] = True  # False runs every method as Python, for debugging
+    state_type: ClassVar[type[RulesState]] = RulesState
+
+    @abstractmethod
+    def shapes(self) -> Shapes:
+        """The number of actions, and the layouts of an observation and of a position."""
+
+    @abstractmethod
+    def to_play(self, position: Any) -> int:
+        """0 or 1. Player 0 moves first, and a player may move twice running."""
+
+    @abstractmethod
+    def write_mask(self, position: Any, mask: Array) -> None:
+        """Set the flag of each legal action. They are all False, and the game is not over."""
+
+    @abstractmethod
+    def play(self, position: Any, action: int) -> None:
+        """Make a legal move."""
+
+    @abstractmethod
+    def is_over(self, position: Any) -> bool:
+        """Every game must end."""
+
+    @abstractmethod
+    def margin(self, position: Any) -> float:
+        """The first player's lead at the end. Its sign names the winner, and 0 is a draw."""
+
+    @abstractmethod
+    def write_observation(self, position: Any, player: int, observation: Array) -> None:
+        """Write what `player`'s net is to see. The array is all zero."""
+
+    def start(self, position: Any) -> None:  # noqa: B027
+        """Set up the first position, which is all zero."""
+
+    def symmetries(self) -> Sequence[Symmetry]:
+        """The ways to turn a position into an equal one, apart from leaving it alone."""
+        return ()
+
+    def describe_ending(self, position: Any) -> str:
+        """The outcome's `reason`."""
+        return "game over"
+
+    def describe_refusal(self, position: Any, action: int) -> str:
+        """Why an action is illegal."""
+        return "the rules do not allow it"
+
+    def action_name(self, action: int) -> str:
+        return f"action {action}"
+
+    def to_text(self, position: Any) -> str:
+        """What `print(state)` shows. By default, the fields."""
+        names = self._prepared.shapes.position.names
+        return "\n".join(f"{name}:\n{np.asarray(position[name])}" for name in names)
+
+    def to_picture(self, position: Any, pixels: int) -> Array | None:
+        """RGB bytes of shape (pixels, pixels, 3), or None if the game has no picture."""
+        return None
+
+    def new_state(self) -> RulesState:
+        return self.state_type(self)
+
+    @functools.cached_property
+    def _prepared(self) -> Prepared:
+        return Prepared(self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        vars(self).pop("_prepared", None)  # the compiled code holds the old value
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_prepared"}

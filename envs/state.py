@@ -1,0 +1,233 @@
+"""The state of a game that is written as `Rules`: the checked Python edge around its methods."""
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Self, TypeGuard, cast
+
+import numba
+import numpy as np
+
+from .compiling.kernels import atomic_kernel, inlined
+from .compiling.methods import explaining, is_compiled
+from .compiling.plain import Record
+from .compiling.structs import Array, duplicate, signed
+from .game import IllegalMove, Mask, Outcome, StoredAsMoves, check_player, checked_action
+from .hooks import Hooks, Layer, bind, takes_history
+from .rendering.image import as_png
+from .shapes import Shapes
+
+_ILLEGAL, _OVER = -1, 2  # what `_play` answers, if not the player to move. _OVER is added to that
+_FIRST_HISTORY = 64
+_NOTEBOOK_PIXELS = 320
+_outcome = functools.lru_cache(256)(Outcome)  # it takes as long to make one as to make a move
+
+
+class Prepared:
+    """What is worked out once for each game object."""
+
+    def __init__(self, game: Any) -> None:
+        self.shapes: Shapes = game.shapes()
+        if not isinstance(self.shapes, Shapes):
+            raise ValueError(f"shapes() must return a Shapes, not {self.shapes!r}")
+        self.bound: Any = functools.cache(functools.partial(bind, game))
+        self.rules, self.has_history = self.bound(Hooks), takes_history(game)
+        self.start = np.zeros(1, self.shapes.position)
+        self.history = np.zeros(_FIRST_HISTORY if self.has_history else 0, np.int64)
+        self.mask = np.zeros(self.shapes.actions, np.bool_)  # working space, under the GIL
+        _call_with_history(game.start, Record(self.start[0]), history=self.history)
+        shapes, is_python = self.shapes, not is_compiled(self.rules)
+        layout: Any = shapes.position, shapes.observation_dtype, len(shapes.observation)
+        kernels = _as_python() if is_python else _entry_points(cast(Any, type(self.rules)), *layout)
+        self.status, self.play, self.write_mask, self.write_observation, self.margin = kernels
+        if self.status(self.rules, self.start) != 0:
+            raise ValueError("a new game must have player 0 to move, and must not be over")
+
+
+class RulesState(StoredAsMoves):
+    """A `State`. `position` is a copy of the record that the game's methods work on."""
+
+    __slots__ = ("_history", "_moves", "_position", "_prepared", "game", "outcome", "to_play")
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+        self._prepared: Prepared = game._prepared
+        self.to_play = 0
+        self.outcome: Outcome | None = None
+        self._moves: list[int] = []
+        self._position = duplicate(self._prepared.start)
+        self._history = self._prepared.history.copy()
+
+    @property
+    def moves(self) -> list[int]:
+        return self._moves.copy()
+
+    @property
+    def position(self) -> Any:
+        return Record(duplicate(self._position)[0])
+
+    def legal_mask(self) -> Mask:
+        prepared = self._prepared
+        mask = np.zeros(prepared.shapes.actions, np.bool_)
+        if self.outcome is None:
+            prepared.write_mask(prepared.rules, self._position, self._history, mask)
+        return mask
+
+    def play(self, action: int) -> None:
+        prepared, game = self._prepared, self.game
+        action = checked_action(action, prepared.shapes.actions)
+        if self.outcome is not None:
+            raise IllegalMove("the game is over", game.action_name(action))
+        if len(self._moves) + 1 == len(self._history):
+            self._history = np.concatenate([self._history, np.zeros_like(self._history)])
+        status = prepared.play(prepared.rules, self._position, self._history, prepared.mask, action)
+        if status == _ILLEGAL:
+            describe, history = game.describe_refusal, self._history
+            reason = _call_with_history(describe, self.position, action, history=history)
+            raise IllegalMove(reason, game.action_name(action))
+        self._moves.append(action)
+        self.to_play = status % _OVER
+        if status >= _OVER:
+            self._end()
+
+    def observe(self, player: int) -> Array:
+        check_player(player)
+        prepared = self._prepared
+        observation = np.zeros(prepared.shapes.observation, prepared.shapes.observation_dtype)
+        prepared.write_observation(prepared.rules, self._position, int(player), observation)
+        return observation
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.game, twin.to_play, twin.outcome = self.game, self.to_play, self.outcome
+        twin._prepared, twin._moves = self._prepared, self._moves.copy()
+        twin._position, twin._history = duplicate(self._position), self._history.copy()
+        return twin
+
+    def picture(self, pixels: int) -> Array | None:
+        picture: Array | None = self.game.to_picture(self.position, pixels)
+        return picture
+
+    def _end(self) -> None:
+        margin = self._prepared.margin(self._prepared.rules, self._position)
+        reason = self.game.describe_ending(Record(self._position[0]))
+        self.outcome = _outcome(None if margin == 0 else int(margin < 0), reason, margin)
+
+    def __str__(self) -> str:
+        return str(self.game.to_text(self.position))
+
+    def _repr_png_(self) -> bytes | None:
+        picture = self.picture(_NOTEBOOK_PIXELS)
+        return None if picture is None else as_png(picture)
+
+
+def follows_its_rules(state: object) -> TypeGuard[RulesState]:
+    """False for a subclass that a game's `state_type` does not name: it may play by others."""
+    return isinstance(state, RulesState) and type(state) is state.game.state_type
+
+
+def continued(origin: RulesState, moves: list[int], position: Array, history: Array) -> RulesState:
+    """The state after further `moves`, given the arrays that a kernel has made of them."""
+    state, prepared = origin.copy(), origin._prepared
+    state._moves += moves
+    state._position, state._history = duplicate(position), history.copy()
+    is_over, state.to_play = divmod(prepared.status(prepared.rules, state._position), _OVER)
+    if is_over:
+        state._end()
+    return state
+
+
+def as_plain_python(state: RulesState) -> RulesState | None:
+    """A new state of its game that runs as Python. None if it does already, or is Jigo's own."""
+    if not is_compiled(state._prepared.rules) or type(state.game).__module__.startswith("jigo."):
+        return None
+    game = copy.copy(state.game)
+    vars(game)["compiled"] = False
+    return cast(RulesState, game.new_state())
+
+
+def bound_rules(state: RulesState, layer: type[Layer]) -> Layer:
+    return cast(Layer, state._prepared.bound(layer))
+
+
+def kernel_arrays(state: RulesState, spare_moves: int) -> tuple[Array, Array]:
+    """Copies of the position and its history, for a kernel that plays up to `spare_moves` more."""
+    used = len(state._moves) + 1 if len(state._history) else 0
+    history = np.empty(used and used + spare_moves, np.int64)
+    history[:used] = state._history[:used]
+    return duplicate(state._position), history
+
+
+def _call_with_history(method: Callable[..., Any], *arguments: Any, history: Array) -> Any:
+    wants_it = method.__code__.co_argcount - inspect.ismethod(method) > len(arguments)
+    return method(*arguments, *[history] * wants_it)
+
+
+@functools.cache
+def _entry_points(token: type, position: Any, cell: Any, axes: int) -> list[Any]:
+    """The kernels for such arguments, without Numba's look at their types in every call."""
+    rules, positions, history = token(), np.zeros(1, position), np.zeros(1, np.int64)
+    mask, observation = np.zeros(1, np.bool_), np.zeros((1,) * axes, cell)
+    further = [(), (history, mask, 0), (history, mask), (0, observation), ()]
+    with explaining():
+        return [
+            kernel.compile(tuple(map(numba.typeof, (rules, positions, *others))))
+            for kernel, others in zip(_KERNELS, further, strict=True)
+        ]
+
+
+def _as_python() -> list[Any]:
+    """Python may switch threads at any time, so each move gets working space of its own."""
+    status, play, *others = (getattr(kernel, "py_func", kernel) for kernel in _KERNELS)
+    return [status, lambda *given: play(*given[:3], given[3].copy(), given[4]), *others]
+
+
+@inlined
+def player_to_move(rules: Hooks, position: Any) -> int:
+    player = rules.to_play(position)
+    if (player != 0) & (player != 1):
+        raise ValueError("to_play must return 0 or 1")
+    return signed(player)
+
+
+@inlined
+def result_of(rules: Hooks, position: Any) -> float:
+    """The first player's, at the end: 1, 0 or -1."""
+    margin = rules.margin(position)
+    return 1.0 * (margin > 0) - 1.0 * (margin < 0)
+
+
+@atomic_kernel
+def _status(rules: Hooks, positions: Array) -> int:
+    return int(player_to_move(rules, positions[0]) + _OVER * bool(rules.is_over(positions[0])))
+
+
+@atomic_kernel
+def _play(rules: Hooks, positions: Array, history: Array, mask: Array, action: int) -> int:
+    position = positions[0]
+    if not rules.permits(position, action, history, mask):
+        return _ILLEGAL
+    rules.play(position, action, history)
+    return int(player_to_move(rules, position) + _OVER * bool(rules.is_over(position)))
+
+
+@atomic_kernel
+def _margin(rules: Hooks, positions: Array) -> float:
+    margin = float(rules.margin(positions[0]))
+    if margin != margin:
+        raise ValueError("margin must return a number, not NaN")
+    return margin
+
+
+@atomic_kernel
+def _write_mask(rules: Hooks, positions: Array, history: Array, mask: Array) -> None:
+    rules.write_mask(positions[0], mask, history)
+
+
+@atomic_kernel
+def _write_observation(rules: Hooks, positions: Array, player: int, observation: Array) -> None:
+    rules.write_observation(positions[0], player, observation)
+
+
+_KERNELS: list[Any] = [_status, _play, _write_mask, _write_observation, _margin]
