@@ -1,1 +1,5 @@
-"""Training commands. Nothing else imports torch."""
+"""Training nets. It needs the `train` extra, though importing this package does not."""
+
+from .call import train
+
+__all__ = ["train"]

@@ -16,6 +16,8 @@ from . import winograd
 
 
 def can_fuse(planes: Tensor, outputs: int) -> bool:
+    if torch.compiler.is_exporting() or planes.shape[2] != planes.shape[3]:
+        return False
     is_plain = planes.device.type == "cpu" and planes.dtype == torch.float32
     return is_plain and planes.shape[1] % LANES == outputs % LANES == 0
 

@@ -1,19 +1,20 @@
-"""Gradient steps on the residual net, and the state that a checkpoint must hold."""
+"""Gradient steps on a net, and the state that a checkpoint must hold."""
 
 import copy
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..user_code import describe
-from .losses import FIGURES, losses
+from ..user_code import describe, locate
+from .export import values_and_logits
+from .losses import Figures, plain_losses, resnet_losses
 from .muon import Muon
-from .resnet import ResNet
+from .resnet import Convolution, ResNet
 from .samples import Minibatch
 
-LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.03
 _WARM_UP_STEPS = 30
 _HALF_RATE_STEPS = 6000  # the rate falls with the root of the steps, so a run needs no set end
@@ -34,16 +35,18 @@ def chosen_device(name: str | None) -> torch.device:
 class Learner:
     """`average` follows the weights slowly. It is the stronger net, and the one that plays."""
 
-    def __init__(self, net: ResNet, device: torch.device, main_size: int, pace: float) -> None:
-        """`pace` multiplies the learning rate."""
-        self._main_size, self._pace = main_size, pace
-        self._in_bfloat16 = net.kind == "go" and _has_bfloat16(device)
+    def __init__(
+        self, net: nn.Module, device: torch.device, main_actions: int, rate: float
+    ) -> None:
+        """`main_actions` tells the main size of board from any others."""
+        self._main_actions, self._rate = main_actions, rate
+        self._in_bfloat16 = getattr(net, "kind", None) == "go" and _has_bfloat16(device)
         self.net, self.device, self.steps = net.to(device), device, 0
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
-        matrices = [value for name, value in net.named_parameters() if name.endswith("matrix")]
-        others = [value for name, value in net.named_parameters() if not name.endswith("matrix")]
+        matrices = [part.matrix for part in net.modules() if isinstance(part, Convolution)]
+        others = [one for one in net.parameters() if not any(one is two for two in matrices)]
         self._optimisers: list[torch.optim.Optimizer] = [
-            Muon(matrices, WEIGHT_DECAY),
+            *([Muon(matrices, WEIGHT_DECAY)] if matrices else []),
             torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=True),
         ]
 
@@ -53,10 +56,16 @@ class Learner:
         for batch in batches:
             self.steps += 1
             history.append(self._step(batch, rate_share))
-        return _means(history)
+        means = _means(history)
+        if not all(map(math.isfinite, means.values())):
+            raise ValueError(
+                "the net's loss became NaN, so the round is not saved: try a lower learning rate"
+            )
+        return means
 
     def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
-        return _means([self._losses(self.average, batch)[1] for batch in batches])
+        with torch.no_grad():
+            return _means([self._losses(self.average, batch)[1] for batch in batches])
 
     def tensors(self) -> dict[str, Tensor]:
         found = {"steps": torch.tensor(self.steps)}
@@ -65,7 +74,7 @@ class Learner:
         for number, optimiser in enumerate(self._optimisers):
             for index, state in optimiser.state_dict()["state"].items():
                 found |= {f"optimiser{number}/{index}/{key}": one for key, one in state.items()}
-        return {name: value.detach().cpu().contiguous() for name, value in found.items()}
+        return {name: value.detach().cpu().contiguous().clone() for name, value in found.items()}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         def under(prefix: str) -> dict[str, Tensor]:
@@ -76,21 +85,23 @@ class Learner:
         for prefix, module in (("net/", self.net), ("average/", self.average)):
             new = module.state_dict()
             module.load_state_dict(
-                {key: _grown(old, new[key]) for key, old in under(prefix).items()}
+                {key: self._grown(old, new[key]) for key, old in under(prefix).items()}
             )
         for number, optimiser in enumerate(self._optimisers):
             state: dict[int, dict[str, Any]] = {}
             for name, value in under(f"optimiser{number}/").items():
                 index, key = name.split("/")
                 weights = optimiser.param_groups[0]["params"][int(index)]
-                state.setdefault(int(index), {})[key] = _grown(value, torch.zeros_like(weights))
+                state.setdefault(int(index), {})[key] = self._grown(
+                    value, torch.zeros_like(weights)
+                )
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
 
-    def _step(self, batch: Minibatch, rate_share: float) -> Tensor:
-        rate = rate_share * self._pace * LEARNING_RATE * min(self.steps / _WARM_UP_STEPS, 1)
+    def _step(self, batch: Minibatch, rate_share: float) -> Figures:
+        rate = rate_share * self._rate * min(self.steps / _WARM_UP_STEPS, 1)
         rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
         # Other sizes borrow the main size's normalisation, as they will in play.
-        self.net.train(batch.planes.shape[-1] == self._main_size)
+        self.net.train(batch.policies.shape[-1] == self._main_actions)
         loss, figures = self._losses(self.net, batch)
         self.net.zero_grad()
         torch.autograd.backward(loss)
@@ -101,9 +112,26 @@ class Learner:
         self._update_average()
         return figures
 
-    def _losses(self, net: ResNet, batch: Minibatch) -> tuple[Tensor, Tensor]:
-        planes, *targets = (torch.from_numpy(one).to(self.device) for one in batch)
-        return losses(net(planes, self._in_bfloat16), *targets)
+    def _losses(self, net: nn.Module, batch: Minibatch) -> tuple[Tensor, Figures]:
+        inputs, policies, targets, ownership = (
+            torch.from_numpy(one).to(self.device) for one in batch
+        )
+        if isinstance(net, ResNet):
+            loss, figures = resnet_losses(
+                net(inputs, self._in_bfloat16), policies, targets, ownership
+            )
+        else:
+            try:
+                answer = values_and_logits(net(inputs))
+            except Exception as error:
+                raise ValueError(f"in training, the net raised {locate(error)}") from error
+            loss, figures = plain_losses(*answer, policies, targets)
+        return loss, {name: figure.detach() for name, figure in figures.items()}
+
+    def _grown(self, stored: Tensor, new: Tensor) -> Tensor:
+        """In format 1 the residual net has fewer outputs. Those that it lacks start as in `new`."""
+        can_grow = stored.ndim and isinstance(self.net, ResNet)
+        return torch.cat([stored, new[len(stored) :].cpu()]) if can_grow else stored
 
     @torch.no_grad()
     def _update_average(self) -> None:
@@ -119,10 +147,6 @@ def _has_bfloat16(device: torch.device) -> bool:
     return is_nvidia and torch.cuda.get_device_capability(device) >= (8, 0)
 
 
-def _grown(stored: Tensor, new: Tensor) -> Tensor:
-    """Format 1 has fewer outputs. Those that it lacks start as in `new`."""
-    return torch.cat([stored, new[len(stored) :].cpu()]) if stored.ndim else stored
-
-
-def _means(rows: list[Tensor]) -> dict[str, float]:
-    return dict(zip(FIGURES, torch.stack(rows).mean(0).tolist(), strict=True)) if rows else {}
+def _means(rows: list[Figures]) -> dict[str, float]:
+    names = rows[0] if rows else ()
+    return {name: torch.stack([row[name] for row in rows]).mean().item() for name in names}

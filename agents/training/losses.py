@@ -1,28 +1,33 @@
-"""What the residual net is taught, and the figures that the log shows of it."""
+"""What a net is taught, and the figures that the log shows of it."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from .resnet import Prediction
+from .samples import RESULT, VALUE
 
-FIGURES = ("value", "policy", "lead", "short_term", "owners", "accuracy")
+Figures = dict[str, Tensor]
 
 
-def losses(
+def plain_losses(
+    values: Tensor, logits: Tensor, policies: Tensor, targets: Tensor
+) -> tuple[Tensor, Figures]:
+    """The loss to descend, and the log's figures, for a net with only a value and a policy."""
+    figures = _figures(values, logits, policies, targets)
+    return figures["policy"] + 1.5 * (values - targets[:, VALUE]).square().mean(), figures
+
+
+def resnet_losses(
     guess: Prediction, policies: Tensor, targets: Tensor, ownership: Tensor
-) -> tuple[Tensor, Tensor]:
-    """The loss to descend, and the `FIGURES`. The arguments are those of a `Minibatch`."""
-    result, lead, short_term, value = targets.unbind(1)
+) -> tuple[Tensor, Figures]:
+    _, lead, short_term, value = targets.unbind(1)
     policy, reply = policies.unbind(1)
     surprise = short_term - guess.short_term
-    figures = {
-        "value": (guess.value - result).square().mean(),
-        "policy": _cross_entropy(guess.logits, policy).mean(),
+    figures = _figures(guess.value, guess.logits, policies, targets) | {
         "lead": (guess.lead - lead).square().mean(),
         "short_term": surprise.square().mean(),
-        "owners": (guess.ownership - ownership).square().mean(),
-        "accuracy": (guess.value * result > 0).sum() / (result != 0).sum().clamp(min=1),
+        "owners": (guess.ownership.flatten(1) - ownership).square().mean(),
     }
     # The optimistic policy learns from the positions that went far better than was foreseen.
     deviations = (surprise / (guess.variance + 1e-4).sqrt()).detach()
@@ -37,7 +42,16 @@ def losses(
         + 0.15 * _cross_entropy(guess.reply_logits, reply.clamp(min=0)).mean()
         + 0.3 * (optimism * _cross_entropy(guess.optimistic_logits, policy)).mean()
     )
-    return loss, torch.stack([figures[name] for name in FIGURES]).detach()
+    return loss, figures
+
+
+def _figures(values: Tensor, logits: Tensor, policies: Tensor, targets: Tensor) -> Figures:
+    result = targets[:, RESULT]
+    return {
+        "value": (values - result).square().mean(),
+        "policy": _cross_entropy(logits, policies[:, 0]).mean(),
+        "accuracy": (values * result > 0).sum() / (result != 0).sum().clamp(min=1),
+    }
 
 
 def _cross_entropy(logits: Tensor, policies: Tensor) -> Tensor:

@@ -2,25 +2,48 @@
 
 import shlex
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from ...envs import Go, TicTacToe
+from ...envs import Game, Go, TicTacToe
 from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.go.board import MAX_SIZE
+from ...envs.layouts import LAYOUTS
+from .course import Share, plain_course
+from .go_course import go_course
 
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "tictactoe": {"blocks": 2, "channels": 24, "sims": 16, "games": 128, "warm_up": 0},
-    "go": {"blocks": 6, "channels": 48, "sims": 32, "games": 256, "warm_up": 2},
-}
-_OTHER_SIZES_SHARE = 0.15  # of the work on the first size
-_ANNEALED_SHARE = 0.05
 SHAPE = ("blocks", "channels")
-DEFAULT_ROUNDS = {"tictactoe": 40, "go": 100}
+_ANNEALED_SHARE = 0.05
+_BY_GAME = (*SHAPE, "sims", "games", "warm_up")
+
+
+class Usual(NamedTuple):
+    """What suits a kind of game. The first six are the defaults of options."""
+
+    blocks: int
+    channels: int
+    sims: int
+    games: int
+    warm_up: int
+    rounds: int
+    batch: int  # positions in a step of the learner
+    in_step: int  # games on a CPU, where larger batches are no faster
+    random_openings: float  # the share of games
+    opponents: tuple[str, ...]
+    match_every: int  # rounds
+    longest_match: int
+    match_sims: int  # at tic-tac-toe a search would hide the net's faults
+
+
+_USUAL = {
+    "tictactoe": Usual(2, 24, 16, 128, 0, 40, 64, 64, 0.8, ("random", "minimax"), 2, 96, 1),
+    "go": Usual(6, 48, 32, 256, 2, 100, 256, 32, 0.3, ("level3", "rave:sims=1000"), 5, 16, 32),
+}
+_FOR_ANY_GAME = Usual(3, 32, 32, 256, 0, 40, 128, 128, 0.3, ("random", "mcts:sims=200"), 5, 16, 32)
 
 
 @dataclass(frozen=True)
 class Plan:
-    game: str
+    game: str  # "tictactoe", "go", the spec of a user's game, or else its description
     blocks: int
     channels: int
     sims: int  # a move, in self-play
@@ -33,15 +56,29 @@ class Plan:
     shares: tuple[int, ...] = ()  # of the work, by size; without them, the others share a little
     handicap: float = 0.0  # the share of games that begin with handicap stones
     anneal: tuple[int, ...] = ()  # the first and the last round in which the learning rate falls
+    net: str = ""  # the spec of a user's net, or the name of its class
+    observation: str = ""  # its layout, unless that was left to be found by trial
+    keep_every: int = 5  # rounds
+    learning_rate: float = 0.004
 
     @classmethod
     def for_game(cls, game: str, **changes: Any) -> Self:
-        one_of("game", game, list(_DEFAULTS))
+        usual = _USUAL.get(game, _FOR_ANY_GAME)
+        defaults = {name: getattr(usual, name) for name in _BY_GAME}
+        if changes.get("net"):
+            defaults["warm_up"] = 0
         changes |= {name: tuple(one) for name, one in changes.items() if isinstance(one, list)}
-        return cls(game, **(_DEFAULTS[game] | changes))
+        return cls(game, **(defaults | changes))
 
     def __post_init__(self) -> None:
-        one_of("game", self.game, list(_DEFAULTS))
+        if not all(isinstance(text, str) for text in (self.game, self.net, self.start)):
+            raise ValueError("the game, the net and the start are named by text")
+        if self.observation:
+            one_of("observation", self.observation, LAYOUTS)
+            if not self.net:
+                raise ValueError("observation is the layout for a net of your own: give that too")
+        whole_number("keep_every", self.keep_every, 1)
+        finite_number("the learning rate", self.learning_rate, low=0)
         whole_number("blocks", self.blocks, 1, 64)
         whole_number("channels", self.channels, 4, 512)
         whole_number("sims", self.sims, 2, 10_000)
@@ -61,14 +98,22 @@ class Plan:
             first, last = self.anneal
             whole_number("the last round of annealing", last, whole_number("its first", first, 1))
 
-    def games_on(self, size_index: int) -> float:
-        """In a round. A game's cost grows with the points twice over: more moves, dearer ones."""
-        others = len(self.sizes) - 1
-        shares = list[float](self.shares) or [1, *[_OTHER_SIZES_SHARE / max(others, 1)] * others]
-        return self.games * shares[size_index] / shares[0] * self.cheapness(size_index)
+    @property
+    def usual(self) -> Usual:
+        return _USUAL.get(self.game, _FOR_ANY_GAME)
 
-    def cheapness(self, size_index: int) -> float:
-        return min((self.sizes[0] / self.sizes[size_index]) ** 4, 1.5)
+    @property
+    def has_planes(self) -> bool:
+        """Whether it trains Jigo's own residual net, on the planes that the game writes for it."""
+        return self.game in _USUAL and not self.net
+
+    def built_in_game(self) -> Game | None:
+        return {"go": Go(self.sizes[0], self.komi), "tictactoe": TicTacToe()}.get(self.game)
+
+    def course(self, game: Game) -> list[Share]:
+        if self.game == "go" and self.has_planes:  # only those show a net the komi
+            return go_course(self.sizes, self.shares, self.games, self.komi, self.handicap)
+        return plain_course(game, self.games, self.usual.random_openings)
 
     def rate_share(self, round_number: int) -> float:
         """What annealing leaves of the learning rate."""
@@ -78,18 +123,18 @@ class Plan:
         done = min(max((round_number - first + 1) / (last - first + 1), 0), 1)
         return 1 - done * (1 - _ANNEALED_SHARE)
 
-    def rules(self, size_index: int = 0) -> Go | TicTacToe:
-        return Go(self.sizes[size_index], self.komi) if self.game == "go" else TicTacToe()
-
     def command(self, rounds: int) -> str:
         """The command that makes this net."""
-        flags: dict[str, Any] = {"game": self.game}
+        flags: dict[str, Any] = {"game": shlex.quote(self.game)}
         if self.game == "go":
             flags |= {"size": " ".join(map(str, self.sizes)), "komi": self.komi}
         if self.start:
             flags["start"] = shlex.quote(self.start)
-        for name, default in _DEFAULTS[self.game].items():
-            if getattr(self, name) != default or (self.start and name in SHAPE):
+        defaults = Plan.for_game(self.game, net=self.net)
+        if self.net:
+            flags["net"] = shlex.quote(self.net)
+        for name in (*_BY_GAME, "observation", "learning_rate"):
+            if getattr(self, name) != getattr(defaults, name) or (self.start and name in SHAPE):
                 flags[name.replace("_", "-")] = getattr(self, name)
         for name in ("shares", "anneal"):
             if numbers := getattr(self, name):
@@ -99,3 +144,13 @@ class Plan:
         flags |= {"seed": self.seed, "rounds": rounds}
         words = (f"--{name} {value}" for name, value in flags.items())
         return f"python -m arena train value {' '.join(words)}"
+
+
+def describe_game(game: Game) -> dict[str, Any]:
+    """The fields of a plan that name a live game."""
+    if isinstance(game, Go) and game == Go(game.board_size, game.komi):
+        return {"game": "go", "sizes": (game.board_size,), "komi": game.komi}
+    if game == TicTacToe():
+        return {"game": "tictactoe"}
+    has_repr = type(game).__repr__ is not object.__repr__  # that one holds an address
+    return {"game": repr(game) if has_repr else f"{type(game).__name__}()"}

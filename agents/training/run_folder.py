@@ -17,10 +17,10 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from ...envs import Go, TicTacToe
+from ...envs import Game, Go
 from ...envs.checks import whole_number
 from ...envs.files import write_whole
-from ..nets.loading import NET_FILE
+from ..nets.loading import KEPT_NETS, NET_FILE
 from ..nets.weight_files import LABEL_KEY, make_label, read_label
 from .plan import Plan
 from .self_play import PlayedGame
@@ -31,6 +31,7 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 START_FILE = "start.onnx"
 LOG_FILE = "log.csv"
 PLOT_FILE = "progress.png"
+EVENTS_FOLDER = "tensorboard"
 _CHECKPOINT = "checkpoint"
 _MAX_PLAN_BYTES = 2**16
 _COLUMNS = ("moves", "values", "kept", "policies")
@@ -40,7 +41,9 @@ Log = list[dict[str, float]]  # a row for each finished round
 
 def create(folder: Path, plan: Plan, rounds: int, start: bytes | None = None) -> None:
     if (folder / PLAN_FILE).exists():
-        raise ValueError(f"{folder} already holds a training run: continue it with --resume")
+        raise ValueError(
+            f"{folder} already holds a training run: continue it with --resume, or resume="
+        )
     (folder / "games").mkdir(parents=True, exist_ok=True)
     if start is not None:
         write_whole(folder / START_FILE, start)
@@ -72,20 +75,23 @@ def read_plan(folder: Path) -> tuple[Plan, int]:
         raise ValueError(f"cannot read {path}: {error}") from None
 
 
-def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame]) -> None:
+def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame], game: Game) -> None:
+    """Where they were not played by the rules of `game` itself, they are Go with a komi each."""
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(played, name).ravel() for played in games])
         for name in _COLUMNS
     }
     arrays["lengths"] = np.array([len(played.moves) for played in games])
     rules = [played.game for played in games if isinstance(played.game, Go)]
+    rules = [] if all(go == game for go in rules) else rules
     arrays["rules"] = np.array([(go.board_size, go.komi, go.max_moves) for go in rules], float)
     content = io.BytesIO()
     np.savez(content, **arrays)  # compressing would keep a GPU waiting
     write_whole(_games_path(folder, round_number), content.getvalue())
 
 
-def load_games(folder: Path, round_number: int) -> list[PlayedGame]:
+def load_games(folder: Path, round_number: int, game: Game | None = None) -> list[PlayedGame]:
+    """`game` is for a file that holds no rules of its own."""
     path = _games_path(folder, round_number)
     try:
         with np.load(path) as file:
@@ -94,11 +100,11 @@ def load_games(folder: Path, round_number: int) -> list[PlayedGame]:
         raise ValueError(f"cannot read the games in {path}: {error}") from None
     games, first_move, first_policy = [], 0, 0
     for index, length in enumerate(arrays["lengths"].tolist()):
-        game: Go | TicTacToe = TicTacToe()
         if len(arrays["rules"]):
             size, komi, limit = arrays["rules"][index].tolist()
             game = Go(int(size), komi, max_moves=int(limit))
-        actions = game.board_size**2 + 1 if isinstance(game, Go) else 9
+        assert game is not None
+        actions = len(game.new_state().legal_mask())
         rows = slice(first_move, first_move := first_move + length)
         moves, values, kept = (arrays[name][rows] for name in _COLUMNS[:3])
         cells = slice(first_policy, first_policy := first_policy + int(kept.sum()) * actions)
@@ -107,13 +113,18 @@ def load_games(folder: Path, round_number: int) -> list[PlayedGame]:
     return games
 
 
-def save_round(folder: Path, tensors: dict[str, Tensor], net: bytes, log: Log) -> None:
+def save_round(
+    folder: Path, tensors: dict[str, Tensor], net: bytes, log: Log, keeps_net: bool
+) -> None:
     table = io.StringIO()
     writer = csv.DictWriter(table, list({name: None for row in log for name in row}))
     writer.writeheader()
     writer.writerows(log)
     write_whole(folder / LOG_FILE, table.getvalue().encode())
     write_whole(folder / NET_FILE, net)
+    if keeps_net:
+        (folder / KEPT_NETS).mkdir(exist_ok=True)
+        write_whole(folder / KEPT_NETS / f"{len(log):05}.onnx", net)
     metadata = {LABEL_KEY: make_label(_CHECKPOINT, {"log": log})}
     write_whole(folder / CHECKPOINT_FILE, safetensors.torch.save(tensors, metadata))
 

@@ -1,162 +1,134 @@
 """Played games as training samples, and samples as minibatches."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.compiling.kernels import inlined, kernel
-from ...envs.compiling.structs import Array, unsigned
-from ...envs.symmetry import SYMMETRIES, action_maps
-from ..nets.views import built_in_view
-from ..search.many_games import ManyGames, advance, many_games, simulator_of, write_owners
-from ..search.simulator import known_result, lead, restart, write_planes
+from ...envs import Game
+from ...envs.compiling.structs import Array
+from ...envs.game import reward
+from ...envs.hooks import find_hook
+from ..nets.views import View, built_in_view, net_kind, observation_view
+from ..search.searcher import game_hook
 from .self_play import PlayedGame
 
 RESULT, LEAD, SHORT_TERM, VALUE = range(4)  # the columns of `targets`
 _SHORT_HORIZON = 6.7  # moves, over which later searches fade in the short-term value
-# The value's own target looks further, by a share of the board's points, and keeps some of the
-# result. The result alone is one noisy bit for a whole game.
+# The value's own target looks further, by a share of the actions, and keeps some of the result.
+# The result alone is one noisy bit for a whole game.
 _LONG_HORIZON, _RESULT_SHARE = 0.2, 0.25
 
 
 class Samples(NamedTuple):
-    """Positions of one board size, each for the side to move. The first axis is the position."""
+    """Positions of one shape, each for the side to move. The first axis is the position."""
 
-    bits: Array  # (n, planes, bytes): each plane holds only 0 and one other number
-    levels: Array  # (n, planes): that number
-    policies: Array  # (n, 2, actions): the mover's, and the reply's or else zeros
+    inputs: Array  # (n, cells), or (n, bytes) where they are packed as bits
+    levels: Array  # (n, planes): each of Jigo's own planes holds only 0 and this number
+    policies: Array  # (n, 2, actions): the mover's, and the opponent's next one or else zeros
     targets: Array  # (n, 4)
-    ownership: Array  # (n, size, size): whose each point was in the end
+    ownership: Array  # (n, points): whose each point was in the end. Only planes have points
 
     def take(self, rows: Array) -> "Samples":
         return Samples(*(column.take(rows, axis=0) for column in self))
 
 
 class Minibatch(NamedTuple):
-    planes: Array
+    inputs: Array  # as the net takes them
     policies: Array
     targets: Array
     ownership: Array
 
 
-def samples_of(games: Sequence[PlayedGame], kind: str) -> Samples:
-    """The games must share a board size."""
-    states = [played.game.new_state() for played in games]
-    view = built_in_view(kind, states[0])
-    assert view is not None
-    planes, size = view.shape[:2]
-    moves, values, kept, policies = (
-        np.concatenate([getattr(played, name) for played in games])
-        for name in ("moves", "values", "kept", "policies")
-    )
-    lengths, count = np.array([len(played.moves) for played in games]), len(policies)
-    bits = np.zeros((count, planes, (size * size + 7) // 8), np.uint8)
-    levels, targets = np.zeros((count, planes), np.float32), np.empty((count, 4), np.float32)
-    owners = np.empty((count, size * size), np.int8)
-    _replay(
-        many_games(states, lengths.max(), np.zeros((len(games), 1), np.uint64)),
-        (lengths, moves, values.astype(np.float32), kept),
-        (bits, levels, targets, owners),
-        np.empty(planes * size * size, np.float32),
-        np.arange(view.actions),
-    )
-    is_followed = np.roll(kept, -1)
-    is_followed[lengths.cumsum() - 1] = False
-    replies = np.roll(policies, -1, 0) * is_followed[kept, None]
-    both = np.stack([policies, replies], 1)
-    return Samples(bits, levels, both, targets, owners.reshape(count, size, size))
+class Encoding:
+    """How one game's positions are stored and turned. Without a `layout`, as the game's planes."""
+
+    def __init__(self, game: Game, layout: str | None) -> None:
+        state = game.new_state()
+        view = observation_view(state, layout) if layout else built_in_view(net_kind(state), state)
+        assert view is not None
+        self._view: View = view
+        seen = np.asarray(state.observe(0)) if layout else view.planes(state)
+        self._shape, self._is_packed = seen.shape, not layout or seen.dtype == np.bool_
+        self._planes = 0 if layout else len(seen)
+        self._points: int = 0 if layout else seen[0].size
+        self.cost = self._points or 1  # of learning from a position, beside other sizes
+        cells = np.arange(seen.size).reshape(seen.shape)
+        # For each symmetry, where each action and each cell comes from.
+        if layout:
+            symmetries = find_hook(game, "symmetries", tuple)()
+            self._actions = np.argsort([range(view.actions), *(one.actions for one in symmetries)])
+            turned = [cells, *(one.observation(cells) for one in symmetries)]
+            self._cells = np.stack([np.ravel(one) for one in turned])
+        else:
+            self._actions = view.symmetries.argsort()
+            by_point = cells.reshape(self._planes, -1)
+            self._cells = np.stack(
+                [by_point[:, one[: self._points]].ravel() for one in self._actions]
+            )
+
+    def samples(self, games: Sequence[PlayedGame]) -> Samples:
+        return join([self._samples(played) for played in games if played.kept.any()])
+
+    def minibatch(self, samples: Samples, random: np.random.Generator) -> Minibatch:
+        """The samples unpacked, an equal share of them in each symmetry."""
+        inputs, levels, policies, targets, ownership = samples
+        if self._is_packed:
+            inputs = np.unpackbits(inputs, 1, math.prod(self._shape))
+        inputs, policies, ownership = inputs.copy(), policies.astype("f"), ownership.astype("f")
+        count = len(self._cells)
+        for first, symmetry in enumerate(random.permutation(count)):
+            rows, actions = slice(first, None, count), self._actions[symmetry]
+            inputs[rows] = inputs[rows].take(self._cells[symmetry], 1)
+            policies[rows] = policies[rows].take(actions, 2)
+            ownership[rows] = ownership[rows].take(actions[: self._points], 1)
+        inputs, convert = inputs.reshape(-1, *self._shape), self._view.convert
+        inputs = convert(inputs) if convert else inputs * levels[:, :, None, None]
+        return Minibatch(inputs, policies, targets, ownership)
+
+    def _samples(self, played: PlayedGame) -> Samples:
+        state, seen, sides = played.game.new_state(), [], []
+        for action, is_kept in zip(played.moves.tolist(), played.kept.tolist(), strict=True):
+            sides.append(1 - 2 * state.to_play)
+            if is_kept:
+                seen.append(
+                    self._view.planes(state) if self._planes else state.observe(state.to_play)
+                )
+            state.play(action)
+        assert state.outcome is not None
+        final_targets = game_hook(state, "final_targets", lambda _: (0, np.zeros(self._points)))
+        (lead, owners), side = final_targets(state), np.array(sides, np.int8)
+        kept, result = played.kept, reward(state.outcome, 0)
+        values, actions = (side * played.values).tolist(), self._view.actions
+        short_term = _fading_means(values, result, _SHORT_HORIZON)
+        long_term = _fading_means(values, result, max(_LONG_HORIZON * actions + 1, _SHORT_HORIZON))
+        value = long_term + _RESULT_SHARE * (result - long_term)
+        targets = side * np.stack(np.broadcast_arrays(result, lead, short_term, value))
+
+        is_answered = np.append(kept[1:] & (side[1:] != side[:-1]), False)
+        replies = np.roll(played.policies, -1, 0) * is_answered[kept, None]
+        inputs = np.reshape(seen, (len(seen), -1))
+        by_plane = inputs[:, : self._planes * self._points].reshape(
+            len(seen), self._planes, self._points
+        )
+        return Samples(
+            np.packbits(inputs != 0, 1) if self._is_packed else inputs,
+            (by_plane.max(2, initial=0) + by_plane.min(2, initial=0)).astype("f"),
+            np.stack([played.policies, replies], 1),
+            targets.T[kept].astype("f"),
+            np.outer(side[kept], owners.ravel()[: self._points]).astype(np.int8),
+        )
 
 
 def join(parts: Sequence[Samples]) -> Samples:
     return Samples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def minibatch(samples: Samples, random: np.random.Generator) -> Minibatch:
-    """The samples unpacked, an eighth of them in each symmetry."""
-    (count, _, actions), size = samples.policies.shape, samples.ownership.shape[-1]
-    batch = Minibatch(
-        np.zeros((*samples.levels.shape, size, size), np.float32),
-        np.empty(samples.policies.shape, np.float32),
-        samples.targets,
-        np.empty((count, size, size), np.float32),
-    )
-    orders = action_maps(size, actions)[random.permutation(SYMMETRIES)]
-    _unpack(
-        samples._replace(
-            policies=samples.policies.astype(np.float32),
-            ownership=samples.ownership.reshape(count, -1),
-        ),
-        orders,
-        batch.planes.reshape(*samples.levels.shape, -1),
-        batch.policies,
-        batch.ownership.reshape(count, -1),
-    )
-    return batch
-
-
-@kernel
-def _replay(
-    games: ManyGames,
-    played: tuple[Array, Array, Array, Array],
-    columns: tuple[Array, Array, Array, Array],
-    planes: Array,
-    upright: Array,
-) -> None:
-    """`played` has the games end to end. `planes` is working space."""
-    (lengths, moves, values, kept), (bits, levels, targets, owners) = played, columns
-    first = rows_done = 0
-    for number in range(len(lengths)):
-        simulator = simulator_of(games, number)
-        for move in range(first, first + lengths[number]):
-            if kept[move]:
-                restart(simulator)
-                planes[:] = 0
-                write_planes(simulator, planes, upright)
-                _pack(planes, bits[rows_done], levels[rows_done])
-                rows_done += 1
-            advance(games, number, moves[move])
-        restart(simulator)
-        result, final_lead = known_result(simulator), lead(simulator)
-        row, short_term, long_term = rows_done, result, result
-        long_horizon = _LONG_HORIZON * owners.shape[1] + 1
-        for move in range(lengths[number] - 1, -1, -1):
-            side = 1 - 2 * (move % 2)
-            short_term += (side * values[first + move] - short_term) / _SHORT_HORIZON
-            long_term += (side * values[first + move] - long_term) / long_horizon
-            if kept[first + move]:
-                row -= 1
-                targets[row, RESULT], targets[row, LEAD] = side * result, side * final_lead
-                targets[row, SHORT_TERM] = side * short_term
-                targets[row, VALUE] = side * (long_term + _RESULT_SHARE * (result - long_term))
-                write_owners(games, number, owners[row])
-                for point in range(owners.shape[1]):
-                    owners[row, point] *= side
-        first += lengths[number]
-
-
-@inlined
-def _pack(planes: Array, bits: Array, levels: Array) -> None:
-    points = len(planes) // len(levels)
-    for plane in range(len(levels)):
-        for point in range(points):
-            if planes[plane * points + point]:
-                bits[plane, point >> 3] |= 1 << (point & 7)
-                levels[plane] = planes[plane * points + point]
-
-
-@kernel
-def _unpack(samples: Samples, orders: Array, planes: Array, policies: Array, owners: Array) -> None:
-    """`planes` is zero. The rows take the `orders` in turn."""
-    for row in range(len(planes)):
-        order = orders[row % len(orders)]
-        for action in range(policies.shape[2]):
-            for turn in range(2):
-                policies[row, turn, order[action]] = samples.policies[row, turn, action]
-        for point in range(owners.shape[1]):
-            owners[row, order[point]] = samples.ownership[row, point]
-        for plane in range(planes.shape[1]):
-            bits, level = samples.bits[row, plane], samples.levels[row, plane]
-            for point in range(planes.shape[2] if level else 0):
-                is_set = bits[unsigned(point >> 3)] >> (point & 7) & 1
-                planes[row, plane, unsigned(order[point])] = level * np.float32(is_set)
+def _fading_means(values: list[float], result: float, horizon: float) -> Array:
+    """At each move: of the values from there on, which fade over `horizon`, and then the result."""
+    means, mean = [], result
+    for value in reversed(values):
+        mean += (value - mean) / horizon
+        means.append(mean)
+    return np.array(means[::-1])

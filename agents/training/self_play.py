@@ -1,64 +1,89 @@
 """Games to learn from: the net against itself, many in step, or `rave` against itself."""
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
 import numpy as np
 
-from ...envs import Go, State, TicTacToe
-from ...envs.compiling.rng import next_seed
+from ...envs import Batch, Game, State
 from ...envs.compiling.structs import Array
-from ...envs.go import GoState
-from ..go.passing import is_pass_on_offer
 from ..nets.loading import open_net
 from ..nets.net import Net
-from ..search import rave
-from ..search.simulators import new_simulator
-from ..search.tree import new_tree
-from .in_step import DECIDED_KEPT_PERCENT, Records, is_decided, new_records, play_in_step
-from .openings import USUAL, Variety, move_limit, opening
+from ..search.batch.agent import SELF_PLAY_SETTINGS
+from ..search.batch.search import BatchSearch
+from ..search.mcts import RaveAgent
+from ..search.searcher import game_hook
+from .course import Assignment
 
 RAVE_SIMULATIONS = 300
+_CACHED_MOVES = 8  # a game's cache has room for the simulations of so many moves
+_DECIDED_VALUE, _DECIDED_FOR, _DECIDED_SIMULATIONS, _DECIDED_KEPT = 0.95, 4, 4, 0.2
+# After the opening, less noise in the choice keeps the result closer to the position's worth.
+_LATE_TEMPERATURE, _SHORTEST_OPENING = 0.3, 8
 
 
 @dataclass(frozen=True)
 class PlayedGame:
-    game: Go | TicTacToe
+    game: Game
     moves: Array  # (moves,)
     values: Array  # (moves,): the search's, for the mover; NaN for a random opening move
     kept: Array  # (moves,): whether the position before the move is to be learned from
-    policies: Array  # (kept, actions)
+    policies: Array  # (kept, actions), with -1 for a move that was not on offer
 
 
 class Stopped(Exception):
     """The run was interrupted, so this work is not wanted."""
 
 
+@dataclass
+class _Record:
+    game: Game
+    state: State  # at the end of the opening
+    random: np.random.Generator
+    hurries: bool
+    moves: list[int] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)
+    policies: dict[int, Array] = field(default_factory=dict)  # by move, for those that are kept
+
+    def __post_init__(self) -> None:
+        self.moves += self.state.moves
+        self.values += [np.nan] * len(self.moves)
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether the last few searches were all sure of the result."""
+        sure = sum(abs(value) > _DECIDED_VALUE for value in self.values[-_DECIDED_FOR:])
+        return self.hurries and sure == _DECIDED_FOR
+
+    def add(self, action: int, value: float, policy: Array) -> None:
+        if not self.is_decided or self.random.random() < _DECIDED_KEPT:
+            self.policies[len(self.moves)] = policy
+        self.moves.append(action)
+        self.values.append(value)
+
+    def finished(self) -> PlayedGame:
+        kept = np.isin(np.arange(len(self.moves)), list(self.policies))
+        moves, policies = np.array(self.moves, np.int32), np.array([*self.policies.values()], "f2")
+        return PlayedGame(self.game, moves, np.array(self.values, "f2"), kept, policies)
+
+
 def play_games(
-    net: Net | bytes | None,
-    game: Go | TicTacToe,
-    simulations: int,
-    seeds: Sequence[int],
-    stop: Event | None = None,
-    variety: Variety = USUAL,
+    net: Net | bytes | None, assignment: Assignment, simulations: int, stop: Event | None = None
 ) -> list[PlayedGame]:
     """One game for each seed. `net` may be the bytes of an ONNX file; without one, `rave` plays."""
-    randoms = [np.random.default_rng(seed) for seed in seeds]
     net = open_net(net, "in training") if isinstance(net, bytes) else net
-    rules, states = zip(*(opening(game, variety, net, random) for random in randoms), strict=True)
-    rngs = np.array([[random.bit_generator.random_raw()] for random in randoms], np.uint64)
-    records = new_records(states, move_limit(game))
+    records = [
+        _Record(*assignment.opening(assignment.game, net, random), random, assignment.hurries)
+        for random in map(np.random.default_rng, assignment.seeds)
+    ]
     if net is None:
-        steps = _play_with_rave(states, rngs, records)
+        for record in records:
+            _play_with_rave(record, stop)
     else:
-        steps = play_in_step(net, states, simulations, rngs, records)
-    for _ in steps:
-        if stop is not None and stop.is_set():
-            raise Stopped
-    return [_as_played(rules[number], records, number) for number in range(len(seeds))]
+        _play_in_step(net, records, simulations, assignment.seeds, stop)
+    return [record.finished() for record in records]
 
 
 def play_timed(*arguments: Any) -> tuple[list[PlayedGame], float]:
@@ -67,38 +92,48 @@ def play_timed(*arguments: Any) -> tuple[list[PlayedGame], float]:
     return play_games(*arguments), time.thread_time() - started
 
 
-def _as_played(game: Go | TicTacToe, records: Records, number: int) -> PlayedGame:
-    moves, values, kept, policies = (one[number, : records.lengths[number]] for one in records[1:])
-    return PlayedGame(game, moves, values.astype("f2"), kept, policies[kept].astype("f2"))
+def check_is_wanted(stop: Event | None) -> None:
+    if stop is not None and stop.is_set():
+        raise Stopped
 
 
-def _play_with_rave(states: Sequence[State], rngs: Array, records: Records) -> Iterator[None]:
-    """Far better than an untrained net, and no dearer. It yields at each move."""
-    for number, (state, rng) in enumerate(zip(states, rngs, strict=True)):
-        random = np.random.default_rng(next_seed(rng))
-        while state.outcome is None:
-            move = records.lengths[number]
-            hurries = is_decided(records.values[number], move)
-            simulations = RAVE_SIMULATIONS // (5 if hurries else 1)
-            action, value = _ask_rave(state, simulations, rng, records.policies[number, move])
-            records.moves[number, move], records.values[number, move] = action, value
-            records.kept[number, move] = not hurries or random.integers(100) < DECIDED_KEPT_PERCENT
-            records.lengths[number] += 1
-            state.play(action)
-            yield
+def _play_in_step(
+    net: Net, records: list[_Record], simulations: int, seeds: list[int], stop: Event | None
+) -> None:
+    states = [record.state for record in records]
+    batch = Batch.from_states(states, game=None if hasattr(states[0], "game") else records[0].game)
+    cache = _CACHED_MOVES * simulations
+    search = BatchSearch(
+        batch, net, simulations, seed=seeds, threads=1, cache=cache, **SELF_PLAY_SETTINGS
+    )
+    opening = max(batch.masks.shape[1] / 6, _SHORTEST_OPENING)
+    few, is_on = min(_DECIDED_SIMULATIONS, simulations), np.ones(len(records), np.bool_)
+    while is_on.any():
+        check_is_wanted(stop)
+        found = search.run(
+            is_on * [few if record.is_decided else simulations for record in records],
+            [1.0 if len(record.moves) < opening else _LATE_TEMPERATURE for record in records],
+        )
+        policies = np.where(found.priors > 0, found.policies, -1)
+        for index in np.flatnonzero(is_on).tolist():
+            action = int(found.actions[index])
+            records[index].add(action, found.action_values.item(index, action), policies[index])
+        batch.step(found.actions)
+        is_on &= ~batch.done
 
 
-def _ask_rave(state: State, simulations: int, rng: Array, policy: Array) -> tuple[int, float]:
-    """The move and its value. `policy` gets the visits' shares, with -1 for moves not on offer."""
-    assert isinstance(state, GoState)
-    actions = len(policy)
-    tree = new_tree((simulations + 1) * actions, actions)
-    rave.simulate(tree, new_simulator(state, rng), rave.RaveSettings(0.0), False, simulations)
-    children = tree.nodes[1 : 1 + tree.nodes["child_count"][0]]
-    if not is_pass_on_offer(state):
-        children = children[children["action"] != actions - 1]
-    weights = children["visits"] + 1e-3
-    policy[:] = -1
-    policy[children["action"]] = weights / weights.sum()
-    best = children[weights.argmax()]
-    return int(best["action"]), float(best["mean"])
+def _play_with_rave(record: _Record, stop: Event | None) -> None:
+    """In Go it is far better than an untrained net, and no dearer."""
+    state, seed = record.state, int(record.random.integers(2**63))
+    agents = [RaveAgent(RAVE_SIMULATIONS // part, reuse=False, solve=False) for part in (1, 5)]
+    for agent in agents:
+        agent.reset(record.game, seed)
+    refused_action = game_hook(state, "refused_action", lambda _: -1)
+    while state.outcome is None:
+        check_is_wanted(stop)
+        found, is_offered = agents[record.is_decided].analyse(state), state.legal_mask()
+        if (refused := refused_action(state)) not in (-1, found.action):
+            is_offered[refused] = False
+        weights = (found.policy + 1e-5) * is_offered
+        record.add(found.action, found.value, np.where(is_offered, weights / weights.sum(), -1))
+        state.play(found.action)

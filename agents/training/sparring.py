@@ -2,21 +2,18 @@
 
 from threading import Event
 
-from ...envs import Game, Go
+from ...envs import Game
 from ...envs.game import reward
 from ..nets.net import Net
 from ..search.net_search import NetAgent
 from ..specs import make_agent
-from .self_play import Stopped
+from .self_play import check_is_wanted
 
 
-def opponents_for(game: Game) -> tuple[str, ...]:
-    return ("level3", "rave:sims=1000") if isinstance(game, Go) else ("random", "minimax")
-
-
-def sparring_points(net: Net, game: Game, opponent: str | Net, seed: int, stop: Event) -> float:
-    """The net's points from one game. At tic-tac-toe it may not search, which would hide faults."""
-    simulations = 32 if isinstance(game, Go) else 1
+def sparring_points(
+    net: Net, simulations: int, game: Game, opponent: str | Net, seed: int, stop: Event
+) -> float:
+    """The net's points from one game."""
     ours = NetAgent(simulations, net=net)
     theirs = (
         make_agent(opponent) if isinstance(opponent, str) else NetAgent(simulations, net=opponent)
@@ -25,7 +22,6 @@ def sparring_points(net: Net, game: Game, opponent: str | Net, seed: int, stop: 
     for agent in (ours, theirs):
         agent.reset(game, seed)
     while state.outcome is None:
-        if stop.is_set():
-            raise Stopped
+        check_is_wanted(stop)
         state.play((ours if state.to_play == seat else theirs).act(state))
     return (1 + reward(state.outcome, seat)) / 2

@@ -13,7 +13,7 @@ from ...envs.game import legal_actions, reward
 from ...envs.symmetry import SYMMETRIES, turn
 from ..nets.views import colour_planes
 from ..search.mcts import RaveAgent
-from .export import INPUT, Graph
+from .export import Exporter
 
 __all__ = ["Tiny5", "export_tiny5"]
 
@@ -50,11 +50,7 @@ class Tiny5(nn.Module):
 
 
 def export_tiny5(net: Tiny5, origin: dict[str, Any]) -> bytes:
-    graph = Graph(net)
-    features = graph.add("Relu", graph.layer(net.first, INPUT))
-    features = graph.add("Flatten", graph.add("Relu", graph.layer(net.second, features)))
-    value = graph.pick(graph.add("Tanh", graph.layer(net.dense, features)), 0)
-    return graph.to_bytes("tiny5", {"value": value}, origin)
+    return Exporter(net, (3, 5, 5), ["value"], lambda value: [value]).write(net, "tiny5", origin)
 
 
 def play_positions(games: int, seed: int, advance: Callable[[], None]) -> tuple[Array, Array]:
@@ -73,7 +69,7 @@ def play_positions(games: int, seed: int, advance: Callable[[], None]) -> tuple[
         state.set_up(to_play=int(random.integers(2)))
         seen = []
         while state.outcome is None:
-            seen.append(colour_planes(state))
+            seen.append(colour_planes(state.observe(state.to_play)[None])[0])
             state.play(player.act(state))
         boards += seen
         results += [reward(state.outcome, 0)] * len(seen)

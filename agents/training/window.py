@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .samples import Minibatch, Samples, join, minibatch, samples_of
+from .samples import Encoding, Minibatch, Samples, join
 from .self_play import PlayedGame
 
 HELD_OUT_EVERY = 16  # whole games, since the positions of one game share a result
@@ -16,8 +16,9 @@ _BATCHES_A_DRAW = 16
 class Window:
     """The newest rounds. It starts small, as early games soon go stale, and grows with the run."""
 
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
+    def __init__(self, layout: str | None = None) -> None:
+        self._layout = layout
+        self._encodings: dict[int, Encoding] = {}  # by the number of actions
         self._rounds: list[dict[tuple[bool, int], Samples]] = []  # by held out, and actions
 
     def add(
@@ -29,10 +30,13 @@ class Window:
         """`each` may be the `map` of a pool of threads."""
         groups: dict[tuple[bool, int], list[PlayedGame]] = {}
         for index, played in enumerate(games):
-            is_held_out = index % HELD_OUT_EVERY == 1
-            groups.setdefault((is_held_out, played.policies.shape[1]), []).append(played)
+            if played.kept.any():
+                is_held_out, actions = index % HELD_OUT_EVERY == 1, played.policies.shape[1]
+                groups.setdefault((is_held_out, actions), []).append(played)
+                if actions not in self._encodings:
+                    self._encodings[actions] = Encoding(played.game, self._layout)
         parts = {
-            key: each(lambda some: samples_of(some, self._kind), _tasks(group))
+            key: each(self._encodings[key[1]].samples, _tasks(group))
             for key, group in groups.items()
         }
         self._rounds.append({key: join(list(some)) for key, some in parts.items()})
@@ -41,21 +45,24 @@ class Window:
     def minibatches(
         self, count: int, points: int, random: np.random.Generator, held_out: bool = False
     ) -> Iterator[Minibatch]:
-        """All positions are equally likely. A batch has one board size, and about `points`."""
+        """All positions are equally likely. A batch has one size, and costs about `points`."""
         by_size: dict[int, list[Samples]] = {}
         for groups in self._rounds:
-            for (is_held_out, _), samples in groups.items():
-                if is_held_out == held_out and len(samples.bits):
-                    by_size.setdefault(samples.ownership[0].size, []).append(samples)
-        pools = sorted(by_size.items())
-        streams = [_draw(parts, max(round(points / area), 1), random) for area, parts in pools]
-        shares = np.array([sum(part.ownership.size for part in parts) for _, parts in pools])
+            for (is_held_out, actions), samples in groups.items():
+                if is_held_out == held_out:
+                    by_size.setdefault(actions, []).append(samples)
+        pools = [(self._encodings[actions], by_size[actions]) for actions in sorted(by_size)]
+        streams = [_draw(parts, max(round(points / one.cost), 1), random) for one, parts in pools]
+        shares = np.array(
+            [one.cost * sum(len(part.inputs) for part in parts) for one, parts in pools]
+        )
         for chosen in random.choice(len(pools), count, p=shares / shares.sum()) if pools else ():
-            yield minibatch(next(streams[chosen]), random)
+            yield pools[chosen][0].minibatch(next(streams[chosen]), random)
 
     def newest_points(self) -> int:
-        """Those of all the last round's positions: what it costs to learn from them."""
-        return sum(one.ownership.size for groups in self._rounds[-1:] for one in groups.values())
+        """What it costs to learn from all of the last round's positions."""
+        groups = self._rounds[-1] if self._rounds else {}
+        return sum(self._encodings[key[1]].cost * len(one.inputs) for key, one in groups.items())
 
 
 def rounds_in_window(rounds: int) -> int:
@@ -69,8 +76,8 @@ def _tasks(games: list[PlayedGame]) -> list[list[PlayedGame]]:
 
 def _draw(parts: list[Samples], size: int, random: np.random.Generator) -> Iterator[Samples]:
     """Endless batches, drawn several at a time: joining the whole window would take seconds."""
-    lengths, total = np.array([len(part.bits) for part in parts]), _BATCHES_A_DRAW * size
+    lengths, total = np.array([len(part.inputs) for part in parts]), _BATCHES_A_DRAW * size
     while True:
         counts = zip(parts, random.multinomial(total, lengths / lengths.sum()), strict=True)
-        drawn = join([part.take(random.integers(len(part.bits), size=n)) for part, n in counts])
+        drawn = join([part.take(random.integers(len(part.inputs), size=n)) for part, n in counts])
         yield from map(drawn.take, random.permutation(total).reshape(-1, size))

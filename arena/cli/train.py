@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-import importlib.util
+import functools
 import shlex
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,9 +18,19 @@ from .flags import Parser, board_size, komi
 if TYPE_CHECKING:
     from ...agents.training.plan import Plan
     from ...agents.training.start import Start
+    from ...agents.training.trainee import Trainee
 
 _GO_OPTIONS = ("sizes", "shares", "komi", "handicap", "warm_up")
-_PLAN_OPTIONS = ("blocks", "channels", "sims", "games", "seed", "anneal", *_GO_OPTIONS)
+_PLAN_OPTIONS: tuple[str, ...] = (
+    "blocks",
+    "channels",
+    "sims",
+    "games",
+    "seed",
+    "anneal",
+    *_GO_OPTIONS,
+)
+_PLAN_OPTIONS += ("observation", "keep_every", "learning_rate")
 
 
 def make_parser() -> Parser:
@@ -48,7 +56,9 @@ def make_parser() -> Parser:
     add("--out", type=Path, metavar="FILE", help=new_file)
 
     add = add_net("value", "A net for mcts-value, by self-play. Defaults are tic-tac-toe's/Go's.")
-    add("--game", choices=["tictactoe", "go"], help="default: tictactoe")
+    add("--game", metavar="GAME", help="tictactoe (the default), go, or your own file.py:Name")
+    add("--net", dest="own_net", metavar="FILE.py:Name", help="your own torch module")
+    add("--observation", metavar="LAYOUT", help="for --net: channels_last, channels_first or flat")
     add(
         "--size",
         dest="sizes",
@@ -73,6 +83,8 @@ def make_parser() -> Parser:
         metavar="R",
         help="the rate falls from one round to the other",
     )
+    add("--learning-rate", type=float, metavar="X", help="at the start (0.004)")
+    add("--keep-every", type=int, metavar="R", help="rounds between the nets that are kept (5)")
     add("--start", metavar="NET", help="begin from a shipped net or one trained here; it may grow")
     add("--seed", type=int, metavar="S", help="fixes the weights (0)")
     add("--jobs", type=int, metavar="J", help="threads (one for each core)")
@@ -88,12 +100,13 @@ def train(options: Namespace) -> None:
 
 
 def _train_mlp(options: Namespace) -> None:
+    from ...agents.training.setting_up import check_libraries
     from ...envs.checks import whole_number
     from ..console.progress import progress_bar
 
     seed = whole_number("--seed", options.seed, 0, 2**63 - 1)
     steps = whole_number("--steps", options.steps, 10)
-    _check_torch()
+    check_libraries("torch")
     path = _new_file(options.out, "mlp.safetensors")
 
     from ...agents.training.mlp import count_best_moves, train_mlp
@@ -106,6 +119,7 @@ def _train_mlp(options: Namespace) -> None:
 
 
 def _train_tiny5(options: Namespace) -> None:
+    from ...agents.training.setting_up import check_libraries
     from ...envs.checks import whole_number
     from ...envs.files import write_whole
     from ..console.progress import progress_bar
@@ -113,7 +127,7 @@ def _train_tiny5(options: Namespace) -> None:
     seed = whole_number("--seed", options.seed, 0, 2**32 - 1)
     games = whole_number("--games", options.games, 1)
     steps = whole_number("--steps", options.steps, 1)
-    _check_torch()
+    check_libraries("torch", "onnxscript")
     path = _new_file(options.out, "tiny5.onnx")
 
     from ...agents.training import tiny5
@@ -137,72 +151,60 @@ def _train_tiny5(options: Namespace) -> None:
 
 
 def _train_value(options: Namespace) -> None:
-    from ...agents.training.plan import DEFAULT_ROUNDS
+    from ...agents.cores import chosen_jobs
+    from ...agents.training.setting_up import HEADING, check_libraries, line_for, open_run
     from ...agents.training.start import read_start
     from ...envs.checks import whole_number
-    from ...envs.files import holding
-    from ..playing.cores import chosen_jobs
+    from ..console.progress import progress_bar
     from ..runs.folder import new_run_folder
 
     start = None if options.start is None else read_start(options.start)
     plan, jobs = _chosen_plan(options, start), chosen_jobs(options.jobs)
     if options.rounds is not None:
         whole_number("--rounds", options.rounds, 1)
-    _check_torch()
-
-    from ...agents.training import run_folder
-    from ...agents.training.learner import chosen_device
-    from ...agents.training.value import Training
-
-    device = chosen_device(options.device)
-    folder = options.resume or options.out or new_run_folder("value-")
-    if plan is not None:
-        rounds = options.rounds or DEFAULT_ROUNDS[plan.game]
-        run_folder.create(folder, plan, rounds, start.exported if start else None)
-    plan, rounds = run_folder.read_plan(folder)
-    with holding(folder), _self_play_cluster(options.ray) as remote:
-        if options.anneal is not None:
-            plan = _annealed(plan, options.anneal, len(run_folder.load_checkpoint(folder)[1]))
-        if options.rounds is not None or options.anneal is not None:
-            run_folder.write_plan(folder, plan, rounds := options.rounds or rounds)
+    check_libraries()
+    trainee = _trainee(options, plan, start)
+    folder, plan = options.resume or options.out or new_run_folder("value-"), trainee.plan
+    with open_run(folder, trainee, options.rounds, options.ray, not options.resume) as opened:
+        (training, rounds), device = opened, trainee.device
+        print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
+        print(HEADING)
+        left = max(rounds - len(training.log), 0)
         try:
-            training = Training(folder, device, remote)
-            print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
-            _show_rounds(training.run(rounds, jobs), rounds - len(training.log))
+            with progress_bar("Rounds", left, under_output=True) as advance:
+                for row in training.run(rounds, jobs):
+                    print(line_for(row), flush=True)
+                    advance()
         except (KeyboardInterrupt, OSError) as error:
             error.add_note(
                 f"to go on: python -m arena train value --resume {shlex.quote(str(folder))}"
             )
             raise
-    rules = ["--game", "go", "--size", str(plan.sizes[0])] if plan.game == "go" else []
+    rules = [] if plan.game == "tictactoe" else ["--game", plan.game]
+    rules += ["--size", str(plan.sizes[0])] if plan.game == "go" else []
     print(printable(f"The log and its plot are in {folder}. To enter the net:"))
     _suggest(*rules, "--agents", "mcts", f"mcts-value:net={folder}")
 
 
-@contextlib.contextmanager
-def _self_play_cluster(address: str | None) -> Iterator[Executor | None]:
-    from ..playing import cluster
-
-    if address is None:
-        yield None
-    else:
-        with cluster.connected(address) as ray:
-            yield cluster.RemoteExecutor(ray)
-
-
 def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
+    """None for a run that is resumed."""
     from ...agents.nets.loading import frozen_name
     from ...agents.training.plan import SHAPE, Plan
 
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
-        if given.keys() - {"anneal"} or options.game or options.out or start:
+        if given.keys() - {"anneal"} or options.game or options.own_net or options.out or start:
             flags = "--rounds, --anneal, --jobs, --device, --ray"
             raise ValueError(f"--resume keeps a run's settings: add only {flags}")
         return None
     game = options.game or (start.origin["net"] if start else "tictactoe")
+    if options.own_net is not None:
+        if start or given.keys() & {*SHAPE, "shares", "handicap"} or given.get("sizes", [])[1:]:
+            flags = "--start, --blocks, --channels, --shares, --handicap and several sizes"
+            raise ValueError(f"{flags} are for Jigo's own net, and not for --net")
+        given["net"] = options.own_net
     if start is not None:
-        if start.origin["net"] != game:
+        if start.origin["net"] != game or not Plan.for_game(game).has_planes:
             raise ValueError(f"{options.start} is a net for {start.origin['net']}, not for {game}")
         for name in SHAPE:
             if given.setdefault(name, start.origin[name]) < start.origin[name]:
@@ -216,37 +218,31 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
     return Plan.for_game(game, **given)
 
 
-def _annealed(plan: Plan, anneal: list[int], finished: int) -> Plan:
-    changed = dataclasses.replace(plan, anneal=tuple(anneal))
-    if any(changed.rate_share(past) != plan.rate_share(past) for past in range(1, finished + 1)):
-        raise ValueError(f"--anneal cannot change the {finished} rounds that are finished")
-    return changed
+def _trainee(options: Namespace, plan: Plan | None, start: Start | None) -> Trainee:
+    from ...agents.nets.loading import import_net
+    from ...agents.specs import parse_user_spec
+    from ...agents.training import run_folder
+    from ...agents.training.start import read_start
+    from ...agents.training.trainee import Trainee
+    from ..runs.games import make_game
 
-
-def _show_rounds(rows: Iterable[dict[str, float]], count: int) -> None:
-    from ..console.progress import progress_bar
-
-    print("Round    Games  Value loss  Held out  Policy loss  Held out  Share of the points")
-    with progress_bar("Rounds", max(count, 0), under_output=True) as advance:
-        for row in rows:
-            widths = {"value": 12, "held-out value": 10, "policy": 13, "held-out policy": 10}
-            losses = "".join(
-                f"{row[name]:{width}.3f}" if name in row else " " * width
-                for name, width in widths.items()
-            )
-            scores = [f"{100 * row[name]:.0f}% {name[6:]}" for name in row if "score v" in name]
-            line = f"{row['round']:5} {row['games']:8,}{losses}  {', '.join(scores)}"
-            print(line.rstrip(), flush=True)
-            advance()
+    if plan is None:
+        plan = run_folder.read_plan(options.resume)[0]
+        plan = dataclasses.replace(plan, anneal=tuple(options.anneal or plan.anneal))
+        start = read_start(options.resume / run_folder.START_FILE) if plan.start else None
+        is_live = (plan.net and ":" not in plan.net) or plan.game.endswith(")")
+        if is_live:
+            raise ValueError(f"{options.resume} began in Python: resume it with train(resume=...)")
+    game, make_net = plan.built_in_game() or make_game(plan.game), None
+    if plan.net:
+        if (spec := parse_user_spec(plan.net)) is None or spec.source is None or spec.options:
+            raise ValueError(f"--net names a torch module as file.py:Name, not {plan.net!r}")
+        make_net = functools.partial(import_net, spec.source, spec.name)
+    return Trainee(plan, game, make_net, options.device, start)
 
 
 def _suggest(*words: str) -> None:
     print(printable(f"python -m arena {shlex.join(words)}"))
-
-
-def _check_torch() -> None:
-    if importlib.util.find_spec("torch") is None:
-        raise RuntimeError("training needs torch: pip install torch, or the project's train extra")
 
 
 def _new_file(out: Path | None, name: str) -> Path:

@@ -13,13 +13,14 @@ from jigo.agents import load_net
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.views import built_in_view
 from jigo.agents.training import run_folder
-from jigo.agents.training.device_net import on_device
+from jigo.agents.training.course import Assignment
 from jigo.agents.training.export import restore_resnet
-from jigo.agents.training.openings import Variety, opening
+from jigo.agents.training.go_course import opening
 from jigo.agents.training.resnet import ResNet
-from jigo.agents.training.samples import minibatch, samples_of
+from jigo.agents.training.samples import Encoding
 from jigo.agents.training.self_play import play_games
 from jigo.agents.training.start import read_start
+from jigo.agents.training.trainee import on_device
 from jigo.agents.training.window import Window
 from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe
@@ -27,6 +28,10 @@ from jigo.envs.game import replay
 
 MINIATURE = ["train", "value", "--game", "go", "--size", "4", "3", "--games", "8", "--sims", "4"]
 MINIATURE += ["--blocks", "1", "--channels", "8", "--warm-up", "1", "--rounds", "5"]
+
+
+def go_games(net, size, simulations, seeds):
+    return play_games(net, Assignment(Go(size), list(seeds), opening, hurries=True), simulations)
 
 
 def log_of(folder):
@@ -127,9 +132,9 @@ def test_a_game_does_not_depend_on_those_in_step_with_it():
         return scores[:, 0] / 2, np.column_stack([scores, np.zeros(len(planes))])
 
     net = Net("counting", counting, {"net": "go"})
-    together = play_games(net, Go(4), 64, range(200))  # more leaves than one batch holds
+    together = go_games(net, 4, 64, range(200))
     for seed in (0, 77, 199):
-        (alone,) = play_games(net, Go(4), 64, [seed])
+        (alone,) = go_games(net, 4, 64, [seed])
         assert alone.moves.tolist() == together[seed].moves.tolist()
         assert (alone.policies == together[seed].policies).all()
     assert all(replay(played.game, played.moves).outcome for played in together)
@@ -148,7 +153,7 @@ def test_shares_and_handicaps_shape_a_round():
 
 def test_most_uneven_openings_get_a_komi_that_the_net_finds_fair():
     net, randoms = load_net("go"), map(np.random.default_rng, range(60))
-    states = [opening(Go(9), Variety(handicap=1), net, random)[1] for random in randoms]
+    states = [opening(Go(9), net, random, handicap=1)[1] for random in randoms]
     assert all((state.board >= 0).all() and state.to_play == 1 for state in states)
     assert {int(state.board.sum()) for state in states} == {2, 3, 4}
     values = np.array([net.value(state) for state in states])
@@ -198,34 +203,38 @@ def test_bad_options_leave_nothing_behind(flags, message, capsys):
 
 
 def test_samples_are_labelled_for_the_side_to_move_and_turn_as_one():
-    other, played = play_games(load_net("go"), Go(5), 4, [2, 3])
-    samples, end = samples_of([other, played], "go"), replay(played.game, played.moves)
+    other, played = go_games(load_net("go"), 5, 4, [2, 3])
+    encoding = Encoding(played.game, None)
+    samples, end = encoding.samples([other, played]), replay(played.game, played.moves)
     for row, move in enumerate(played.kept.nonzero()[0], other.kept.sum()):
         state, side = replay(played.game, played.moves[:move]), 1 - 2 * (move % 2)
         assert samples.targets[row, 0] == side * np.sign(end.outcome.margin)
         assert samples.ownership[row].sum() == side * (end.outcome.margin + played.game.komi)
-        batch = minibatch(samples.take(np.full(8, row)), np.random.default_rng(0))
+        batch = encoding.minibatch(samples.take(np.full(8, row)), np.random.default_rng(0))
         upright = built_in_view("go", state).planes(state)
-        assert any((planes == upright).all() for planes in batch.planes)
-        assert ((batch.policies[:, 0, :-1] >= 0) == batch.planes[:, 8].reshape(8, -1)).all()
+        assert any((planes == upright).all() for planes in batch.inputs)
+        assert ((batch.policies[:, 0, :-1] >= 0) == batch.inputs[:, 8].reshape(8, -1)).all()
         assert batch.policies[:, 0].clip(0).sum(1) == pytest.approx(1, abs=0.01)
         is_followed = played.kept[move + 1 : move + 2].any()
         assert (
             samples.policies[row, 1] == (samples.policies[row + 1, 0] if is_followed else 0)
         ).all()
         assert samples.targets[row, 3] * samples.targets[row, 0] > -0.5
-        assert len(set((batch.ownership * batch.planes[:, :4].sum(1)).sum((1, 2)))) == 1
+        assert (
+            len(set((batch.ownership.reshape(8, 5, 5) * batch.inputs[:, :4].sum(1)).sum((1, 2))))
+            == 1
+        )
 
 
 def test_validation_is_split_by_game():
-    games = play_games(None, Go(4), 4, range(3))
-    window, random = Window("go"), np.random.default_rng(0)
+    games = go_games(None, 4, 4, range(3))
+    window, random = Window(), np.random.default_rng(0)
     window.add(games, 1)
 
     def leads(held_out):
         return {*abs(next(window.minibatches(1, 8000, random, held_out)).targets[:, 1])}
 
-    own = [abs(samples_of([played], "go").targets[0, 1]) for played in games]
+    own = [abs(Encoding(played.game, None).samples([played]).targets[0, 1]) for played in games]
     assert len(set(own)) == 3
     assert (leads(True), leads(False)) == ({own[1]}, {own[0], own[2]})
 
@@ -235,7 +244,8 @@ def test_self_play_search_improves_on_a_blind_net():
         return np.zeros(len(planes)), np.zeros((len(planes), 9))
 
     wins = 0
-    for played in play_games(Net("blind", blind, {"net": "tictactoe"}), TicTacToe(), 64, range(40)):
+    net = Net("blind", blind, {"net": "tictactoe"})
+    for played in play_games(net, Assignment(TicTacToe(), list(range(40))), 64):
         if replay(TicTacToe(), played.moves).outcome.winner is not None:
             assert played.policies[-1][played.moves[-1]] > 0.1
             assert played.values[-1] == 1

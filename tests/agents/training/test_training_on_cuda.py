@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from jigo.agents import load_net
-from jigo.agents.training.device_net import on_device
+from jigo.agents.training.course import Assignment
 from jigo.agents.training.export import restore_resnet
 from jigo.agents.training.learner import Learner
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.self_play import play_games
 from jigo.agents.training.start import read_start
+from jigo.agents.training.trainee import on_device
 from jigo.agents.training.window import Window
 from jigo.arena.cli import main
 from jigo.envs import Go
@@ -21,8 +22,8 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an 
 
 @pytest.fixture(scope="module")
 def window():
-    window = Window("go")
-    window.add(play_games(load_net("go"), Go(9), 2, range(4)), 1)
+    window = Window()
+    window.add(play_games(load_net("go"), Assignment(Go(9), [0, 1, 2, 3]), 2), 1)
     return window
 
 
@@ -32,7 +33,7 @@ def test_every_thread_gets_the_answers_of_the_exported_net(window):
     restore_resnet(module, read_start("go").exported)
     net, view = on_device(module.cuda()), exact.view_of(Go(9).new_state())
     random = np.random.default_rng(0)
-    batches = [next(window.minibatches(1, 81 * n, random)).planes for n in (40, 64, 65, 300, 1024)]
+    batches = [next(window.minibatches(1, 81 * n, random)).inputs for n in (40, 64, 65, 300, 1024)]
     with ThreadPoolExecutor(5) as pool:
         answers = list(pool.map(lambda planes: net.judge(view, planes), batches))
     for planes, rough in zip(batches, answers, strict=True):
@@ -46,7 +47,7 @@ def test_a_gpu_learns_as_a_cpu_does(window):
     net, found = ResNet("go", 3, 16), []
     batches = list(window.minibatches(120, 81 * 32, np.random.default_rng(0)))
     for device in ("cpu", "cuda"):
-        learner = Learner(copy.deepcopy(net), torch.device(device), 9, 1.0)
+        learner = Learner(copy.deepcopy(net), torch.device(device), 82, 0.004)
         learner.steps = 1000  # past the warm-up
         found.append([learner.learn(batches[:60]), learner.learn(batches[60:])])
     assert found[1][1]["policy"] < found[1][0]["policy"] - 0.2

@@ -1,62 +1,59 @@
-"""Where a game of self-play begins: handicap stones, random moves, and a komi to suit them."""
+"""Go's self-play: several board sizes, handicap stones, and a komi to suit the opening."""
 
-from typing import NamedTuple
+import functools
 
 import numpy as np
 
-from ...envs import Go, State, TicTacToe
-from ...envs.game import legal_actions, replay
+from ...envs import Game, Go, State
+from ...envs.game import replay
 from ...envs.go.handicap import fixed_handicap
-from ...envs.tictactoe import SQUARES
 from ..nets.net import Net
+from .course import Assignment, Share, random_opening
 
 SMALLEST_HANDICAP_BOARD = 7
-_RANDOM_OPENING_SHARE = {Go: 0.3, TicTacToe: 0.8}
 _FAIR_SHARE = 0.7  # of the games that begin unevenly; the others teach how a lead is kept
+_OTHER_SIZES_SHARE = 0.15  # of the work on the first size
+_MOVES_A_POINT = 3
 
 
-class Variety(NamedTuple):
-    is_main_size: bool = True
-    handicap: float = 0.0  # the share of games
-
-
-USUAL = Variety()
-
-
-def move_limit(game: Go | TicTacToe) -> int:
-    return 3 * game.board_size**2 if isinstance(game, Go) else SQUARES
+def go_course(
+    sizes: tuple[int, ...], shares: tuple[int, ...], games: int, komi: float, handicap: float
+) -> list[Share]:
+    """A game's cost grows with the points twice over: more moves, and dearer ones."""
+    others = len(sizes) - 1
+    work = list[float](shares) or [1, *[_OTHER_SIZES_SHARE / max(others, 1)] * others]
+    course = []
+    for index, size in enumerate(sizes):
+        begin = functools.partial(opening, is_main_size=index == 0, handicap=handicap)
+        cheapness = min((sizes[0] / size) ** 4, 1.5)
+        count = games * work[index] / work[0] * cheapness
+        course.append(Share(Assignment(Go(size, komi), [], begin, hurries=True), count, cheapness))
+    return course
 
 
 def opening(
-    game: Go | TicTacToe, variety: Variety, net: Net | None, random: np.random.Generator
-) -> tuple[Go | TicTacToe, State]:
-    """The rules of one game, and its state. Without a `net`, a fair komi is only guessed."""
-    if not isinstance(game, Go):
-        return game, replay(game, _random_moves(game, random))
+    game: Game,
+    net: Net | None,
+    random: np.random.Generator,
+    is_main_size: bool = True,
+    handicap: float = 0.0,
+) -> tuple[Game, State]:
+    """`handicap` is the share of games. Without a `net`, a fair komi is only guessed."""
+    assert isinstance(game, Go)
     size, komi = game.board_size, game.komi
-    if size >= SMALLEST_HANDICAP_BOARD and random.random() < variety.handicap:
+    if size >= SMALLEST_HANDICAP_BOARD and random.random() < handicap:
         stones = _handicap_stones(size, random)
         moves = [move for stone in stones for move in (stone, size**2)][:-1]  # White passes
         # The first move is worth twice the komi, and so is each further stone.
         komi = _fair_komi(net, game, moves, komi * (2 * len(stones) - 1))
         komi *= 1 if random.random() < _FAIR_SHARE else max(random.uniform(-0.5, 1), 0)
     else:
-        moves = _random_moves(game, random)
+        moves = list(random_opening(game, net, random)[1].moves)
         if moves and random.random() < _FAIR_SHARE:
             komi = _fair_komi(net, game, moves, komi)
-    komi = round(2 * (komi + _komi_noise(size, variety.is_main_size, random))) / 2
-    rules = Go(size, komi, game.ko, move_limit(game))
+    komi = round(2 * (komi + _komi_noise(size, is_main_size, random))) / 2
+    rules = Go(size, komi, game.ko, _MOVES_A_POINT * size**2)
     return rules, replay(rules, moves)
-
-
-def _random_moves(game: Go | TicTacToe, random: np.random.Generator) -> list[int]:
-    """Positions that self-play would never reach still come up against other players."""
-    state = game.new_state()
-    if random.random() < _RANDOM_OPENING_SHARE[type(game)]:
-        for _ in range(random.integers(1, 5)):
-            if choices := legal_actions(state)[: -1 if isinstance(game, Go) else None]:
-                state.play(choices[random.integers(len(choices))])
-    return list(state.moves)
 
 
 def _handicap_stones(size: int, random: np.random.Generator) -> list[int]:

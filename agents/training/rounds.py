@@ -7,41 +7,32 @@ games so far. Neither waits for the other, and the number of cores does not chan
 import math
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 import numpy as np
 import torch
 
-from ...envs import Go, TicTacToe
 from ..nets.loading import open_net
 from ..nets.net import Net
 from . import run_folder
-from .device_net import on_device
-from .export import export_resnet, restore_resnet
+from .course import assignments
+from .curves import event_writer, plot_progress
 from .learner import Learner
-from .openings import Variety
-from .plots import plot_progress
-from .resnet import ResNet
 from .run_folder import Log
-from .samples import Minibatch
-from .self_play import Stopped, play_timed
-from .sparring import opponents_for, sparring_points
-from .start import read_start
+from .samples import Encoding, Minibatch
+from .self_play import check_is_wanted, play_timed
+from .sparring import sparring_points
+from .trainee import Trainee, on_device
 from .window import Window, rounds_in_window
 
 USES_PER_SAMPLE = 4
-_BATCH = {"tictactoe": 64, "go": 256}
 _GAMES_A_BATCH, _MOST_BATCHES_JOINED = 1024, 4  # a large round takes larger and bolder steps
-_GAMES_IN_STEP = {"tictactoe": 64, "go": 16}  # on a CPU, larger batches are no faster
-_GAMES_IN_STEP_ON_A_GPU = 256
-_ROUNDS_BETWEEN_MATCHES = {"tictactoe": 2, "go": 5}
+_GAMES_IN_STEP_ON_A_GPU = 1024
 _MATCH_SHARE = 0.75  # of a round's games
-_LONGEST_MATCH = {"tictactoe": 96, "go": 16}
 _ASSESSED_BATCHES = 8
 _PLOT_SECONDS = 30
 
@@ -49,45 +40,43 @@ _PLOT_SECONDS = 30
 class Training:
     """A run, from its last checkpoint on. `remote`, if given, plays the games."""
 
-    def __init__(self, folder: Path, device: torch.device, remote: Executor | None = None) -> None:
-        self.folder, self.plan = folder, run_folder.read_plan(folder)[0]
+    def __init__(self, folder: Path, trainee: Trainee, remote: Executor | None = None) -> None:
+        self.folder, self.plan, self._trainee = folder, trainee.plan, trainee
         self._remote, self._stop = remote, Event()
-        plan = self.plan
-        with torch.random.fork_rng([]):
-            torch.manual_seed(plan.seed)
-            net = ResNet(plan.game, plan.blocks, plan.channels)
-        self._opponents: dict[str, str | Net] = {name: name for name in opponents_for(plan.rules())}
-        self._earlier: dict[str, Any] = {}  # the origin of the net that the run began from
-        if plan.start:
-            start = read_start(folder / run_folder.START_FILE)
-            restore_resnet(net, start.exported)
-            self._earlier = start.origin
-            if plan.game == "go":  # a trained net wins every game against the others
-                self._opponents = {"the start": open_net(start.exported, "of the start")}
-        self._is_on_cpu = device.type == "cpu"
+        plan, game, self._earlier = self.plan, trainee.game, trainee.earlier
+        self._opponents: dict[str, str | Net] = {name: name for name in plan.usual.opponents}
+        if trainee.start and plan.game == "go":  # a trained net wins every game against the others
+            self._opponents = {"the start": open_net(trainee.start, "of the start")}
+        self._is_on_cpu = trainee.device.type == "cpu"
         self._plays_on_cpu = self._is_on_cpu or remote is not None
-        main_size = plan.sizes[0] if plan.game == "go" else 3
         joined = min(max(plan.games // _GAMES_A_BATCH, 1), _MOST_BATCHES_JOINED)
-        self._batch_points = joined * _BATCH[plan.game] * main_size**2
-        self._learner = Learner(net, device, main_size, pace=joined**0.5)
+        self._batch_points = joined * plan.usual.batch * Encoding(game, trainee.layout).cost
+        actions, rate = len(game.new_state().legal_mask()), plan.learning_rate * joined**0.5
+        self._learner = Learner(trainee.module, trainee.device, actions, rate)
         self._learner.steps = self._earlier.get("steps", 0)
-        self._window = Window(plan.game)
+        self._window = Window(trainee.layout)
         tensors, self.log = run_folder.load_checkpoint(folder)
         if tensors:
             try:
                 self._learner.restore(tensors)
-            except (RuntimeError, KeyError, ValueError):
-                raise ValueError(f"the checkpoint in {folder} does not fit its plan") from None
+            except (RuntimeError, LookupError, ValueError):
+                raise ValueError(f"the checkpoint in {folder} does not fit its net") from None
         self._exported = self._export(self.log)
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        """Those of the net that plays."""
+        return self._learner.average.state_dict()
 
     def run(self, rounds: int, jobs: int) -> Iterator[dict[str, float]]:
         """Go on until `rounds` are finished in all. Gives each round's line of the log."""
         plotted = -math.inf
-        with self._threads(jobs) as pool:
+        events = event_writer(self.folder / run_folder.EVENTS_FOLDER, len(self.log))
+        with self._threads(jobs) as pool, events as write_events:
             self._load_window(pool)
             try:
                 while len(self.log) < rounds:
                     self._play_round(pool)
+                    write_events(self.log[-1])
                     if time.monotonic() - plotted > _PLOT_SECONDS:
                         plot_progress(self.log, self.folder / run_folder.PLOT_FILE)
                         plotted = time.monotonic()
@@ -100,14 +89,17 @@ class Training:
     def _threads(self, jobs: int) -> Iterator[Executor]:
         self._stop.clear()
         # More torch threads would change the sums, and be slower on busy cores.
+        threads = torch.get_num_threads()
         torch.set_num_threads(1)
         # With a GPU, about half of the threads are waiting for it at any time.
         pool = ThreadPoolExecutor(jobs if self._is_on_cpu else 2 * jobs)
         try:
-            yield pool
+            with torch.random.fork_rng([]):
+                yield pool
         finally:
             self._stop.set()
             pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
 
     def _play_round(self, pool: Executor) -> None:
         number, cpu_started, started = len(self.log) + 1, time.process_time(), time.monotonic()
@@ -116,9 +108,12 @@ class Training:
         learning = pool.submit(self._learn, number)
         matches = self._start_matches(pool, net, number)
         workers, stop = (self._remote, None) if self._remote else (pool, self._stop)
+        plan, game = self.plan, self._trainee.game
+        in_step = plan.usual.in_step if self._plays_on_cpu else _GAMES_IN_STEP_ON_A_GPU
+        random = np.random.default_rng([plan.seed, number, 0])
         batches = [
-            workers.submit(play_timed, player, game, self.plan.sims, seeds, stop, variety)
-            for game, seeds, variety in self._assignments(number)
+            workers.submit(play_timed, player, assignment, plan.sims, stop)
+            for assignment in assignments(plan.course(game), number, in_step, random)
         ]
         answers = [batch.result() for batch in batches]
         games = [played for batch, _ in answers for played in batch]
@@ -128,9 +123,9 @@ class Training:
             cpu_started -= sum(seconds for _, seconds in answers)
         results = learning.result()
         for opponent, match in matches.items():
-            results[f"score v {opponent}"] = statistics.fmean(game.result() for game in match)
+            results[f"score v {opponent}"] = statistics.fmean(one.result() for one in match)
 
-        saving = pool.submit(run_folder.save_games, self.folder, number, games)
+        saving = pool.submit(run_folder.save_games, self.folder, number, games, game)
         self._window.add(games, self._rounds_kept(number), pool.map)
         saving.result()
         before = self.log[-1] if self.log else {}
@@ -144,13 +139,17 @@ class Training:
         row = {"round": number, **totals, "steps": self._learner.steps, **results}
         log = [*self.log, {name: round(value, 5) for name, value in row.items()}]
         self._exported = self._export(log)
-        run_folder.save_round(self.folder, self._learner.tensors(), self._exported, log)
+        run_folder.save_round(
+            self.folder, self._learner.tensors(), self._exported, log, number % plan.keep_every == 0
+        )
         self.log = log
 
     def _load_window(self, pool: Executor) -> None:
         kept = self._rounds_kept(len(self.log))
         for number in range(len(self.log) - kept + 1, len(self.log) + 1):
-            self._window.add(run_folder.load_games(self.folder, number), kept, pool.map)
+            self._window.add(
+                run_folder.load_games(self.folder, number, self._trainee.game), kept, pool.map
+            )
 
     def _rounds_kept(self, finished: int) -> int:
         earlier = self._earlier.get("games", 0) // self.plan.games
@@ -162,37 +161,29 @@ class Training:
             return None
         if self._plays_on_cpu:
             return self._exported if self._remote else net
-        return on_device(self._learner.average)
+        return on_device(self._learner.average, self._trainee.layout)
 
     def _start_matches(
         self, pool: Executor, net: Net, number: int
     ) -> dict[str, list[Future[float]]]:
         """They run on a CPU, so with a GPU's quick rounds they come less often."""
-        plan, game = self.plan, self.plan.rules()
-        if (number - 1) % (_ROUNDS_BETWEEN_MATCHES[plan.game] * (1 if self._is_on_cpu else 4)):
+        plan, game = self.plan, self._trainee.game
+        if (number - 1) % (plan.usual.match_every * (1 if self._is_on_cpu else 4)):
             return {}
-        length = 2 * math.ceil(min(plan.games * _MATCH_SHARE, _LONGEST_MATCH[plan.game]) / 2)
+        length = 2 * math.ceil(min(plan.games * _MATCH_SHARE, plan.usual.longest_match) / 2)
         return {
             name: [
-                pool.submit(sparring_points, net, game, opponent, seed, self._stop)
+                pool.submit(
+                    sparring_points, net, plan.usual.match_sims, game, opponent, seed, self._stop
+                )
                 for seed in range(number * length, (number + 1) * length)
             ]
             for name, opponent in self._opponents.items()
         }
 
-    def _assignments(self, number: int) -> Iterator[tuple[Go | TicTacToe, Sequence[int], Variety]]:
-        """The main size comes last, as its games are usually the shortest."""
-        plan, random = self.plan, np.random.default_rng([self.plan.seed, number, 0])
-        most_in_step = _GAMES_IN_STEP[plan.game] if self._plays_on_cpu else _GAMES_IN_STEP_ON_A_GPU
-        for index in reversed(range(len(plan.sizes))):
-            games, in_step = plan.games_on(index), math.ceil(most_in_step * plan.cheapness(index))
-            count = math.ceil(games * number) - math.ceil(games * (number - 1))
-            seeds, variety = random.integers(2**63, size=count), Variety(index == 0, plan.handicap)
-            for first in range(0, count, in_step):
-                yield plan.rules(index), seeds[first : first + in_step].tolist(), variety
-
     def _learn(self, number: int) -> dict[str, float]:
         points, random = self._batch_points, np.random.default_rng([self.plan.seed, number, 1])
+        torch.manual_seed(int(random.integers(2**63)))  # for a user's dropout
         uses = USES_PER_SAMPLE
         if number <= self.plan.warm_up + 1:  # a few games would only unsettle a trained net
             uses *= 0 if self.plan.start else 2
@@ -204,8 +195,7 @@ class Training:
         return losses | {f"held-out {name}": loss for name, loss in assessed.items()}
 
     def _unless_stopped(self, batch: Minibatch) -> Minibatch:
-        if self._stop.is_set():
-            raise Stopped
+        check_is_wanted(self._stop)
         return batch
 
     def _export(self, log: Log) -> bytes:
@@ -224,4 +214,4 @@ class Training:
             "cpu_hours": round(earlier.get("cpu_hours", 0) + totals.get("cpu hours", 0), 5),
             "gpu_hours": round(earlier.get("gpu_hours", 0) + totals.get("gpu hours", 0), 5),
         }
-        return export_resnet(self._learner.average, origin)
+        return self._trainee.export(self._learner.average, origin)

@@ -1,12 +1,28 @@
-"""A picture of a training run's log."""
+"""A training run's log as a picture, and as TensorBoard's events."""
 
 import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from torch.utils.tensorboard import SummaryWriter
 
 from ...envs.files import write_whole
 from .run_folder import Log
+
+
+@contextmanager
+def event_writer(folder: Path, finished: int) -> Iterator[Callable[[dict[str, float]], None]]:
+    """Gives a function that writes a round. Events past the `finished` rounds are withdrawn."""
+
+    def write(row: dict[str, float]) -> None:
+        for name in row.keys() - {"round"}:
+            writer.add_scalar(name, row[name], int(row["round"]))
+        writer.flush()
+
+    with SummaryWriter(str(folder), purge_step=finished + 1) as writer:
+        yield write
 
 
 def plot_progress(log: Log, path: Path) -> None:

@@ -1,0 +1,63 @@
+"""Which games a round plays, and how each begins."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs import Game, State
+from ...envs.game import legal_actions
+from ...envs.hooks import find_hook
+from ..nets.net import Net
+
+# From the rules, the net that will play, if any, and a generator: one game's rules and its state.
+Opening = Callable[[Game, Net | None, np.random.Generator], tuple[Game, State]]
+
+
+def random_opening(
+    game: Game, _: Net | None, random: np.random.Generator, share: float = 0.3
+) -> tuple[Game, State]:
+    """Positions that self-play would never reach still come up against other players."""
+    state, passing = game.new_state(), find_hook(game, "pass_action")
+    for _move in range(random.integers(1, 5) if random.random() < share else 0):
+        if choices := [action for action in legal_actions(state) if action != passing]:
+            after = state.copy()
+            after.play(choices[random.integers(len(choices))])
+            state = state if after.outcome else after
+    return game, state
+
+
+class Assignment(NamedTuple):
+    """Games that are played in step."""
+
+    game: Game
+    seeds: list[int]
+    opening: Opening = random_opening
+    hurries: bool = False  # whether decided games are finished cheaply
+
+
+class Share(NamedTuple):
+    """One kind of game in a run. Its assignment has no seeds."""
+
+    assignment: Assignment
+    games: float  # in a round
+    cheapness: float = 1.0  # how many are played in step, beside the main kind's
+
+
+def plain_course(game: Game, games: int, random_share: float) -> list[Share]:
+    return [
+        Share(Assignment(game, [], functools.partial(random_opening, share=random_share)), games)
+    ]
+
+
+def assignments(
+    course: list[Share], number: int, most_in_step: int, random: np.random.Generator
+) -> Iterator[Assignment]:
+    """Those of round `number`. The main kind comes last, as its games are usually the shortest."""
+    for assignment, games, cheapness in reversed(course):
+        count = math.ceil(games * number) - math.ceil(games * (number - 1))
+        seeds, in_step = random.integers(2**63, size=count), math.ceil(most_in_step * cheapness)
+        for first in range(0, count, in_step):
+            yield assignment._replace(seeds=seeds[first : first + in_step].tolist())
