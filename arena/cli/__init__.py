@@ -14,6 +14,7 @@ from ..console.text import printable
 COMMANDS = (
     "run",
     "report",
+    "rate",
     "audit",
     "play",
     "serve",

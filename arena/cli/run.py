@@ -16,16 +16,19 @@ agents:
   mlp[:weights=FILE]      a 297-parameter net, for tic-tac-toe only
   mcts[:sims=1000]        UCT with playouts (also seconds=S, c=1.4, threads=T)
   mcts-value[:sims=200]   the same tree with a trained net (also net=FILE, prior=uniform, mix=M)
+  gumbel[:sims=32]        a net with the search of self-play, which plays many games at once
   rave[:sims=10000]       the strongest search without a net
   level1 ... level6       a ladder of Go opponents
   gnugo[:level=10]        GNU Go, if it is installed
   gtp:cmd=COMMAND         any other Go engine
   sb3:path=FILE.zip       a Stable-Baselines3 checkpoint; also onnx:path=FILE and openspiel
   file.py:Name            your own class or function; also package.module:Name
-  Options follow a colon, with commas between them. name=LABEL renames any agent.
+  Options follow a colon, with commas between them. name=LABEL renames any agent, and
+  epsilon=P gives it a share of random moves.
 
 other commands, each with its own --help:
   report DIR              a run's tables again, or as Markdown, CSV, LaTeX, SGF or a web page
+  rate SPEC ...           agents or a training run on a fixed Elo scale
   audit SPEC              an agent's exact record at tic-tac-toe
   play                    play an agent in the terminal
   serve                   play the agents in a browser

@@ -22,9 +22,9 @@ def make_parser() -> Parser:
 
 
 def serve(options: Namespace) -> None:
+    from ...agents.cores import chosen_jobs
     from ...envs.checks import finite_number, whole_number
     from ...envs.compiling.kernels import on_first_compile
-    from ..playing.cores import chosen_jobs
     from ..runs.settings import label_agents
     from ..servers.messages import MAX_MESSAGE_BYTES
     from ..servers.web.menus import build_menus

@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from ...envs.checks import one_of
 from ..runs.folder import RunFolder
 from ..runs.records import GameRecord, Times
 from ..runs.settings import Settings
 from ..stats.ratings import Rating, rate_field
 from . import run_warnings
+from .frames import as_frame
 from .pair_counts import PairCounts
 from .tables import as_html
 from .tallies import Pair, Series, Standing, Tally
@@ -127,6 +129,22 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return summarise(self) | {"pairs": [pair.to_dict() for pair in self.pairs]}
+
+    def to_pandas(self, table: str = "standings") -> Any:
+        """A `DataFrame` of the "standings", the "pairs" or the "games"."""
+        one_of("table", table, ("standings", "pairs", "games"))
+        if table == "pairs":
+            return as_frame(pair.to_dict() for pair in self.pairs)
+        if table == "standings":
+            ends = {name: [rating.low, rating.high] for name, rating in self.ratings.items()}
+            return as_frame(
+                one.to_dict() | {"forfeit_causes": {}, "elo_interval": ends.get(one.name)}
+                for one in self.standings
+            )
+        records = map(asdict, RunFolder(self.folder).read_games(self._settings, set()))
+        return as_frame(
+            dict(zip(("first", "second"), one.pop("players"), strict=True)) | one for one in records
+        )
 
     def __repr__(self) -> str:
         return as_text(summarise(self))

@@ -37,7 +37,7 @@ def about_gauntlet(settings: Settings, counts: PairCounts, anchor: str) -> Itera
         yield (
             f"In this gauntlet every rating rests on the one match of {first} against {anchor}, "
             f"in which it scored {pair.score:.1f}%; its other games do not move its rating. "
-            "To compare agents, enter them all in one run without --gauntlet"
+            "To compare agents, put each on a scale with `python -m arena rate`"
         )
 
 

@@ -158,14 +158,15 @@ def as_latex(summary: Summary) -> str:
     return "\n".join(lines) + "\n"
 
 
+def as_csv_text(text: str) -> str:
+    """A spreadsheet would run some as formulas."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+
+
 def as_csv(summary: Summary) -> str:
     """A row for each pair, with unrounded numbers and both agents' ratings."""
 
-    @functools.cache
-    def name(text: str) -> str:
-        # A spreadsheet would run these as formulas.
-        return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
-
+    name = functools.cache(as_csv_text)
     counts = ("games", "distinct", *RESULTS, "forfeits")
     measures = ("win_percent", "draw_percent", "loss_percent", "score", "a_elo", "b_elo")
     ratings = {

@@ -50,6 +50,16 @@ def estimate(scores: Scores, agents: int, rounds: Rounds | None) -> Floats:
     return model.logits[:, None] + offsets
 
 
+def covariance(scores: Scores, logits: Floats) -> Floats:
+    """Of fitted ratings, with shape (agents, agents). It takes the pairs to be independent."""
+    model = _Model(scores, logits, 1)
+    padding = model.padding()
+    influence = _inverse(model.laplacian((scores.sizes + padding) * model.variances))
+    squares = model.squared_residuals() + padding * (0.5 - model.variances)
+    found: Floats = influence @ model.laplacian(squares) @ influence
+    return found
+
+
 class _Model:
     """What a set of ratings implies. `dispersion` is an observation's variance over a game's."""
 

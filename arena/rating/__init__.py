@@ -1,0 +1,1 @@
+"""Matches in the calling process, fixed scales, learning curves and comparisons of methods."""

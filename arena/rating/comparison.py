@@ -1,0 +1,115 @@
+"""`compare`: whether one method is better than another, over training seeds."""
+
+import math
+import statistics
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+from ...envs.checks import finite_number
+from ..results.frames import as_frame
+from ..results.tables import count_of
+from .curve import Curve
+from .rating import ScaleRating
+
+FEWEST_SEEDS = 3
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`a`'s mean Elo less `b`'s, with its 95% interval. `better` is None unless that excludes 0."""
+
+    a: str
+    b: str
+    difference: float
+    low: float
+    high: float
+    better: str | None
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """With two methods, the fields of the one `Difference` are attributes of this too."""
+
+    elos: dict[str, tuple[float, ...]]  # by method and seed
+    differences: tuple[Difference, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        if name in Difference.__dataclass_fields__ and len(self.differences) == 1:
+            return getattr(self.differences[0], name)
+        raise AttributeError(f"this comparison has no {name!r}: see its differences")
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each pair of methods."""
+        return as_frame(map(asdict, self.differences))
+
+    def __repr__(self) -> str:
+        means = [
+            f"{name}: {statistics.fmean(elos):.0f} Elo, the mean of {count_of(len(elos), 'seed')}"
+            for name, elos in self.elos.items()
+        ]
+        return "\n".join([*means, *(one.verdict for one in self.differences)])
+
+
+def compare(methods: Mapping[str, Iterable[Any]]) -> Comparison:
+    """Each method has a rating, a curve or a number for each of its training seeds.
+
+    The intervals are Welch's. With more than two methods they hold together, by Bonferroni's rule.
+    """
+    if not isinstance(methods, Mapping) or len(methods) < 2:
+        raise ValueError("compare takes a dictionary of two methods or more: ratings by name")
+    seeds = {name: _ratings_of(name, ratings) for name, ratings in methods.items()}
+    scales = {one.scale for some in seeds.values() for one in some if isinstance(one, ScaleRating)}
+    if len(scales) > 1:
+        raise ValueError(f"ratings on different scales do not compare: {', '.join(sorted(scales))}")
+    elos = {
+        name: tuple(finite_number(f"a rating of {name}", getattr(one, "elo", one)) for one in some)
+        for name, some in seeds.items()
+    }
+    pairs = list(combinations(elos, 2))
+    return Comparison(elos, tuple(_difference(a, b, elos, 0.05 / len(pairs)) for a, b in pairs))
+
+
+def _ratings_of(name: str, given: Any) -> list[Any]:
+    if not isinstance(given, Iterable) or not (
+        seeds := list(given.values() if isinstance(given, Mapping) else given)
+    ):
+        raise ValueError(f"{name} needs a list of ratings, one for each training seed")
+    ratings = [one.final if isinstance(one, Curve) else one for one in seeds]
+    for rating in ratings:
+        if getattr(rating, "bounded", "both") != "both":
+            raise ValueError(f"a seed of {name} is off the end of its scale: {rating}")
+    return ratings
+
+
+def _difference(a: str, b: str, elos: dict[str, tuple[float, ...]], alpha: float) -> Difference:
+    from scipy.special import stdtrit
+
+    gap, counts = (
+        statistics.fmean(elos[a]) - statistics.fmean(elos[b]),
+        [len(elos[a]), len(elos[b])],
+    )
+    if min(counts) < FEWEST_SEEDS:
+        verdict = f"Too few seeds to compare {a} with {b}: each needs {FEWEST_SEEDS} or more"
+        return Difference(a, b, gap, -math.inf, math.inf, None, verdict)
+    variances = [statistics.variance(elos[name]) / len(elos[name]) for name in (a, b)]
+    if not any(variances):
+        raise ValueError(f"the seeds of {a} and of {b} all have one rating, so they are not seeds")
+    spread = sum(one**2 / (count - 1) for one, count in zip(variances, counts, strict=True))
+    reach = float(stdtrit(sum(variances) ** 2 / spread, 1 - alpha / 2)) * math.sqrt(sum(variances))
+    leader, other = (a, b) if gap >= 0 else (b, a)
+    lead = f"{abs(gap):.0f} Elo ({abs(gap) - reach:.0f} to {abs(gap) + reach:.0f})"
+    if abs(gap) > reach:
+        return Difference(
+            a,
+            b,
+            gap,
+            gap - reach,
+            gap + reach,
+            leader,
+            f"{leader} is better than {other}, by {lead}",
+        )
+    verdict = f"Too few seeds to tell whether {leader} is better than {other}: it leads by {lead}"
+    return Difference(a, b, gap, gap - reach, gap + reach, None, verdict)

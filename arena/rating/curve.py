@@ -1,0 +1,131 @@
+"""A learning curve: the ratings of a training run's nets, or of a list of checkpoints."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...agents import load_net
+from ...agents.nets.loading import KEPT_NETS, NET_FILE
+from ...agents.specs import with_options
+from ...envs.files import write_whole
+from ..results.frames import as_frame
+from ..results.tables import as_csv_text
+from .rating import ScaleRating
+
+TABLE_FILE, CHART_FILE = "curve.csv", "curve.png"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`ratings` are by step, which is whatever `unit` says. `final` is the last of them."""
+
+    ratings: dict[float, ScaleRating]
+    unit: str = "step"
+
+    @property
+    def final(self) -> ScaleRating:
+        return self.ratings[max(self.ratings)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"step": step} | rating.row() for step, rating in sorted(self.ratings.items())]
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each step."""
+        return as_frame(self.rows())
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write curve.csv and curve.png there."""
+        from ..reports.charts import curve_chart
+
+        rows, table, path = self.rows(), io.StringIO(), Path(folder).expanduser()
+        writer = csv.DictWriter(table, list(rows[0]))
+        writer.writeheader()
+        for row in rows:
+            names = {name: as_csv_text(row[name]) for name in ("name", "scale")}
+            writer.writerow(
+                {name: round(one, 1) if type(one) is float else one for name, one in row.items()}
+                | names
+            )
+        path.mkdir(parents=True, exist_ok=True)
+        write_whole(path / TABLE_FILE, table.getvalue().encode())
+        write_whole(path / CHART_FILE, curve_chart(rows, self.unit))
+
+    def __repr__(self) -> str:
+        lines = [f"{step:>12,g}  {one.text}" for step, one in sorted(self.ratings.items())]
+        return "\n".join([f"{self.unit.capitalize():>12}  Elo on {self.final.scale}", *lines])
+
+
+def is_training_folder(agent: Any) -> bool:
+    return isinstance(agent, str | os.PathLike) and _is_file(Path(agent, NET_FILE))
+
+
+def as_entrant(checkpoint: Any, simulations: int) -> Any:
+    """A model's file as the spec that plays it. Anything else is an agent already."""
+    if not isinstance(checkpoint, str | os.PathLike):
+        return checkpoint
+    path = Path(checkpoint).expanduser()
+    if isinstance(checkpoint, str) and not os.path.lexists(path):
+        return checkpoint
+    if path.suffix.lower() == ".zip":
+        return with_options("sb3", {"path": str(path)})
+    if path.suffix.lower() != ".onnx" and not is_training_folder(path):
+        return str(checkpoint)
+    if _origin(path):
+        return with_options("gumbel", {"net": str(path), "sims": simulations})
+    return with_options("onnx", {"path": str(path)})
+
+
+def by_step(source: Any) -> tuple[dict[float, Any], str]:
+    """The checkpoints of a training folder, a list or a dictionary, and what their steps count."""
+    if isinstance(source, Mapping):
+        if not source or not all(
+            isinstance(step, int | float) and math.isfinite(step) for step in source
+        ):
+            raise ValueError("a dictionary of checkpoints has a step, a number, for each")
+        return dict(source), "step"
+    if is_training_folder(source):
+        folder = Path(source).expanduser()
+        source = [*sorted((folder / KEPT_NETS).glob("*.onnx")), folder / NET_FILE]
+        return {_origin(path).get("games", 0): path for path in source}, "games of self-play"
+    if not source:
+        raise ValueError("there is no checkpoint to rate")
+    for find_step, unit in ((_games_in, "games of self-play"), (_number_in, "step")):
+        if None not in (steps := [find_step(one) for one in source]) and len({*steps}) == len(
+            steps
+        ):
+            return dict(zip(steps, source, strict=True)), unit  # type: ignore[arg-type]
+    return dict(enumerate(source, 1)), "checkpoint"
+
+
+def are_checkpoints(words: Sequence[str]) -> bool:
+    return len(words) > 1 and all(map(_is_file, words))
+
+
+def _origin(path: Path) -> dict[str, Any]:
+    from ...agents.nets.onnx_file import OnnxFile
+    from ...agents.nets.weight_files import LABEL_KEY
+
+    file = path / NET_FILE if path.is_dir() else path
+    return load_net(file).origin if LABEL_KEY in OnnxFile(file).metadata else {}
+
+
+def _games_in(checkpoint: Any) -> int | None:
+    is_onnx = _is_file(checkpoint) and Path(checkpoint).suffix == ".onnx"
+    return _origin(Path(checkpoint).expanduser()).get("games") if is_onnx else None
+
+
+def _number_in(checkpoint: Any) -> int | None:
+    """The last in a file's name, as in ppo_20000_steps.zip."""
+    numbers = re.findall(r"\d+", Path(checkpoint).stem) if _is_file(checkpoint) else []
+    return int(numbers[-1]) if numbers else None
+
+
+def _is_file(thing: Any) -> bool:
+    """`Path.is_file` would raise for a spec that is too long to be a name."""
+    return isinstance(thing, str | os.PathLike) and os.path.isfile(Path(thing).expanduser())  # noqa: PTH113

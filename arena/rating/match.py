@@ -1,0 +1,175 @@
+"""`evaluate`: one match, in the calling process."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...agents import Agent, BatchedPolicy
+from ...agents.agent import batched_form
+from ...agents.batch_player import BatchPlayer, as_agent, close_if_made_here
+from ...agents.outside.user_agents import FunctionAgent
+from ...envs import Game, IllegalMove, Resignation, State
+from ...envs.adapters.episode import ILLEGAL_MOVE
+from ...envs.adapters.vector import RESIGNS
+from ...envs.checks import whole_number
+from ...envs.compiling.rng import new_rng
+from ...envs.game import RESIGNATION, replay
+from ...envs.games import Games
+from ..playing.players import reset_or_refuse
+from ..playing.seeding import borrowed_generators
+from ..results.pair_counts import PairCounts
+from ..results.tallies import Pair
+from ..runs.games import as_game
+from ..runs.openings import choose_openings, opening_for
+from ..runs.records import Forfeit, GameRecord
+from ..runs.schedule import derive_seed
+from ..runs.settings import Settings, label_agents
+
+_MOST_IN_STEP = 4096
+_MOST_WITH_COPIES = 50  # where each game needs an agent of its own, which may hold a tree
+
+Ending = tuple[State, int | None, str | None]  # the winner, and why if the game is not over
+
+
+def evaluate(
+    game: Game | str,
+    agent: Any,
+    opponent: Any = "random",
+    games: int = 400,
+    openings: Any = 2,
+    seed: int = 0,
+) -> Pair:
+    """Play `games` games, each opening from both seats, and count them from `agent`'s side.
+
+    The agents and `openings` are as for `run_tournament`. An illegal move loses the game, and an
+    exception is raised. Nothing is written, and the global random generators are left as they were.
+    """
+    with Match(as_game(game), agent, opponent, openings, seed) as match:
+        return match.play(games)
+
+
+class Match(contextlib.ExitStack):
+    """Two agents, made once, whose further games add to the same count."""
+
+    def __init__(
+        self,
+        game: Game,
+        agent: Any,
+        opponent: Any,
+        openings: Any,
+        seed: int,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._game, self._given = game, (agent, opponent)
+        self._seed, self._played = whole_number("seed", seed, 0), 0
+        self._openings = choose_openings(game, openings) if openings else None
+        self._names = list(label_agents(self._given))
+        if name is not None:  # the opponent then keeps its spec, even if the agent is that very one
+            self._names = [f"{name}#2" if name == opponent else name, opponent]
+        settings = Settings({}, dict.fromkeys(self._names), 2, seed, openings=self._openings)
+        self.counts, self._agents = PairCounts(settings), list[Agent]()
+        with self, borrowed_generators(derive_seed(seed, "building")):
+            for name, given in zip(self._names, self._given, strict=True):
+                self._agents.append(as_agent(given))
+                self.callback(close_if_made_here, given, self._agents[-1])
+                reset_or_refuse(self._agents[-1], name, game, 0)
+            closing = self.pop_all()
+        self.push(closing)
+
+    def play(self, games: int) -> Pair:
+        """That many more. Returns the count of all so far."""
+        if whole_number("games", games, 1) % 2 and self._openings:
+            raise ValueError("games must be even, as each opening is played from both seats")
+        in_step, stop = self._games_in_step(), self._played + games
+        with borrowed_generators(derive_seed(self._seed, "playing", self._played)):
+            for first in range(self._played, stop, in_step):
+                numbers = range(first, min(first + in_step, stop))
+                play = self._play_in_step if in_step > 1 else self._play_one_by_one
+                for number, ending in zip(numbers, play(numbers), strict=True):
+                    self.counts.add(self._record(number, *ending))
+        self._played = stop
+        return self.counts.pair(0)
+
+    def _games_in_step(self) -> int:
+        """1 unless some agent gains by it."""
+        games = Games([self._game], 1, 1)
+        takes_batches = [
+            isinstance(one, BatchedPolicy) or bool(batched_form(one, games)) for one in self._agents
+        ]
+        kinds = zip(self._agents, takes_batches, strict=True)
+        if all(is_batched or isinstance(one, FunctionAgent) for one, is_batched in kinds):
+            return _MOST_IN_STEP
+        return (
+            _MOST_WITH_COPIES if any(isinstance(one, BatchedPolicy) for one in self._agents) else 1
+        )
+
+    def _starts(self, numbers: range) -> Iterator[State]:
+        for round_, pair in itertools.groupby(numbers, lambda number: number // 2):
+            moves = self._openings and opening_for(self._game, self._openings, self._seed, round_)
+            start = replay(self._game, moves or ())
+            yield from (start.copy() for _ in pair)
+
+    def _play_one_by_one(self, numbers: range) -> Iterator[Ending]:
+        for number, state in zip(numbers, self._starts(numbers), strict=True):
+            seated = self._agents[:: -1 if number % 2 else 1]
+            for seat, agent in enumerate(seated):
+                agent.reset(self._game, derive_seed(self._seed, number, seat))
+            yield _finish(state, seated)
+
+    def _play_in_step(self, numbers: range) -> Iterator[Ending]:
+        games = Games([self._game], len(numbers), 1, list(self._starts(numbers)))
+        seed = derive_seed(self._seed, numbers[0])
+        random, rng, seats = np.random.default_rng(seed), new_rng(seed), np.array(numbers) % 2
+        sides = zip(self._given, self._agents, strict=True)
+        players = [BatchPlayer(games, *side, keeps_trees=True) for side in sides]
+        for player in players:
+            player.begin(games.everyone, random)
+        done, illegal, resigned = (games.nobody.copy() for _ in range(3))
+        actions, rewards, refused = (
+            np.zeros(games.count, "i8"),
+            np.zeros(games.count, "f"),
+            done.copy(),
+        )
+        while not done.all():
+            for side, player in enumerate(players):
+                chosen = (games.to_play == seats ^ side) & ~done
+                player.choose(chosen, rng, actions)
+                if not player.compiled:
+                    resigned |= chosen & (actions == RESIGNS)
+                    games.flag_illegal(actions, chosen & ~resigned, refused)
+                    illegal |= refused
+                    done |= resigned | illegal
+                games.play(actions, chosen & ~done, rewards, done)
+        for index in range(games.count):
+            state = games.state(index)
+            if state.outcome is None:
+                yield state, 1 - state.to_play, ILLEGAL_MOVE if illegal[index] else RESIGNATION
+            else:
+                yield state, state.outcome.winner, None
+
+    def _record(
+        self, number: int, state: State, winner: int | None, reason: str | None
+    ) -> GameRecord:
+        first, second = self._names[:: -1 if number % 2 else 1]
+        forfeit = Forfeit(state.to_play, reason) if reason == ILLEGAL_MOVE else None
+        moves = [int(action) for action in state.moves]
+        return GameRecord(
+            "", (first, second), number // 2, 0, moves, winner, reason or "", None, forfeit
+        )
+
+
+def _finish(state: State, seated: Sequence[Agent]) -> Ending:
+    while state.outcome is None:
+        try:
+            action = seated[state.to_play].act(state.copy())
+        except Resignation:
+            return state, 1 - state.to_play, RESIGNATION
+        try:
+            state.play(action)
+        except IllegalMove:
+            return state, 1 - state.to_play, ILLEGAL_MOVE
+    return state, state.outcome.winner, None
