@@ -7,12 +7,22 @@ if __name__ != "jigo.agents":
 
 from .agent import Agent
 from .batch_opponents import BatchedPolicy
+from .go.life import Life, judge_life
 from .nets.loading import load_net
 from .search.analysis import Analysis
 from .search.budget import Budget
 from .specs import make_agent
 
-__all__ = ["Agent", "Analysis", "BatchedPolicy", "Budget", "load_net", "make_agent"]
+__all__ = [
+    "Agent",
+    "Analysis",
+    "BatchedPolicy",
+    "Budget",
+    "Life",
+    "judge_life",
+    "load_net",
+    "make_agent",
+]
 
 # ONNX Runtime reads this as it is imported, which is later. Workers inherit it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
