@@ -1,39 +1,73 @@
-"""When to pass against a person, who expects dead stones to come off without being captured."""
+"""Ending a game with a person, who expects dead stones to come off without being captured."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ...envs.go import GoState
-from .life import find_dead, judge_life, stones_of
-from .regions import Points, Stones, enclosed_area
+from ..nets.loading import load_net
+from .dead_stones import find_dead
+from .life import judge_life, stones_of
+from .regions import Stones, enclosed_area
 
-_SECURE = 0.2  # the least expected ownership of a point that is counted
+_SECURE = 0.4  # the least expected ownership of a point that needs no further move
+_CLEANUP_TRIALS = 8  # each takes a judgement
 
 
-def should_pass(state: GoState, *, net: Any = "go") -> bool:
-    """Whether the game is settled for the side to move, once the dead stones are taken off."""
+def should_pass(state: GoState, handicap_compensation: bool = True, *, net: Any = "go") -> bool:
+    """Whether the game is settled for the side to move, once the dead stones are taken off.
+
+    It is if no point is in doubt and no neutral point can be taken. In answer to a pass, it is
+    enough that those points cannot change the winner.
+    """
     stones = stones_of(state)
-    if not (stones.black and stones.white) and len(state.moves) < stones.size:
+    dead, owners = find_dead(stones, load_net(net, "auto"))
+    living, points = stones.without(dead), stones.size**2
+    # One colour alone, as after handicap stones, surrounds every point and has secured none.
+    is_early = len(stones.black | stones.white) + len(state.moves) < points / 2
+    if is_early and not (living.black and living.white):
         return False
-    dead, owners = find_dead(stones, net)
-    living = stones.without(dead)
     area = enclosed_area(living)
     signs = area.to_array().ravel()
-    if ((owners.mean(0) * signs)[signs != 0] < _SECURE).any():
-        return False
+    doubtful = np.count_nonzero((signs != 0) & (owners * signs < _SECURE))
     neutral, colour = area.of(0), 1 - 2 * state.to_play
-    is_answer = state.moves[-1:] == [stones.size**2]
-    if is_answer and abs(judge_life(state, dead).score) > 2 * len(neutral):
-        return True
-    return not _can_gain(living, neutral, colour, state)
-
-
-def _can_gain(living: Stones, neutral: Points, colour: int, state: GoState) -> bool:
-    mask = state.legal_mask()
-    for point in neutral:
-        trial = living.adding([point], colour)
-        if (
-            mask[point]
-            and len(trial.around(trial.flood(point, trial.of(colour))) & trial.of(0)) > 1
-        ):
+    if state.moves[-1:] == [points]:
+        life = judge_life(state, dead, handicap_compensation)
+        if abs(signs.sum() - state.game.komi - life.compensation) > 2 * doubtful + len(neutral):
             return True
-    return False
+    legal = state.legal_mask()
+    return not doubtful and not any(
+        legal[point] and len(living.adding([point], colour).liberties(point)) > 1
+        for point in neutral
+    )
+
+
+def cleanup_move(state: GoState, preferred: Sequence[int] = (), *, net: Any = "go") -> int:
+    """A move towards capturing the opponent's dead stones that loses nothing, or else the pass.
+
+    Among such moves, those in `preferred` come first, in its order.
+    """
+    stones, colour = stones_of(state), 1 - 2 * state.to_play
+    life = judge_life(state, net=net)
+    victims = stones.of(-colour).intersection(life.dead)
+    liberties = stones.around(victims) & stones.of(0)
+    # A liberty may be out of reach until a chain beside the dead stones has been connected.
+    besiegers = stones.around(victims | liberties) & stones.of(colour)
+    approaches = frozenset().union(*map(stones.liberties, besiegers))
+    ranks, legal = {action: rank for rank, action in enumerate(preferred)}, state.legal_mask()
+
+    def after(point: int) -> GoState:
+        trial = state.copy()
+        trial.play(point)
+        return trial
+
+    def urgency(point: int) -> tuple[bool, bool, int, int]:
+        is_sacrifice = len(Stones.from_array(after(point).board).liberties(point)) == 1
+        return point not in liberties, is_sacrifice, ranks.get(point, len(ranks)), point
+
+    candidates = sorted((point for point in liberties | approaches if legal[point]), key=urgency)
+    for point in candidates[:_CLEANUP_TRIALS]:
+        if colour * (judge_life(after(point), net=net).area.sum() - life.area.sum()) >= 0:
+            return point
+    return stones.size**2

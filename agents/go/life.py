@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...envs.checks import true_or_false, whole_number
-from ...envs.compiling.structs import Array
 from ...envs.go import GoState
 from ...envs.go.game import Move, steps_of
 from ...envs.go.notation import move_name
 from ..nets.loading import load_net
-from .benson import pass_alive_area
-from .ownership import expected_owners
+from .dead_stones import find_dead
 from .regions import Points, Stones, intended_area
 from .seki import stones_in_seki
 
@@ -42,7 +40,9 @@ def judge_life(
     """
     stones = stones_of(state)
     compensates = true_or_false("handicap_compensation", handicap_compensation)
-    removed = find_dead(stones, net)[0] if dead is None else _checked_stones(stones, dead)
+    if dead is None:
+        dead = find_dead(stones, load_net(net, "auto")).dead
+    removed = _checked_stones(stones, dead)
     living = stones.without(removed)
     area = intended_area(living).to_array()
     compensation = handicap_of(state) if compensates else 0
@@ -55,21 +55,6 @@ def stones_of(state: GoState) -> Stones:
     if not isinstance(state, GoState):
         raise ValueError(f"only Go has dead stones, not {type(state).__name__}")
     return Stones.from_array(state.board)
-
-
-def find_dead(stones: Stones, net: Any) -> tuple[Points, Array]:
-    """The dead stones, and the `expected_owners` from which they were judged."""
-    owners = expected_owners(stones, load_net(net, "auto"))
-    for colour in (1, -1):
-        owners[:, list(pass_alive_area(stones, colour))] = colour
-    mean = owners.mean(0)
-    dead = [
-        chain
-        for colour in (1, -1)
-        for chain in stones.chains(colour)
-        if colour * mean[list(chain)].mean() < 0
-    ]
-    return frozenset().union(*dead), owners
 
 
 def handicap_of(state: GoState) -> int:

@@ -1,32 +1,46 @@
-"""Who will own each point if a position is played out: by playouts, and by the net."""
+"""Who will own each point if a position is played out: by playouts, and by the net.
+
+Owners run from 1 for Black to -1 for White. Each is a mean over either side moving first.
+"""
 
 import numpy as np
 
-from ...envs.compiling.kernels import kernel
+from ...envs.compiling.kernels import inlined, kernel
 from ...envs.compiling.rng import new_rng
-from ...envs.compiling.structs import Array, copy_struct, duplicate
+from ...envs.compiling.structs import Array, copy_struct, duplicate, unsigned
 from ...envs.go import Go, GoState
-from ...envs.go.board import BLACK, WHITE
+from ...envs.go.board import BLACK, WHITE, captures
 from ...envs.go.game import kernel_arrays
-from ...envs.go.rules import make_unrecorded_move, point_of
+from ...envs.go.rules import PASS, Position, action_of, make_unrecorded_move, point_of
 from ...envs.go.scoring import mark_owners
 from ..nets.net import Net
 from .heavy_playout import choose_point
 from .light_playout import MOVES_PER_POINT
-from .regions import Stones
+from .regions import Points, Stones
 
-_PLAYOUTS = 300  # with each side moving first
-_NET_SHARE = 0.3
+_DRAWS = 8  # of a move that is not barred, before the player passes
 
 
-def expected_owners(stones: Stones, net: Net) -> Array:
-    """Shape (2, points), from 1 for Black to -1 for White: if Black moves first, and if White."""
-    played = np.array([_by_playouts(stones, player) for player in (0, 1)])
-    # The net reads best in a close game, since only there does every stone matter to it.
-    fair_komi = round(played.mean(0).sum())
-    guessed = np.array([_by_net(stones, player, fair_komi, net) for player in (0, 1)])
-    owners: Array = (1 - _NET_SHARE) * played + _NET_SHARE * guessed
-    return owners
+def owners_by_net(stones: Stones, komi: float, net: Net) -> Array:
+    """Shape (points,): the mean over the eight symmetries."""
+    board, total = stones.to_array(), np.zeros(stones.size**2)
+    actions = np.arange(board.size).reshape(board.shape)
+    for order in (np.rot90(grid, turns) for grid in (actions, actions.T) for turns in range(4)):
+        turned = Stones.from_array(board.ravel()[order])
+        for player, sign in enumerate((1, -1)):
+            total[order] += sign * net.ownership(_as_state(turned, player, komi))
+    return total / 16
+
+
+def owners_by_playouts(stones: Stones, playouts: int, passive: Points = frozenset()) -> Array:
+    """Shape (points,). The owner of a `passive` stone takes a liberty of it only to capture."""
+    barred, totals = np.zeros(stones.size**2, np.uint8), np.zeros(stones.size**2)
+    for colour, own in ((BLACK, stones.black), (WHITE, stones.white)):
+        barred[list(stones.around(passive & own) & stones.of(0))] |= colour
+    for player in (0, 1):
+        start = kernel_arrays(_as_state(stones, player, 0), 0)[0]
+        _add_up_owners(start, duplicate(start), barred, new_rng(player), playouts // 2, totals)
+    return totals / playouts
 
 
 def _as_state(stones: Stones, player: int, komi: float) -> GoState:
@@ -35,32 +49,29 @@ def _as_state(stones: Stones, player: int, komi: float) -> GoState:
     return state
 
 
-def _by_net(stones: Stones, player: int, komi: float, net: Net) -> Array:
-    """The mean over the eight symmetries."""
-    board, total = stones.to_array(), np.zeros(stones.size**2)
-    actions = np.arange(board.size).reshape(board.shape)
-    for order in (np.rot90(grid, turns) for grid in (actions, actions.T) for turns in range(4)):
-        turned = Stones.from_array(board.ravel()[order])
-        total[order] += net.ownership(_as_state(turned, player, komi))
-    return total / (-8 if player else 8)
-
-
-def _by_playouts(stones: Stones, player: int) -> Array:
-    start, totals = kernel_arrays(_as_state(stones, player, 0), 0)[0], np.zeros(stones.size**2)
-    _add_up_owners(start, duplicate(start), new_rng(0), _PLAYOUTS, totals)
-    return totals / _PLAYOUTS
-
-
 @kernel
-def _add_up_owners(starts: Array, trials: Array, rng: Array, playouts: int, totals: Array) -> None:
+def _add_up_owners(
+    starts: Array, trials: Array, barred: Array, rng: Array, playouts: int, totals: Array
+) -> None:
     position = trials[0]
     for _ in range(playouts):
         copy_struct(position, starts[0])
         for _ in range(MOVES_PER_POINT * len(totals)):
             if position.passes == 2:
                 break
-            make_unrecorded_move(position, choose_point(position, rng))
+            make_unrecorded_move(position, _allowed_point(position, barred, rng))
         mark_owners(position.board)
         for action in range(len(totals)):
             owner = position.board.owner[point_of(action, position.board.size)]
             totals[action] += (owner == BLACK) - (owner == WHITE)
+
+
+@inlined
+def _allowed_point(position: Position, barred: Array, rng: Array) -> int:
+    board, colour = position.board, position.to_play
+    for _ in range(_DRAWS):
+        point = unsigned(choose_point(position, rng))
+        is_barred = point != PASS and barred[action_of(point, board.size)] & colour != 0
+        if not is_barred or captures(board, point, colour):
+            return point
+    return unsigned(PASS)

@@ -68,6 +68,10 @@ class Stones(NamedTuple):
     def chains(self, colour: int) -> list[Points]:
         return self.split(self.of(colour))
 
+    def liberties(self, stone: int) -> Points:
+        chain = self.flood(stone, self.black if stone in self.black else self.white)
+        return self.around(chain) - self.black - self.white
+
     def sole_neighbour(self, region: Points) -> int:
         """The only colour that `region` touches, or 0."""
         border = self.around(region)

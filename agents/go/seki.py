@@ -10,7 +10,7 @@ def stones_in_seki(living: Stones) -> Points:
     shared = [
         point
         for point in neutral
-        if all(_liberties(filled.adding([point], colour), point, colour) < 2 for colour in (1, -1))
+        if all(len(filled.adding([point], colour).liberties(point)) < 2 for colour in (1, -1))
     ]
     # A group is all the chains that its eyes link.
     groups = (group for colour in (1, -1) for group in area.chains(colour))
@@ -24,13 +24,7 @@ def _fill_neutral_points(stones: Stones, neutral: Points) -> tuple[Stones, Point
         for colour in (1, -1):
             trial = stones.adding([point], colour)
             enemies = trial.around([point]) & trial.of(-colour)
-            touched = [(point, colour), *((enemy, -colour) for enemy in enemies)]
-            if all(_liberties(trial, *stone) >= 2 for stone in touched):
+            if all(len(trial.liberties(stone)) >= 2 for stone in (point, *enemies)):
                 stones = trial
                 break
     return stones, neutral & stones.of(0)
-
-
-def _liberties(stones: Stones, stone: int, colour: int) -> int:
-    chain = stones.flood(stone, stones.of(colour))
-    return len(stones.around(chain) - stones.black - stones.white)
