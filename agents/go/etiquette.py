@@ -9,9 +9,11 @@ from ...envs.go import GoState
 from ..nets.loading import load_net
 from .dead_stones import find_dead
 from .life import judge_life, stones_of
+from .ownership import owners_by_playouts
 from .regions import Stones, enclosed_area
 
 _SECURE = 0.4  # the least expected ownership of a point that needs no further move
+_GLANCE_PLAYOUTS = 40
 _CLEANUP_TRIALS = 8  # each takes a judgement
 
 
@@ -22,6 +24,9 @@ def should_pass(state: GoState, handicap_compensation: bool = True, *, net: Any 
     enough that those points cannot change the winner.
     """
     stones = stones_of(state)
+    glance = owners_by_playouts(stones, _GLANCE_PLAYOUTS)
+    if np.count_nonzero(abs(glance) < _SECURE) > stones.size**2 / 3:
+        return False  # this spares most moves of a game the full judgement
     dead, owners = find_dead(stones, load_net(net, "auto"))
     living, points = stones.without(dead), stones.size**2
     # One colour alone, as after handicap stones, surrounds every point and has secured none.

@@ -11,7 +11,17 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("spec", metavar="SPEC", help="the agent, such as rave or level3")
     add("--seed", type=int, default=0, metavar="S", help="default: 0")
-    add("--ko", choices=KO_RULES, default="positional", help="default: positional")
+    add(
+        "--rules",
+        choices=["chinese", "japanese", "aga", "new_zealand"],
+        help="for the ko rule and White's compensation for handicap (default: chinese)",
+    )
+    add("--ko", choices=KO_RULES, help="default: that of the rules")
+    add("--resign", type=float, metavar="RATE", help="when the win rate stays below it, as 0.03")
+    add("--as-version", metavar="V", help="the answer to `version`; Lizzie wants 0.17")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--pass-early", action="store_true", help="leave dead stones uncaptured, as people do")
+    add("--all-alive", action="store_true", help="count every stone as alive, as the arena does")
     return parser
 
 
@@ -22,7 +32,18 @@ def gtp(options: Namespace) -> None:
     from ..servers.gtp import GtpServer
 
     seed = whole_number("--seed", options.seed, 0)
+    if options.resign is not None and not 0 <= options.resign <= 0.5:
+        raise ValueError(f"--resign is a win rate from 0 to 0.5, not {options.resign:g}")
     streams = take_standard_streams()
     with on_first_compile(announce_compiling):
-        server = GtpServer(options.spec, seed, options.ko)
-    server.serve(*streams)
+        server = GtpServer(
+            options.spec,
+            seed,
+            options.ko,
+            rules=options.rules,
+            all_alive=options.all_alive,
+            pass_early=options.pass_early,
+            resign=options.resign,
+            version=options.as_version,
+        )
+        server.serve(*streams)
