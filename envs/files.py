@@ -1,10 +1,14 @@
 """Reading files within a limit, and writing them so that a crash loses nothing."""
 
-import json
+import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+# The fewer the candidates, the better a few names can tell them apart. Latin-1 decodes anything.
+_ENCODINGS = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")]
+_ENCODINGS += ["gb18030", "big5", "cp932", "euc_kr", "cp1252", "latin_1"]
 
 
 def read_limited(path: Path, limit: int) -> bytes:
@@ -20,13 +24,23 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or else Windows-1252."""
+    """The file's text, in whichever encoding an editor saved it, with plain line feeds."""
     content = read_limited(path, limit)
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", "replace")
+    text = content.decode(likely_encodings(content)[0]).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def likely_encodings(content: bytes) -> list[str]:
+    """Encodings that can decode `content`, the likeliest first. There is always one."""
+    if b"\0" not in content[:4]:  # which would be UTF-16 or UTF-32
+        with suppress(UnicodeDecodeError):
+            content.decode()
+            return ["utf_8"]
+    import charset_normalizer
+
+    # To the library, records and settings are mostly noise, so it may reject nothing as too noisy.
+    matches = charset_normalizer.from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS)
+    return [match.encoding for match in matches]
 
 
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:

@@ -1,168 +1,78 @@
-"""Games of Go as SGF records, both ways."""
+"""Games of Go as SGF files, both ways."""
 
-import itertools
+import functools
+import io
 import os
-import reprlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Iterator, Mapping
+from importlib import metadata
 from pathlib import Path
 
 from sgfmill import sgf_grammar
 
 from ..checks import whole_number
-from ..files import read_limited, write_whole
-from ..game import IllegalMove
-from .game import Go, GoState, Move, Setup, give_turn, steps_of
-from .sgf_text import Properties, main_lines
+from ..files import write_whole
+from .game import GoState, Move, Setup, steps_of
+from .sgf_record import APPLICATION, COLOURS, Record, read_game
+from .sgf_text import MAX_BYTES, MainLine, main_lines
 
-MAX_BYTES = 4 * 2**20
-_APPLICATION = "Jigo"
-# Fox writes hundredths, of a point or, as is usual in China, of a stone, which is two points.
-_FOX_KOMI = {750: 7.5, 375: 7.5, 3.75: 7.5, 650: 6.5, 325: 6.5, 3.25: 6.5, 550: 5.5, 275: 5.5}
-_COLOURS = ("B", "W")
-
-
-@dataclass(frozen=True)
-class Record:
-    """The main line of one game. Unlike a state's, its moves need not alternate."""
-
-    size: int
-    komi: float
-    steps: tuple[Move | Setup, ...]
-    players: tuple[str, str]
-    result: str
-
-    @property
-    def move_count(self) -> int:
-        return sum(isinstance(step, Move) for step in self.steps)
-
-    def state(self, move: int | None = None) -> GoState:
-        """The position after `move` moves, or at the end, under the strictest ko rule it obeys."""
-        count = self.move_count
-        move = count if move is None else whole_number("the move number", move, 0, count)
-        game = Go(self.size, self.komi, max_moves="auto" if count <= 4 * self.size**2 else None)
-        try:
-            return self.replay(game, move)
-        except IllegalMove:
-            return self.replay(replace(game, ko="simple"), move)
-
-    def replay(self, game: Go, move_count: int) -> GoState:
-        state = game.new_state()
-        played = 0
-        for step in self.steps:
-            try:
-                if isinstance(step, Setup):
-                    state.set_up(*step)
-                    continue
-                if played < move_count or state.outcome is None:
-                    give_turn(state, step.player)
-                if played == move_count:
-                    break
-                played += 1
-                state.play(step.action)
-            except IllegalMove as error:
-                raise IllegalMove(error.reason, f"move {played} ({error.move})") from None
-            except ValueError as error:
-                raise ValueError(f"after move {played}: {error}") from None
-        return state
+__all__ = ["MAX_BYTES", "Record", "load_sgf", "read_records", "save_sgf"]
 
 
 def load_sgf(path: str | os.PathLike[str], move: int | None = None, game: int = 1) -> GoState:
     """The position after `move` moves, or at the end, of the file's `game`th game."""
-    record = read_record(Path(path), game)
+    record = read_record(path, game)
     try:
         return record.state(move)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def read_record(path: Path, game: int = 1) -> Record:
+def read_record(path: str | os.PathLike[str], game: int = 1) -> Record:
+    """One game of a file. Those before it are passed over without being parsed."""
     game = whole_number("the game number", game, 1)
-    for count, record in enumerate(read_records(path), 1):
+    for count, line in enumerate(lines_in_file(path), 1):
         if count == game:
-            return record
+            return _record_with_warnings(line, str(path), count)
     raise ValueError(f"{path} has no game {game}: it holds {count}")
 
 
-def read_records(path: Path) -> Iterator[Record]:
-    return parse_records(read_limited(path, MAX_BYTES), str(path))
+def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
+    """Each game of a file of any size, in one pass. A broken one raises `ValueError`."""
+    for number, line in enumerate(lines_in_file(path), 1):
+        yield _record_with_warnings(line, str(path), number)
 
 
 def parse_records(content: bytes, name: str) -> Iterator[Record]:
     """At least one record. Errors begin with `name`."""
-    lines = main_lines(content)
-    for number in itertools.count(1):
-        try:
-            nodes = next(lines, None)
-            if nodes is None and number == 1:
-                raise ValueError("there is no SGF record in it")
-            if nodes is None:
-                return
-            record = _read_game(nodes)
-        except ValueError as error:
-            raise ValueError(f"{name}{f', game {number}' * (number > 1)}: {error}") from None
-        yield record
+    for number, line in enumerate(main_lines(io.BytesIO(content), name), 1):
+        yield as_record(line, name, number)
 
 
-def _read_game(nodes: list[Properties]) -> Record:
-    def setting(name: str) -> str:
-        return next((node[name][0] for node in nodes if name in node), "")
-
-    if setting("GM") not in ("", "1"):
-        raise ValueError(f"it records another game than Go (GM is {reprlib.repr(setting('GM'))})")
-    size = _read_size(setting("SZ") or "19")
-    steps: list[Move | Setup] = []
-    to_play = moves = 0
-    for node in nodes:
-        try:
-            black, white, empty = (_read_points(node.get(n, []), size) for n in ("AB", "AW", "AE"))
-            if black or white or empty or "PL" in node:
-                is_handicap = len(black) > 1 and not white and not steps
-                to_play = int(node["PL"][0].upper() in ("W", "2")) if "PL" in node else to_play
-                to_play = 1 if is_handicap and "PL" not in node else to_play
-                steps.append(Setup(black, white, empty, to_play))
-            for name in node:
-                for value in node[name] if name in _COLOURS else ():
-                    is_pass = value.lower() in ("", "tt", "pass")
-                    action = size * size if is_pass else _read_point(value, size)
-                    steps.append(Move(_COLOURS.index(name), action))
-                    to_play, moves = 1 - _COLOURS.index(name), moves + 1
-        except ValueError as error:
-            raise ValueError(f"move {moves + 1}: {error}") from None
-    komi = _read_komi(setting("KM") or "0", is_ours=setting("AP").startswith(_APPLICATION))
-    return Record(size, komi, tuple(steps), (setting("PB"), setting("PW")), setting("RE"))
-
-
-def _read_size(text: str) -> int:
-    columns, _, rows = text.partition(":")
-    if columns not in map(str, range(2, 20)) or rows not in ("", columns):
-        raise ValueError(f"the board size is {reprlib.repr(text)}, not a square from 2 to 19")
-    return int(columns)
-
-
-def _read_komi(text: str, is_ours: bool) -> float:
+def lines_in_file(path: str | os.PathLike[str]) -> Iterator[MainLine]:
     try:
-        komi = Go(komi=float(text.replace(",", "."))).komi
-    except ValueError:
-        raise ValueError(f"the komi is {reprlib.repr(text)}, which is not a number") from None
-    return komi if is_ours else _FOX_KOMI.get(komi, komi)
+        with Path(path).expanduser().open("rb") as file:
+            yield from main_lines(file, str(path))
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _read_point(text: str, size: int) -> int:
-    places = [ord(letter) - ord("a") for letter in text[:3].lower()]
-    if len(places) != 2 or not all(0 <= place < size for place in places):
-        raise ValueError(f"{reprlib.repr(text)} is not a point on a {size}x{size} board")
-    return places[1] * size + places[0]
+def as_record(line: MainLine, name: str, number: int) -> Record:
+    try:
+        return read_game(line.nodes(), line.warnings)
+    except ValueError as error:
+        raise ValueError(f"{_place(name, number)}: {error}") from None
 
 
-def _read_points(values: list[str], size: int) -> tuple[int, ...]:
-    """Each value is a point, or two corners of a rectangle."""
-    points: set[int] = set()
-    for value in filter(None, dict.fromkeys(values)):
-        corners = [divmod(_read_point(part, size), size) for part in value.split(":", 1)]
-        rows, columns = (range(min(ends), max(ends) + 1) for ends in zip(*corners, strict=True))
-        points.update(row * size + column for row in rows for column in columns)
-    return tuple(sorted(points))
+def _record_with_warnings(line: MainLine, name: str, number: int) -> Record:
+    record = as_record(line, name, number)
+    for warning in record.warnings:
+        warnings.warn(f"{_place(name, number)}: {warning}", stacklevel=3)
+    return record
+
+
+def _place(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}, game {number}"
 
 
 def save_sgf(
@@ -172,26 +82,31 @@ def save_sgf(
     write_whole(Path(path).expanduser(), to_sgf(state, black, white).encode())
 
 
-def to_sgf(state: GoState, black: str = "", white: str = "", result: str = "") -> str:
-    """`result` is for games that did not end on the board, as in "W+R"."""
+def to_sgf(
+    state: GoState,
+    black: str = "",
+    white: str = "",
+    result: str = "",
+    info: Mapping[str, str] | None = None,
+) -> str:
+    """`result` is for games that did not end by the board's count, as in "W+R".
+
+    `info` adds or replaces game-info properties, as a `Record` has them.
+    """
     if not isinstance(state, GoState):
         raise ValueError(f"only Go can be saved as SGF, not {type(state).__name__}")
-    size = state.game.board_size
+    size, steps = state.game.board_size, steps_of(state)
     result = result or (score_text(state.outcome.margin) if state.outcome else "")
-    header = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": _APPLICATION, "RU": "Chinese"}
+    header = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": _application(), "RU": "Chinese"}
     header |= {"SZ": str(size), "KM": _number(state.game.komi), "PB": black, "PW": white}
-    nodes = [{name: [value] for name, value in (header | {"RE": result}).items() if value}]
-    for number, step in enumerate(steps_of(state)):
+    header |= {"HA": _handicap(steps), "RE": result, **(info or {})}
+    nodes = [{name: [value] for name, value in header.items() if value}]
+    for number, step in enumerate(steps):
         if isinstance(step, Move):
-            nodes.append({_COLOURS[step.player]: [_point_text(step.action, size)]})
-            continue
-        # A point may appear only once in a node.
-        cleared = set(step.empty) - {*step.black, *step.white}
-        groups = {"AB": set(step.black), "AW": set(step.white), "AE": cleared}
-        node = {name: [_point_text(at, size) for at in sorted(on)] for name, on in groups.items()}
-        node = {name: values for name, values in node.items() if values}
-        node["PL"] = [_COLOURS[step.to_play]]
-        nodes[-1:] = [nodes[-1] | node] if number == 0 else [nodes[-1], node]
+            nodes.append({COLOURS[step.player]: [_point_text(step.action, size)]})
+        elif not _goes_without_saying(steps, number, size):
+            node = _setup_node(step, size)
+            nodes[-1:] = [nodes[-1] | node] if number == 0 else [nodes[-1], node]
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = [
         {name: [_escaped(value) for value in values] for name, values in node.items()}
@@ -203,7 +118,35 @@ def to_sgf(state: GoState, black: str = "", white: str = "", result: str = "") -
 
 def score_text(margin: float) -> str:
     """As SGF and GTP write a result: "B+2.5", "W+7" or "0"."""
-    return f"{_COLOURS[margin < 0]}+{_number(abs(margin))}" if margin else "0"
+    return f"{COLOURS[margin < 0]}+{_number(abs(margin))}" if margin else "0"
+
+
+@functools.cache
+def _application() -> str:
+    return f"{APPLICATION}:{metadata.version('jigo')}"
+
+
+def _handicap(steps: list[Move | Setup]) -> str:
+    match steps[:1]:
+        case [Setup(black, (), _, 1)] if len(set(black)) > 1:
+            return str(len(set(black)))
+    return ""
+
+
+def _goes_without_saying(steps: list[Move | Setup], number: int, size: int) -> bool:
+    """Whether a setup only lets a colour move twice, or play go on after two passes."""
+    match steps[max(number - 1, 0) : number + 2]:
+        case [Move(mover, _), Setup((), (), (), to_play), Move()]:
+            passes = [Move(1 - mover, size * size), Move(mover, size * size)]
+            return to_play == mover or steps[max(number - 2, 0) : number] == passes
+    return False
+
+
+def _setup_node(setup: Setup, size: int) -> dict[str, list[str]]:
+    cleared = set(setup.empty) - {*setup.black, *setup.white}  # a node names a point only once
+    groups = {"AB": set(setup.black), "AW": set(setup.white), "AE": cleared}
+    node = {name: [_point_text(at, size) for at in sorted(on)] for name, on in groups.items() if on}
+    return node | {"PL": [COLOURS[setup.to_play]]}
 
 
 def _number(value: float) -> str:

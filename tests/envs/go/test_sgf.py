@@ -1,6 +1,8 @@
 import json
 import pickle
 import random
+import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,7 @@ from helpers import arena, go_diagram, go_position, rarely_passing_move, vertex
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.go.notation import parse_move
-from jigo.envs.go.sgf import MAX_BYTES, parse_records, read_record, to_sgf
+from jigo.envs.go.sgf import MAX_BYTES, parse_records, read_record, read_records, to_sgf
 
 
 def load(content, **options):
@@ -81,6 +83,10 @@ def test_a_bad_setup_changes_nothing(setup):
         ("shift_jis", "", "表"),
         ("gbk", "UTF-8", "乚"),  # its second byte is a bracket
         ("latin-1", "rot13", "José"),
+        ("latin-1", "", "José"),  # in GBK its last letter would swallow the bracket
+        ("gbk", "GB2312", "李昌鎬"),  # which only GBK has
+        ("koi8-r", "KOI8-R", "Илья"),
+        ("utf-32", "", "古力"),
     ],
 )
 def test_encodings(encoding, declared, name):
@@ -91,12 +97,39 @@ def test_encodings(encoding, declared, name):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "black", "white", "event"),
+    [
+        ("gbk", "古力", "常昊", "中国围棋名人战"),
+        ("shift_jis", "井山裕太", "張栩", "名人戦の挑戦手合"),
+        ("euc_kr", "이세돌", "이창호", "삼성화재배 결승"),
+        ("cp1252", "François", "Jürgen", "Congrès européen"),
+    ],
+)
+def test_names_in_an_undeclared_encoding(encoding, black, white, event):
+    text = f"(;SZ[9]PB[{black}]PW[{white}]EV[{event}];B[cc];W[gg])"
+    (record,) = parse_records(text.encode(encoding), "text")
+    assert (*record.players, record.info["EV"]) == (black, white, event)
+
+
+@pytest.mark.parametrize(
     ("text", "komi"),
     [
         ("KM[750]", 7.5),
         ("KM[375]", 7.5),
         ("KM[650]", 6.5),
         ("KM[325]", 6.5),
+        ("KM[550]", 5.5),
+        ("KM[275]", 5.5),
+        ("KM[3.75]", 7.5),
+        ("AP[foxwq]KM[50]", 0.5),
+        ("AP[GNU Go:3.8]KM[-50]AP[foxwq]", -0.5),
+        ("AP[foxwq]KM[700]", 7),
+        ("AP[foxwq]RU[Chinese]KM[350]", 7),
+        ("AP[foxwq]RU[Japanese]KM[350]", 3.5),
+        ("AP[foxwq]KM[6.5]", 6.5),
+        ("KM[50]", 50),
+        ("KM[6.75]", 6.75),
+        ("KO[6.5]", 6.5),
         ("KM[5,5]", 5.5),
         ("", 0),
     ],
@@ -112,12 +145,96 @@ def test_komi(text, komi):
         ("(;SZ[3]AB[aa:bb]AW[cc]PL[W];W[ca])", "XXO XX. ..O", [2], 0),
         ("Mail: (;SiZe[3];Black[aa];White[tt];B[])junk", "X.. ... ...", [0, 9, 9], 1),
         ("(;SZ[3](;B[aa](;W[bb])(;W[cc]))(;B[cc]))(;SZ[9])", "X.. .O. ...", [0, 4], 0),
+        ("(SZ[3]PB[A];B[aa];W[bb](;B[cc];W[ca])(;B[ca]))", "X.O .O. ..X", [0, 4, 8, 2], 0),
+        ("(\nSZ[3]PB[A];B[aa];W[bb])", "X.. .O. ...", [0, 4], 0),
+        ("(;SZ[3]C[(;SZ[9\\]:-)];B[aa]PL[B])", "X.. ... ...", [0], 0),
         ("(;SZ[3];W[aa];W[bb];B[];W[];B[cc];AE[aa])", "... .O. ..X", [0, 4, 9, 9, 8], 1),
     ],
 )
 def test_records_as_people_write_them(text, board, moves, to_play):
     state = load(text)
     assert (str(state), state.moves, state.to_play) == (str(go_diagram(board)), moves, to_play)
+
+
+@pytest.mark.parametrize(
+    ("ending", "warning"),
+    [("", "no closing parenthesis"), ("\n---\n)", "'---' at the end"), (";B", "closing|'B' at")],
+)
+def test_a_ragged_end_is_read_with_a_warning(ending, warning):
+    with pytest.warns(UserWarning, match=f"game.sgf: .*({warning})"):
+        assert load(f"(;SZ[3];B[aa];W[bb]{ending}").moves == [0, 4]
+
+
+def test_an_unclosed_game_does_not_swallow_the_next():
+    one, other = parse_records(b"(;SZ[3];B[aa]\n(;PB[A]SZ[5];B[bb])", "text")
+    assert (one.move_count, len(one.warnings), other.size, other.warnings) == (1, 1, 5, ())
+
+
+def test_a_note_of_the_turn_leaves_the_history_alone():
+    noted, plain = (load(f"(;SZ[3];B[aa];W[bb]{note};B[cc])") for note in ("PL[B]", ""))
+    assert (noted.observe(0) == plain.observe(0)).all()
+
+
+def test_a_record_gives_its_game_info():
+    text = "(;SZ[9]PB[A]PW[B]BR[3k]WR[1d]RE[W+Resign]DT[2020-01-02]HA[2]RU[Japanese]AB[cc][gg])"
+    (record,) = parse_records(text.encode(), "text")
+    assert (record.players, record.ranks, record.date) == (("A", "B"), ("3k", "1d"), "2020-01-02")
+    assert (record.result, record.handicap, record.rules) == ("W+Resign", 2, "Japanese")
+    (again,) = parse_records(to_sgf(record.state(), info=record.info).encode(), "text")
+    assert again == record
+
+
+@pytest.mark.parametrize(
+    ("results", "value"),
+    [
+        ("B+R,b+3.5,B+,Black wins by 3,黑中盘胜", 1),
+        ("W+T,W+Forfeit,White +2,白中押し勝ち", -1),
+        ("0,Draw,Jigo", 0),
+        (",?,Void,Both lost,Black resigned,0.5", None),
+    ],
+)
+def test_results_as_people_write_them(results, value):
+    text = "".join(f"(;RE[{result}])" for result in results.split(","))
+    assert {record.value for record in parse_records(text.encode(), "text")} == {value}
+
+
+def test_a_saved_game_names_its_handicap_and_our_version():
+    state = Go(9).new_state()
+    assert "HA[" not in to_sgf(state)
+    state.set_up(black=[20, 60], to_play=1)
+    root = sgf.Sgf_game.from_string(to_sgf(state)).get_root()
+    assert (root.get("HA"), root.get("AP")[0]) == (2, "Jigo")
+    assert re.fullmatch(r"\d+\.\d+.*", root.get("AP")[1])
+
+
+def test_moves_out_of_turn_are_saved_as_they_were_read():
+    moves = ";B[aa];B[bb];W[];B[];W[cc])"
+    assert to_sgf(load(f"(;SZ[3]{moves}")).replace("\n", "").endswith(moves)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_collection_of_any_size_streams(encoding):
+    game = f"(;SZ[9]PB[{{}}]PW[古力]C[{'x' * 999_999}];B[aa])\n"
+    with Path("all.sgf").open("w", encoding=encoding) as file:
+        file.writelines(game.format(number) for number in range(60))
+    tracemalloc.start()
+    try:
+        last = read_record("all.sgf", 60)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert last.players == ("59", "古力")
+    assert peak < 100e6  # as one string it would take 120 MB
+
+
+def test_a_game_may_fill_the_limit_and_one_over_it_spoils_no_other():
+    full, over = (f"(;SZ[9]C[{'x' * (MAX_BYTES - 11 + more)}])" for more in (0, 1))
+    Path("all.sgf").write_text(f"{full}{over}(;SZ[5])")
+    records = read_records("all.sgf")
+    assert next(records).size == 9
+    with pytest.raises(ValueError, match="game 2: the game is over the limit of 4 MB"):
+        next(records)
+    assert read_record("all.sgf", 3).size == 5
 
 
 def test_a_move_and_a_game_can_be_chosen():
@@ -147,6 +264,15 @@ def test_deep_nesting_needs_no_recursion():
         ("(;KM[nan])", "komi"),
         ("(;SZ[2]AB[aa:bb])", "without a liberty"),
         ("(" + ";" * 20_001 + ")", "limit of 20,000 nodes"),
+        ("(;SZ[9]" + "(;" * 500_000 + ")" * 500_001, "limit of 20,000 nodes"),
+        ("(;SZ[9];B" + "[]" * 50_000 + ")", "limit of 20,000 moves"),
+        ("(;SZ[9];TB" + "[]" * 300_000 + ")", "limit of 250,000 values"),
+        ("(;SZ[9];B[aa]W[bb]B[cc])", "several moves of both colours"),
+        ("(;SZ[9];B[aa]---;W[bb])", "broken at or after move 1"),
+        (
+            "(;SZ[3]RU[NZ];B[ba];W[aa];B[bb];W[cc];B[ac];W[ab])",
+            "suicide, .* rules 'NZ' allow",
+        ),
         (" " * (MAX_BYTES + 1), "limit of 4 MB"),
     ],
     ids=lambda value: value[:30],
