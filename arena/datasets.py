@@ -1,0 +1,266 @@
+"""Recorded games as arrays for supervised learning. See docs/datasets.md."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs import Game, Go, State
+from ..envs.checks import one_of, whole_number
+from ..envs.go.game import Setup, give_turn
+from ..envs.go.sgf import Record, lines_in_file
+from ..envs.go.sgf_record import read_game
+from .runs.folder import SETTINGS_FILE, RunFolder
+from .runs.games import built_in_game
+from .runs.records import GameRecord
+
+__all__ = ["GameInfo", "Positions", "Skipped", "load_positions", "stream_positions"]
+
+_LAYOUTS = ("channels_last", "channels_first", "flat")
+
+
+@dataclass(frozen=True)
+class GameInfo:
+    """Game `number` of `path`, counted from 1. Pairs begin with the first player, or Black."""
+
+    path: Path
+    number: int
+    players: tuple[str, str]
+    result: str
+    ranks: tuple[str, str] = ("", "")
+    date: str = ""
+    handicap: int = 0
+    rules: str = ""
+    komi: float | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Skipped(NamedTuple):
+    path: Path
+    number: int
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Positions:
+    """A row for each move, as the side to move saw the position before it."""
+
+    observations: NDArray[Any]  # (n, ...), in the game's own dtype
+    masks: NDArray[np.bool_]  # (n, actions)
+    actions: NDArray[np.int64]  # (n,)
+    values: NDArray[np.float32]  # (n,): the recorded result for the mover, 1, 0 or -1
+    to_play: NDArray[np.int8]  # (n,)
+    game_indices: NDArray[np.int64]  # (n,), into `games`
+    games: tuple[GameInfo, ...]
+    skipped: tuple[Skipped, ...]
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self):,} positions of {len(self.games):,} games, {len(self.skipped):,} skipped>"
+        )
+
+
+class _Rows:
+    """One game's rows, gathered as it is replayed."""
+
+    def __init__(self, info: GameInfo, value: float) -> None:
+        self.info, self.value = info, value  # the first player's
+        self.observations: list[NDArray[Any]] = []
+        self.masks: list[NDArray[np.bool_]] = []
+        self.actions: list[int] = []
+        self.to_play: list[int] = []
+
+    def play(self, state: State, action: int) -> None:
+        # Copies, since a user's state may hand out its own arrays.
+        self.observations.append(np.array(state.observe(state.to_play)))
+        self.masks.append(np.array(state.legal_mask(), np.bool_))
+        self.to_play.append(state.to_play)
+        if not (0 <= action < len(self.masks[-1]) and self.masks[-1][action]):
+            raise ValueError(f"move {len(self.masks)} (action {action}) is illegal")
+        self.actions.append(action)
+        state.play(action)
+
+
+def load_positions(
+    source: str | os.PathLike[str],
+    *,
+    observation: str = "channels_last",
+    size: int | None = None,
+    game: Game | None = None,
+) -> Positions:
+    """Every move in an SGF file, a folder of them, or a run's folder.
+
+    Of SGF records, those on boards of `size` are kept: by default that of the first usable game.
+    `game` gives the rules for a run of a user's own game.
+    """
+    (positions,) = _parts(source, observation, size, game, None)
+    if positions.skipped:
+        count, first = len(positions.skipped), _describe(positions.skipped[0])
+        warnings.warn(f"skipped {count:,} of the games, as .skipped tells: {first}", stacklevel=2)
+    return positions
+
+
+def stream_positions(
+    source: str | os.PathLike[str],
+    rows: int = 10_000,
+    *,
+    observation: str = "channels_last",
+    size: int | None = None,
+    game: Game | None = None,
+) -> Iterator[Positions]:
+    """`load_positions` in parts of whole games. A part is closed once it has `rows` rows."""
+    return _parts(source, observation, size, game, whole_number("rows", rows, 1))
+
+
+def _parts(
+    source: str | os.PathLike[str],
+    layout: str,
+    size: int | None,
+    game: Game | None,
+    rows: int | None,
+) -> Iterator[Positions]:
+    one_of("observation", layout, _LAYOUTS)
+    path = Path(source).expanduser()
+    if (path / SETTINGS_FILE).is_file():
+        if size is not None:
+            raise ValueError(f"size= is for SGF records, and {path} holds a run")
+        return _gathered(_run_games(RunFolder(path), game), path, layout, rows)
+    if game is not None:
+        raise ValueError(f"game= is for a run's folder, and {path} is none")
+    if size is not None:
+        size = Go(size).board_size
+    return _gathered(_sgf_games(path, size), path, layout, rows)
+
+
+def _gathered(
+    found: Iterable[_Rows | Skipped], path: Path, layout: str, rows: int | None
+) -> Iterator[Positions]:
+    games: list[_Rows] = []
+    skipped: list[Skipped] = []
+    count = 0
+    for one in found:
+        if isinstance(one, Skipped):
+            skipped.append(one)
+            continue
+        if rows is not None and count >= rows:  # only now, so that no part is empty
+            yield _stacked(games, skipped, layout)
+            games, skipped, count = [], [], 0
+        games.append(one)
+        count += len(one.actions)
+    if not games:
+        why = f": {_describe(skipped[0])}" if skipped else ""
+        raise ValueError(f"{path} holds no game that can be used{why}")
+    yield _stacked(games, skipped, layout)
+
+
+def _stacked(games: list[_Rows], skipped: list[Skipped], layout: str) -> Positions:
+    seen = [row for game in games for row in game.observations]
+    if layout == "channels_first" and seen[0].ndim == 3:
+        seen = [row.transpose(2, 0, 1) for row in seen]
+    observations = np.array(seen, order="C")
+    to_play = np.array([player for game in games for player in game.to_play], np.int8)
+    indices = np.repeat(np.arange(len(games)), [len(game.actions) for game in games])
+    values = np.array([(game.value, 0 - game.value) for game in games], np.float32)
+    return Positions(
+        observations.reshape(len(seen), -1) if layout == "flat" else observations,
+        np.array([mask for game in games for mask in game.masks]),
+        np.array([action for game in games for action in game.actions], np.int64),
+        values[indices, to_play],
+        to_play,
+        indices,
+        tuple(game.info for game in games),
+        tuple(skipped),
+    )
+
+
+def _describe(skipped: Skipped) -> str:
+    return f"{skipped.path}, game {skipped.number}: {skipped.reason}"
+
+
+def _sgf_games(source: Path, size: int | None) -> Iterator[_Rows | Skipped]:
+    paths = [source]
+    if source.is_dir():
+        paths = sorted(path for path in source.rglob("*.[sS][gG][fF]") if not path.is_dir())
+        if not paths:
+            raise ValueError(f"{source} holds neither a run nor any .sgf file")
+    for path in paths:
+        number = 0
+        try:
+            for number, line in enumerate(lines_in_file(path), 1):
+                try:
+                    record = read_game(line.nodes(), line.warnings)
+                    rows = _record_rows(record, path, number, size or record.size)
+                except ValueError as error:
+                    yield Skipped(path, number, str(error))
+                else:
+                    size = record.size
+                    yield rows
+        except ValueError as error:  # the file, or the rest of it
+            if path is source and number == 0:
+                raise
+            yield Skipped(path, number + 1, str(error).removeprefix(f"{path}: "))
+
+
+def _record_rows(record: Record, path: Path, number: int, size: int) -> _Rows:
+    if record.size != size:
+        raise ValueError(f"its board is {record.size}x{record.size}, not {size}x{size}")
+    if (value := record.value) is None:
+        raise ValueError(f"its result, {record.result[:40]!r}, names no winner and no draw")
+    if not record.move_count:
+        raise ValueError("it has no moves")
+    details = record.ranks, record.date, record.handicap, record.rules, record.komi, record.warnings
+    info = GameInfo(path, number, record.players, record.result, *details)
+
+    def replayed(game: Go) -> _Rows:
+        rows, state = _Rows(info, value), game.new_state()
+        for step in record.steps:
+            if isinstance(step, Setup):
+                state.set_up(*step)
+            else:
+                give_turn(state, step.player)
+                rows.play(state, step.action)
+        return rows
+
+    try:
+        return replayed(Go(size, record.komi, max_moves=None))
+    except ValueError:  # the record finds the ko rule that it obeys, or else says what is wrong
+        return replayed(replace(record.state().game, max_moves=None))
+
+
+def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Rows | Skipped]:
+    settings = run.read_settings()
+    built_in = built_in_game(settings.game)
+    if built_in is not None and game not in (None, built_in):
+        raise ValueError(f"{run.path} is a run of {built_in!r}, not of {game!r}")
+    rules = built_in or game
+    if rules is None:  # reading data should not run whatever code a folder names
+        raise ValueError(f"{run.path} is a run of {settings.game['name']}: give that game as game=")
+    for number, record in enumerate(run.read_games(settings, set()), 1):
+        try:
+            yield _played_rows(record, rules, run.path, number)
+        except ValueError as error:
+            yield Skipped(run.path, number, str(error))
+
+
+def _played_rows(record: GameRecord, game: Game, path: Path, number: int) -> _Rows:
+    if record.forfeit is not None:
+        raise ValueError(f"it was forfeited: {record.forfeit.cause}")
+    if not record.moves:
+        raise ValueError("it has no moves")
+    komi = game.komi if isinstance(game, Go) else None
+    info = GameInfo(path, number, record.players, record.reason, komi=komi)
+    rows = _Rows(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner)
+    state = game.new_state()
+    for action in record.moves:
+        rows.play(state, action)
+    if state.outcome is not None and state.outcome.winner != record.winner:
+        raise ValueError("under these rules its moves give another result than the recorded one")
+    return rows
