@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..console.text import printable
+from ..console.text import one_line_warnings, printable
 
 COMMANDS = (
     "run",
@@ -44,6 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+@one_line_warnings()
 def _dispatch(words: list[str]) -> None:
     is_named = words and not words[0].startswith("-") and not words[0].lower().endswith(".toml")
     command = words.pop(0) if is_named else "run"

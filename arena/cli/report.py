@@ -3,7 +3,6 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..console.text import one_line_warnings
 from .flags import Parser
 
 
@@ -21,7 +20,6 @@ def make_parser() -> Parser:
     return parser
 
 
-@one_line_warnings()
 def report(options: Namespace) -> None:
     from ..reports.exports import export
     from ..tournament import read_results
