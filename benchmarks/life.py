@@ -21,7 +21,7 @@ from sgfmill import sgf
 from jigo.agents import judge_life, load_net
 from jigo.agents.go.regions import Stones, enclosed_area
 from jigo.agents.outside.gtp_engine import Engine
-from jigo.envs import load_sgf, save_sgf
+from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.go import GoState
 from jigo.envs.go.game import Move, steps_of
 from jigo.envs.go.notation import parse_move
@@ -82,15 +82,12 @@ def read_ending(path):
 
 
 def ask_gnugo(program, state):
-    """Its dead stones, and the seconds that it took."""
     command = [program, "--mode", "gtp", "--chinese-rules", "--level", "10", "--seed", "1"]
     with tempfile.TemporaryDirectory() as folder, closing(Engine(command, 300)) as engine:
         save_sgf(Path(folder, "game.sgf"), state)
         engine.ask(f"loadsgf {folder}/game.sgf")
-        started = time.perf_counter()
         names = engine.ask("final_status_list dead").split()
-        seconds = time.perf_counter() - started
-    return [parse_move(name, state.game.board_size) for name in names], seconds
+    return [parse_move(name, state.game.board_size) for name in names]
 
 
 def draw(ending, answers):
@@ -117,44 +114,44 @@ def main():
     parser.add_argument("--net", default="go")
     parser.add_argument("--gnugo", metavar="PROGRAM", help="compare with this GNU Go")
     parser.add_argument("--cache", type=Path, help="a JSON file that keeps GNU Go's answers")
-    parser.add_argument("--show", action="store_true", help="draw each board that Jigo gets wrong")
+    parser.add_argument(
+        "--show", action="store_true", help="draw each board that either gets wrong"
+    )
     options = parser.parse_args()
     net = load_net(options.net)
     known = (
         json.loads(options.cache.read_text()) if options.cache and options.cache.exists() else {}
     )
-    rows = defaultdict(lambda: defaultdict(list))
-    for number, path in enumerate(options.files):
+    judge_life(Go(2).new_state(), net=net)  # compiles
+    rows = defaultdict(list)
+    for path in options.files:
         try:
             ending = read_ending(path)
         except ValueError as error:
             print(f"Skipped: {error}")
             continue
-        if number == 0:
-            judge_life(ending.state, net=net)  # compiles
         started = time.process_time()
-        answers = {"Jigo": (judge_life(ending.state, net=net).dead, time.process_time() - started)}
+        answers = {"Jigo": judge_life(ending.state, net=net).dead}
+        seconds = time.process_time() - started
         if options.gnugo:
             key = hashlib.sha256(path.read_bytes()).hexdigest()
-            answers["GNU Go"] = known[key] = known.get(key) or ask_gnugo(
-                options.gnugo, ending.state
-            )
-            if options.cache:
-                options.cache.write_text(json.dumps(known))
-        for name, (dead, seconds) in answers.items():
-            for group in (f"{path.parent.name}, {ending.state.game}", "All"):
-                rows[group][name].append((ending.is_right(dead), seconds))
-        if options.show and not ending.is_right(answers["Jigo"][0]):
+            if key not in known:
+                known[key] = ask_gnugo(options.gnugo, ending.state)
+                if options.cache:
+                    options.cache.write_text(json.dumps(known))
+            answers["GNU Go"] = known[key]
+        rights = [ending.is_right(dead) for dead in answers.values()]
+        for group in (f"{path.parent.name}, {ending.state.game}", "All"):
+            rows[group].append((seconds, *rights))
+        if options.show and not all(rights):
             print(f"\n{path}")
-            draw(ending, {name: dead for name, (dead, _) in answers.items()})
-    print("\n| Boards | Judge | Right | Mean seconds | Most seconds |\n|---|---|---|---|---|")
+            draw(ending, answers)
+    headings = ["Set", "Boards", "Mean seconds", "Most seconds", "Jigo is right", "GNU Go is right"]
+    print("\n" + " | ".join(headings[: None if options.gnugo else -1]))
     for group in sorted(rows, key=lambda group: (group == "All", group)):
-        for name, results in rows[group].items():
-            right, seconds = np.array(results).T
-            cells = (
-                f"{right.sum():.0f} of {len(right)} | {seconds.mean():.2f} | {seconds.max():.2f}"
-            )
-            print(f"| {group} | {name} | {cells} |")
+        seconds, *rights = np.array(rows[group]).T
+        cells = [group, len(seconds), f"{seconds.mean():.2f}", f"{seconds.max():.2f}"]
+        print(*cells, *(int(right.sum()) for right in rights), sep=" | ")
 
 
 if __name__ == "__main__":

@@ -62,10 +62,11 @@ class Player:
     ) -> int | None:
         """A legal action, or None to resign. `seconds` is what the clock allows."""
         started, passing = time.perf_counter(), state.game.board_size**2
-        is_early = self._passes_early and not cleans_up
-        has_time = seconds is None or seconds > _SECONDS_TO_JUDGE or state.moves[-1:] == [passing]
-        if is_early and has_time and should_pass(state, handicap_compensation=False):
-            return passing
+        is_early, is_answer = self._passes_early and not cleans_up, state.moves[-1:] == [passing]
+        has_time = seconds is None or seconds > _SECONDS_TO_JUDGE
+        looks = (is_early and has_time) or ((is_early or cleans_up) and is_answer)
+        if looks and should_pass(state, handicap_compensation=False):
+            return cleanup_move(state) if cleans_up else passing
         if seconds is not None:
             seconds = max(seconds - (time.perf_counter() - started), 0)
         try:

@@ -27,7 +27,7 @@ class Protocol:
             for name in dir(self)
             if name.startswith("do_")
         }
-        self._has_quit = False
+        self._id, self._is_streaming, self._has_quit = "", False, False
         self._read_ahead: list[bytes] = []
         self._reader: threading.Thread | None = None
 

@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from ....agents.go.life import handicap_of
+from ....agents.go.rule_sets import RULE_SETS, RuleSet
 from ....envs import Go
 from ....envs.go.game import steps_of
 from ....envs.go.handicap import fixed_handicap, free_handicap
@@ -20,7 +21,7 @@ from .clock import Clocks
 from .live import Watch, read_watch
 from .player import Player
 from .protocol import SYNTAX_ERROR, Protocol, read_integer, read_player, read_real, read_seconds
-from .table import RULE_SETS, RuleSet, Table, Terms
+from .table import Table, Terms
 
 
 class GtpServer(Protocol):

@@ -1,27 +1,12 @@
 """The game on the table: its position, and the komi, handicap and rules by which it is counted."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from ....agents import Life, judge_life
+from ....agents.go.rule_sets import RuleSet
 from ....envs import Go, IllegalMove
 from ....envs.go import GoState
 from ....envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
-
-
-class RuleSet(NamedTuple):
-    ko: str
-    free_stones: int | None  # handicap stones for which White gets no point; None for all
-
-
-# As KGS has them. Japanese rules do not count Black's handicap stones, so an area count must
-# hand them back to come near their result.
-RULE_SETS = {
-    "chinese": RuleSet("positional", 0),
-    "japanese": RuleSet("simple", 0),
-    "aga": RuleSet("situational", 1),
-    "new_zealand": RuleSet("situational", None),
-}
 
 
 @dataclass(frozen=True)
@@ -35,10 +20,9 @@ class Terms:
     @property
     def game(self) -> Go:
         """White's compensation is part of this komi, so that the agent plays for the real count."""
-        free = self.rules.free_stones
-        compensation = 0 if free is None else max(self.handicap - free, 0)
+        komi = self.komi + self.rules.compensation(self.handicap)
         ko = "simple" if self.needs_simple_ko else self.rules.ko
-        return Go(self.size, self.komi + compensation, ko, max_moves=None)
+        return Go(self.size, komi, ko, max_moves=None)
 
 
 class Table:

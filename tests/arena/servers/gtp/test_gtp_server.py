@@ -1,19 +1,12 @@
-import io
 from pathlib import Path
 
 import pytest
 
+from gtp_talk import talk
 from helpers import arena
 from jigo.agents.outside.gtp_engine import CommandRefused, Engine
-from jigo.arena.servers.game_clock import GameClock
+from jigo.arena.cli import main
 from jigo.arena.servers.gtp import GtpServer
-
-
-def talk(*lines, spec="level2", seed=0):
-    replies = io.BytesIO()
-    GtpServer(spec, seed).serve(io.BytesIO("\n".join(lines).encode()), replies)
-    assert replies.getvalue().endswith(b"\n\n")
-    return [reply.rstrip() for reply in replies.getvalue().decode().split("\n\n")[:-1]]
 
 
 def test_lines_are_cleaned_and_ids_echoed():
@@ -41,6 +34,8 @@ def test_lines_are_cleaned_and_ids_echoed():
         ("fixed_handicap 10", "invalid number of stones"),
         ("set_free_handicap a1 A1", "bad vertex list"),
         ("set_free_handicap a1 pass", "bad vertex list"),
+        ("kgs-rules ing", "unknown rules: use chinese, japanese, aga, new_zealand"),
+        ("lz-analyze 10", "unknown command"),
         ("loadsgf missing.sgf", "cannot load file"),
         ("name " + "x" * 100_000, "the line is over the limit of 65,536 bytes"),
     ],
@@ -68,13 +63,12 @@ def test_the_score_follows_the_komi():
 
 def test_fixed_handicap_is_gnu_gos(gnugo_path):
     gnugo = Engine([gnugo_path, "--mode", "gtp"], 60)
-    server = GtpServer("random", 0)
     for size in {*range(5, 20)} - {12}:  # there GNU Go moves to the fourth line a size early
         for count in range(1, 11):
-            for line in (f"boardsize {size}", "clear_board"):
+            lines = [f"boardsize {size}", "clear_board"]
+            for line in lines:
                 gnugo.ask(line)
-                server.answer(line.encode())
-            ours = server.answer(f"fixed_handicap {count}".encode()).split()
+            ours = talk(*lines, f"fixed_handicap {count}", spec="random")[-1].split()
             try:
                 assert sorted(ours[1:]) == sorted(gnugo.ask(f"fixed_handicap {count}").split())
             except CommandRefused:
@@ -89,50 +83,26 @@ def test_free_handicap():
 
 def test_loadsgf_stops_before_the_given_move():
     Path("game.sgf").write_text("(;SZ[3]KM[0]AB[aa];W[bb];B[cc];W[ca])")
-    replies = talk("loadsgf game.sgf 3", "final_status_list alive", "undo", "loadsgf game.sgf")
-    assert replies == ["= white", "= A3 B2 C1", "=", "= black"]
+    lines = ["loadsgf game.sgf 3", "final_status_list alive", "undo", "loadsgf game.sgf"]
+    assert talk(*lines, all_alive=True) == ["= white", "= A3 B2 C1", "=", "= black"]
+
+
+def test_the_ko_rule_is_the_flags_or_the_rule_sets_and_no_record_changes_it():
+    # The last move brings back the position after the first, which only simple ko allows.
+    moves = ["b a1", "w b2", "b b1", "w a2", "b a1", "w b1", "b a1"]
+    cycle = ["boardsize 2", *(f"play {move}" for move in moves)]
+    Path("cycle.sgf").write_text("(;SZ[2];B[ab];W[ba];B[bb];W[aa];B[ab];W[bb];B[ab])")
+    assert talk(*cycle)[-1] == "? illegal move"
+    assert talk("kgs-rules japanese", *cycle)[-1] == "="
+    assert talk("kgs-rules japanese", *cycle, ko="positional")[-1] == "? illegal move"
+    assert talk(*cycle, "kgs-rules chinese", rules="japanese")[-1].startswith("? the game so far")
+    replies = talk("loadsgf cycle.sgf", *cycle)
+    assert (replies[0], replies[-1]) == ("= white", "? illegal move")
 
 
 def test_a_seed_fixes_the_moves():
     one, same, other = (talk("boardsize 9", *["genmove b"] * 4, seed=seed) for seed in (1, 1, 2))
     assert one == same != other
-
-
-@pytest.mark.parametrize(
-    ("spec", "settings", "simulations", "seconds"),
-    [
-        ("mcts", ["time_settings 0 10 5"], None, (1.5, 2)),
-        ("mcts", ["time_settings 600 0 0", "time_left b 4 0"], None, (0.01, 0.1)),
-        ("mcts:sims=77", ["kgs-time_settings byoyomi 0 3 5", "time_left b 3 5"], 77, (2.5, 3)),
-        ("level4", ["time_settings 6000 0 0"], None, (0.3, 0.3)),
-    ],
-)
-def test_the_clock_sets_the_budget(spec, settings, simulations, seconds, monkeypatch):
-    server, budgets = GtpServer(spec, 0), []
-    analyse = server._agent.analyse
-
-    def spy(state, budget, top):
-        budgets.append(budget)
-        return analyse(state, type(budget)(1))
-
-    monkeypatch.setattr(server._agent, "analyse", spy)
-    assert all(server.answer(line.encode())[0] == "=" for line in [*settings, "genmove b"])
-    assert budgets[0].simulations == simulations
-    assert seconds[0] <= budgets[0].seconds <= seconds[1]
-
-
-@pytest.mark.parametrize("settings", [(60, 0, 0), (10, 5, 3), (0, 1, 1)])
-def test_using_every_allowance_never_loses_on_time(settings):
-    clock, (left, period, period_stones), stones = GameClock(*settings), settings, 0
-    for move in range(150):
-        spent = clock.allowance(max(361 - 2 * move, 30))
-        clock.charge(spent)
-        left -= spent
-        if left < 0 and stones == 0 and period_stones:
-            left, stones = left + period, period_stones
-        assert left >= 0
-        if stones:
-            left, stones = (period, period_stones) if stones == 1 else (left, stones - 1)
 
 
 def test_the_command_keeps_an_agents_printing_and_faults_out_of_the_protocol():
@@ -142,3 +112,16 @@ def test_the_command_keeps_an_agents_printing_and_faults_out_of_the_protocol():
     assert (done.returncode, done.stdout) == (0, f"{failure}=2 Jigo noisy.py:play\n\n")
     with pytest.raises(ValueError, match="only tic-tac-toe"):
         GtpServer("mlp", 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["rave", "--resign", "5"], "--resign is a win rate from 0 to 0.5"),
+        (["rave", "--resign", "nan"], "--resign is a win rate"),
+        (["rave", "--all-alive", "--pass-early"], "not allowed with"),
+    ],
+)
+def test_bad_flags(flags, cause, capsys):
+    assert main(["gtp", *flags]) == 2
+    assert cause in capsys.readouterr().err
