@@ -55,7 +55,7 @@ def audit(options: Namespace) -> None:
 def _player(spec: str, seed: int, move_timeout: float | None) -> "Player":
     from ...envs import TicTacToe
     from ..playing.building import build_agent
-    from ..playing.contained import ContainedPlayer, Limits
+    from ..playing.containment.player import ContainedPlayer, Limits
     from ..playing.players import LocalPlayer
     from ..playing.referee import is_trusted
 

@@ -11,7 +11,7 @@ from ..console.streams import take_standard_streams
 from ..runs.fingerprints import Hashes, hash_files
 from ..runs.records import GameRecord, Times
 from ..runs.schedule import Fixture
-from .agent_process import COMPILING
+from .containment.agent_process import COMPILING
 from .referee import Referee
 
 BATCH_SECONDS = 0.1  # the most work that waits to be saved, apart from one game

@@ -15,7 +15,7 @@ from ..runs.openings import opening_for
 from ..runs.records import Forfeit, GameRecord, Times
 from ..runs.schedule import Fixture, derive_seed
 from .building import Entrant, build_agent, named_files
-from .contained import ContainedPlayer, Limits
+from .containment.player import ContainedPlayer, Limits
 from .players import Fault, LocalPlayer, Player
 
 _INSTANT = ("random", "mlp", "level1", "level2", "level3")  # no timeout could catch these

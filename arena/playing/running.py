@@ -28,7 +28,7 @@ from ..runs.resuming import check_hashes
 from ..runs.schedule import fixtures
 from ..runs.settings import Settings
 from . import cluster
-from .contained import Limits
+from .containment.player import Limits
 from .pool import LocalSlot, Slot, play_all
 from .pool_worker import Played, Ready
 from .referee import Job

@@ -16,7 +16,7 @@ from typing import IO, Any, cast
 
 from ...agents.outside.processes import ProcessGroup, folder_for_sockets
 from ..runs.schedule import Fixture
-from .agent_process import COMPILING
+from .containment.agent_process import COMPILING
 from .pool_worker import Played, Ready
 from .referee import Job
 

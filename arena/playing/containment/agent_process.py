@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from ...envs import IllegalMove, Resignation, State
-from ...envs.adapters.episode import ILLEGAL_MOVE, count_actions
-from ...envs.compiling.kernels import on_first_compile
-from ...envs.game import checked_action, play_all
-from ..runs.fingerprints import files_read
-from .building import Entrant, build_agent
-from .players import CHANGED_STATE, Fault, LocalPlayer
-from .seeding import has_torch, seed_generators
+from ....envs import IllegalMove, Resignation, State
+from ....envs.adapters.episode import ILLEGAL_MOVE, count_actions
+from ....envs.compiling.kernels import on_first_compile
+from ....envs.game import checked_action, play_all
+from ...runs.fingerprints import files_read
+from ..building import Entrant, build_agent
+from ..players import CHANGED_STATE, Fault, LocalPlayer
+from ..seeding import has_torch, seed_generators
 
 SHOW_STACK = getattr(signal, "SIGUSR1", None)
 COMPILING = "compiling"

@@ -14,13 +14,13 @@ from typing import Any, Self
 
 import psutil
 
-from ...agents.outside.processes import ProcessGroup
-from ...agents.specs import parse_spec
-from ...envs import State
+from ....agents.outside.processes import ProcessGroup
+from ....agents.specs import parse_spec
+from ....envs import State
+from ..building import Entrant
+from ..players import CRASH, MAX_TRACEBACK_LENGTH, MEMORY, OUTPUT, TIMEOUT, Fault
 from . import agent_process
-from .building import Entrant
 from .memory import MemoryCap
-from .players import CRASH, MAX_TRACEBACK_LENGTH, MEMORY, OUTPUT, TIMEOUT, Fault
 
 MAX_OUTPUT_BYTES = 8 * 2**20  # in one move
 SHOWN_OUTPUT_BYTES = 2**16  # in one game

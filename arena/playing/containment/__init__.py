@@ -1,0 +1,1 @@
+"""Holding an agent in a process of its own. This alone needs POSIX."""
