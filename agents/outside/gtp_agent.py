@@ -14,6 +14,7 @@ from ...envs.go.notation import move_name, parse_move
 from ...envs.go.state import Move, from_last_setup
 from ..agent import check_not_over
 from .gtp_engine import CommandRefused, Engine, EngineEnded, EngineError
+from .processes import split_command
 
 DEFAULT_TIMEOUT = 120.0
 _SEED = "{seed}"
@@ -32,7 +33,7 @@ class GtpAgent:
 
     def __init__(self, cmd: str, timeout: float = DEFAULT_TIMEOUT) -> None:
         try:
-            self._words = shlex.split(cmd)
+            self._words = split_command(cmd)
         except ValueError as error:
             raise ValueError(f"cannot read the command: {error}") from None
         if not self._words:

@@ -115,10 +115,8 @@ def _launch(command: Sequence[str], group: ProcessGroup) -> _Process:
 def _end_processes(process: _Process, group: ProcessGroup, owner: int) -> None:
     if os.getpid() != owner:  # a forked copy of us must leave the engine alone
         return
-    requests = cast(IO[bytes], process.stdin)
-    with contextlib.suppress(OSError), requests:
-        os.set_blocking(requests.fileno(), False)
-        requests.write(b"quit\n")
+    with contextlib.suppress(OSError), cast(IO[bytes], process.stdin) as requests:
+        requests.write(b"quit\n")  # the pipe has room, as only one command is ever unanswered
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(_QUIT_SECONDS)
     process.kill()

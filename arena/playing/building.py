@@ -2,7 +2,6 @@
 
 import contextlib
 import pickle
-import shlex
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from ...agents import Agent, make_agent
 from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, net_file
 from ...agents.nets.views import net_kind
 from ...agents.nets.weight_files import SHIPPED
+from ...agents.outside.processes import split_command
 from ...agents.outside.user_agents import adopt
 from ...agents.specs import parse_spec
 from ...agents.user_code import blamed_on
@@ -43,7 +43,7 @@ def named_files(entrant: Entrant, game: Game) -> Iterator[str | Path]:
         return
     if spec.name == "gtp":
         with contextlib.suppress(ValueError, IndexError):
-            words = shlex.split(spec.options["cmd"])
+            words = split_command(spec.options["cmd"])
             yield from (shutil.which(words[0]) or "", *words)
     if spec.name == "mlp" and "weights" not in spec.options:
         yield SHIPPED / "mlp.safetensors"

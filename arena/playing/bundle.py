@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...agents.nets.loading import NET_FILE
+from ...agents.outside.processes import split_command
 from ...agents.specs import JsonText, format_spec, parse_spec
 from .pool_worker import Ready
 from .worker_process import own_import_path
@@ -57,7 +58,7 @@ class Bundle:
         for key, text in parsed.options.items():
             value = text.value if isinstance(text, JsonText) else text
             if (parsed.source, parsed.name, key) == (None, "gtp", "cmd"):
-                moved = shlex.join(self._move_argument(word, root) for word in shlex.split(text))
+                moved = shlex.join(self._move_argument(word, root) for word in split_command(text))
             else:
                 moved = self._move_value(value, root)
             if moved != value:

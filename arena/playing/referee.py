@@ -2,12 +2,14 @@
 
 import pickle
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ...agents.nets.defaults import NetDefaults, pin_defaults
+from ...agents.outside.processes import has_posix
 from ...agents.specs import parse_spec, runs_outside_code
-from ...envs import IllegalMove, Resignation, State
+from ...envs import Game, IllegalMove, Resignation, State
 from ...envs.adapters.episode import ILLEGAL_MOVE
 from ...envs.game import RESIGNATION, replay
 from ..runs.fingerprints import Hashes, files_read, hash_files
@@ -17,6 +19,7 @@ from ..runs.schedule import Fixture, derive_seed
 from .building import Entrant, build_agent, named_files
 from .containment.player import ContainedPlayer, Limits
 from .players import Fault, LocalPlayer, Player
+from .seeding import seed_generators
 
 _INSTANT = ("random", "mlp", "level1", "level2", "level3")  # no timeout could catch these
 
@@ -94,10 +97,46 @@ class Referee:
         if is_trusted(entrant, job.limits):
             self._players[label] = LocalPlayer(build_agent(label, entrant, game, seed), game)
         else:
-            player = ContainedPlayer(label, entrant, job.packed_game, seed, job.limits, on_compile)
+            player = untrusted_player(label, entrant, job.packed_game, seed, job.limits, on_compile)
             self._players[label] = player
             files |= player.files_read
         self.hashes[label] = hash_files(files)
+
+
+class UncontainedPlayer(LocalPlayer):
+    """Without POSIX: seeded as a contained agent is, but in this process and with no limits."""
+
+    def __init__(self, label: str, entrant: Entrant, game: Game, seed: int) -> None:
+        seed_generators(seed)
+        with files_read() as self.files_read:
+            super().__init__(build_agent(label, entrant, game, seed), game)
+
+    def reset(self, seed: int) -> None:
+        seed_generators(seed)
+        super().reset(seed)
+
+    def act(self, state: State) -> int:
+        return super().act(state.copy())
+
+
+def untrusted_player(
+    label: str,
+    entrant: Entrant,
+    packed_game: bytes,
+    seed: int,
+    limits: Limits,
+    on_compile: Callable[[], None] = lambda: None,
+) -> ContainedPlayer | UncontainedPlayer:
+    if has_posix():
+        return ContainedPlayer(label, entrant, packed_game, seed, limits, on_compile)
+    return UncontainedPlayer(label, entrant, pickle.loads(packed_game), seed)
+
+
+def warn_if_uncontained(entrants: Iterable[Entrant], limits: Limits) -> None:
+    if not has_posix() and not all(is_trusted(entrant, limits) for entrant in entrants):
+        cause = "this system has no fork, so agents are not contained"
+        effect = "limits on time and memory do not apply, and a crash can stop the run"
+        warnings.warn(f"{cause}: {effect}", stacklevel=2)
 
 
 def is_trusted(entrant: Entrant, limits: Limits) -> bool:

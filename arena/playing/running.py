@@ -31,7 +31,7 @@ from . import cluster
 from .containment.player import Limits
 from .pool import LocalSlot, Slot, play_all
 from .pool_worker import Played, Ready
-from .referee import Job
+from .referee import Job, warn_if_uncontained
 
 _OBJECT, _FORMAT_1_OBJECT = "object:its source and data", "object:its code and data"
 
@@ -147,6 +147,7 @@ def _job_for(request: RunRequest, jobs: int) -> Job:
         for name, entrant in request.entrants.items()
     }
     limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
+    warn_if_uncontained(entrants.values(), limits)
     game = _pickled(request.game, "the game")
     return Job(game, entrants, settings.seed, settings.openings, limits, settings.net_defaults)
 

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def evaluate(
         return match.play(games)
 
 
-class Match(contextlib.ExitStack):
+class Match:
     """Two agents, made once, whose further games add to the same count."""
 
     def __init__(
@@ -63,7 +63,6 @@ class Match(contextlib.ExitStack):
         seed: int,
         name: str | None = None,
     ) -> None:
-        super().__init__()
         self._game, self._given = game, (agent, opponent)
         self._seed, self._played = whole_number("seed", seed, 0), 0
         self._openings = choose_openings(game, openings) if openings else None
@@ -72,13 +71,18 @@ class Match(contextlib.ExitStack):
             self._names = [f"{name}#2" if name == opponent else name, opponent]
         settings = Settings({}, dict.fromkeys(self._names), 2, seed, openings=self._openings)
         self.counts, self._agents = PairCounts(settings), list[Agent]()
-        with self, borrowed_generators(derive_seed(seed, "building")):
+        with contextlib.ExitStack() as stack, borrowed_generators(derive_seed(seed, "building")):
             for name, given in zip(self._names, self._given, strict=True):
                 self._agents.append(as_agent(given))
-                self.callback(close_if_made_here, given, self._agents[-1])
+                stack.callback(close_if_made_here, given, self._agents[-1])
                 reset_or_refuse(self._agents[-1], name, game, 0)
-            closing = self.pop_all()
-        self.push(closing)
+            self._closing = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
 
     def play(self, games: int) -> Pair:
         """That many more. Returns the count of all so far."""

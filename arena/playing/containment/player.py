@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-import multiprocessing.forkserver
+import multiprocessing
 import os
 import signal
 import sys
@@ -90,11 +90,13 @@ class ContainedPlayer:
             self._output.close()
 
     def _start(self) -> set[str]:
+        from multiprocessing import forkserver
+
         # A fork server makes starting again cheap, and shares the libraries' memory.
         context: Any = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([agent_process.__name__])
         # First, so that the agent inherits the server's folder for any sockets of its own.
-        multiprocessing.forkserver.ensure_running()
+        forkserver.ensure_running()
         self._requests, their_requests = context.Pipe()
         self._output, their_output = context.Pipe(duplex=False)
         self._group = ProcessGroup()

@@ -8,7 +8,7 @@ import pytest
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from helpers import ROOT, Nim, random_actions
-from jigo.agents import BatchedPolicy
+from jigo.agents import BatchedPolicy, make_agent
 from jigo.envs import IllegalMove, Resignation
 from own_games import Kalah
 
@@ -128,6 +128,45 @@ def test_a_pool_is_drawn_for_each_episode_and_can_be_swapped():
     assert {single.reset(seed=seed)[0]["action_mask"].argmin() for seed in range(20)} == {0, 8}
     single.set_opponent(marking(4, calls))
     assert single.reset()[0]["action_mask"].argmin() == 4
+
+
+def test_a_pool_has_weights_and_a_new_one_can_wait_for_each_games_next_episode():
+    env = make(2000, opponent={"random": 3, "minimax": 1, "mlp": 0}, autoreset_mode="SameStep")
+    env.reset(seed=0)
+    assert np.bincount(env.opponent_indices) / 2000 == pytest.approx([0.75, 0.25], abs=0.03)
+    before, random = np.array(env.current_opponents), np.random.default_rng(0)
+    assert ((before == "minimax") == env.opponent_indices).all()
+    env.set_opponent("gumbel:sims=2", wait=True)
+    has_ended = np.zeros(2000, bool)
+    while not has_ended.all():
+        assert env.current_opponents == np.where(has_ended, "gumbel:sims=2", before).tolist()
+        assert (env.opponent_indices == has_ended - 1).all()
+        _, rewards, ended, _, _ = env.step(random_actions(env.action_masks(), random))
+        assert (rewards[~has_ended & (before == "minimax")] <= 0).all()
+        has_ended |= ended
+
+    single = gymnasium.make(TICTACTOE[0], opponent={"random": 1, "minimax": 4})
+    drawn = Counter(single.reset(seed=seed) and single.current_opponent for seed in range(400))
+    assert drawn["minimax"] == pytest.approx(320, abs=25)
+    single.set_opponent("mlp", wait=True)
+    assert single.current_opponent != "mlp"
+    single.reset()
+    assert single.current_opponent == "mlp"
+    with pytest.raises(ValueError, match="weight"):
+        single.set_opponent({"random": -1})
+
+
+def test_a_rung_with_a_net_moves_in_batches():
+    sizes = []
+
+    def net(seen):
+        sizes.append(len(seen))
+        return np.zeros(len(seen)), np.zeros((len(seen), 9))
+
+    env = make(64, seat=1, opponent=make_agent("gumbel:sims=3,observation=flat", net=net))
+    sizes.clear()
+    env.reset()
+    assert sizes == [64] * 4
 
 
 def test_an_agent_that_remembers_gets_a_game_to_itself_and_may_resign():
