@@ -27,7 +27,7 @@ lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint
 	PYTHONPATH=$(VENV)/links $(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/has-extra-bench
-	for script in speed batches search kernel learner scale startup; do $(BIN)/python benchmarks/$$script.py || exit; done
+	for script in speed batches own_game search batch_search kernel learner scale startup; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 # These installs are heavy and conflict, so each has a virtual environment of its own.
 libraries: library-tianshou_dqn library-torchrl_reinforce library-rllib_ppo

@@ -16,6 +16,8 @@ from jigo.agents.nets.int8.paths import QUAD, Path, available_paths
 from jigo.agents.nets.loading import net_file
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.onnx_file import OnnxFile
+from jigo.agents.training.course import Assignment
+from jigo.agents.training.go_course import opening
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go, State
 from jigo.envs.game import replay
@@ -28,7 +30,7 @@ CHAINS = 12  # sums that do not wait for one another
 
 def positions(net: Net, size: int, games: int, every: int) -> list[State]:
     """From self-play, on seeds that no training run is likely to draw."""
-    played = play_games(net, Go(size), 8, range(games))
+    played = play_games(net, Assignment(Go(size), list(range(games)), opening, hurries=True), 8)
     return [
         replay(one.game, one.moves[:n]) for one in played for n in one.kept.nonzero()[0][::every]
     ]

@@ -10,7 +10,8 @@ import torch
 
 from jigo.agents import load_net
 from jigo.agents.training import learner, resnet
-from jigo.agents.training.samples import Minibatch, minibatch, samples_of
+from jigo.agents.training.course import Assignment
+from jigo.agents.training.samples import Encoding, Minibatch
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go
 from turns import HEADING, compare
@@ -20,12 +21,12 @@ STEPS = 3
 
 
 def rate(batch: Minibatch, blocks: int, channels: int) -> float:
-    size = batch.planes.shape[-1]
-    pupil = learner.Learner(resnet.ResNet("go", blocks, channels), torch.device("cpu"), size, 1)
+    actions, cpu = batch.policies.shape[-1], torch.device("cpu")
+    pupil = learner.Learner(resnet.ResNet("go", blocks, channels), cpu, actions, 0.004)
     pupil.learn([batch])
     started = time.perf_counter()
     pupil.learn([batch] * STEPS)
-    return STEPS * len(batch.planes) / (time.perf_counter() - started)
+    return STEPS * len(batch.inputs) / (time.perf_counter() - started)
 
 
 def torchs_rate(*arguments: object) -> float:
@@ -46,9 +47,10 @@ def main() -> None:
     torch.set_num_threads(1)
     print(HEADING)
     for size, blocks, channels in ((9, 6, 48), (19, 6, 48)):
-        samples = samples_of(play_games(load_net("go"), Go(size), 2, range(2)), "go")
-        rows = random.integers(len(samples.bits), size=POINTS // size**2)
-        arguments = minibatch(samples.take(rows), random), blocks, channels
+        encoding = Encoding(Go(size), None)
+        samples = encoding.samples(play_games(load_net("go"), Assignment(Go(size), [0, 1]), 2))
+        rows = random.integers(len(samples.inputs), size=POINTS // size**2)
+        arguments = encoding.minibatch(samples.take(rows), random), blocks, channels
         sides = (functools.partial(side, *arguments) for side in (rate, torchs_rate))
         compare(f"Learning, {size}x{size}, {blocks} blocks of {channels}", *sides, turns)
 

@@ -13,8 +13,9 @@ import numba
 import numpy as np
 
 from jigo.agents import load_net
-from jigo.agents.search.simulator import play_out, restart, trace_out
-from jigo.agents.search.simulators import new_simulator
+from jigo.agents.search.simulator import new_simulator, search_rules
+from jigo.agents.training.course import Assignment
+from jigo.agents.training.go_course import opening
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go, State
 from jigo.envs.compiling.kernels import JIT_OPTIONS
@@ -30,16 +31,19 @@ Played = tuple[Go, list[int], float]  # the rules, the moves and Black's result
 
 
 @numba.njit(**JIT_OPTIONS)
-def mean_result(simulator: tuple, is_heavy: bool, credits: np.ndarray) -> float:
-    total = 0.0
+def mean_result(rules: tuple, simulator: tuple, is_heavy: bool, credits: np.ndarray) -> float:
+    total, position, (history, mask, rng) = 0.0, simulator.now[0], simulator[3:]
     for _ in range(PLAYOUTS):
-        restart(simulator)
-        total += trace_out(simulator, credits) if is_heavy else play_out(simulator)
+        rules.copy_position(position, simulator.root[0])
+        if is_heavy:
+            total += rules.trace_out(position, rng, credits, history, mask)
+        else:
+            total += rules.play_out(position, rng, history, mask)
     return total / PLAYOUTS
 
 
 def own_games(net: object, count: int) -> Iterator[Played]:
-    for played in play_games(net, Go(9), 32, range(count)):
+    for played in play_games(net, Assignment(Go(9), list(range(count)), opening, hurries=True), 32):
         end = replay(played.game, played.moves)
         yield played.game, end.moves, reward(end.outcome, 0)
 
@@ -52,12 +56,12 @@ def recorded_games(path: Path) -> Iterator[Played]:
 
 def judge(net: object, state: State, rng: np.ndarray) -> list[tuple[float, float]]:
     """Each judge's value for Black, and its CPU seconds."""
-    simulator, credits = new_simulator(state, rng), np.zeros(82, np.float32)
+    given, credits = (search_rules(state, rng), new_simulator(state, rng)), np.zeros(82, np.float32)
     verdicts = []
     for ask in (
         lambda: net.value(state) * (1 - 2 * state.to_play),
-        lambda: mean_result(simulator, False, credits),
-        lambda: mean_result(simulator, True, credits),
+        lambda: mean_result(*given, False, credits),
+        lambda: mean_result(*given, True, credits),
     ):
         started = time.process_time()
         verdicts.append((ask(), time.process_time() - started))

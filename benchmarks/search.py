@@ -8,9 +8,7 @@ import subprocess
 import sys
 import time
 
-import numpy as np
-
-from jigo.agents import Budget, load_net, make_agent
+from jigo.agents import Budget, make_agent
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go
 from turns import HEADING, compare
@@ -30,16 +28,6 @@ def search(spec: str, size: int, budget: Budget | None = None) -> tuple[int, flo
 def rate(spec: str, size: int) -> float:
     simulations, seconds = search(spec, size)
     return simulations / seconds
-
-
-def bare_net_rate(size: int, batch: int = 8) -> float:
-    net, state = load_net("go"), Go(size).new_state()
-    planes = np.stack([net.view_of(state).planes(state)] * batch)
-    started, count = time.perf_counter(), 0
-    while (spent := time.perf_counter() - started) < 0.5:
-        net._forward(planes)
-        count += batch
-    return count / spent
 
 
 def pachi_rate(program: str) -> float:
@@ -87,9 +75,6 @@ def main() -> None:
     print(HEADING)
     if options.pachi:
         compare("`rave` v Pachi, 9x9", rate_of("rave", 9), lambda: pachi_rate(options.pachi), turns)
-    for size in (9, 19):
-        ours, bare = rate_of("mcts-value:seconds=0.5", size), functools.partial(bare_net_rate, size)
-        compare(f"`mcts-value` v its bare net, {size}x{size}", ours, bare, turns)
     for name in SEARCHES:
         sides = (rate_of(f"{name}:seconds=0.5,threads={threads}", 9) for threads in (2, 1))
         compare(f"`{name}`, 9x9: two threads v one", *sides, turns)

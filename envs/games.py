@@ -10,13 +10,14 @@ from .checks import whole_number
 from .compiling.structs import Array
 from .game import Game, IllegalMove, State
 from .hooks import Hooks
+from .move_log import MoveLog
 from .plain_game import PlainHooks, cells
 from .state import RulesState, bound_rules, continued, follows_its_rules, kernel_arrays
 from .stepping import Rows
 from .threads import share_out, split
 
 MAX_GAMES = 2**24
-_FIRST_ROOM = 32  # moves
+_FIRST_EPISODE = -1  # in `began`
 
 
 class Games:
@@ -38,16 +39,14 @@ class Games:
         if not self.is_plain and any(_layout(one) != _layout(self.example) for one in states):
             raise ValueError("the games of a batch must be of one kind and size")
         self._head_start = max(len(state.moves) for state in states)
-        self._longest = 0  # no game has made more moves here
+        self.log = MoveLog(count, self.actions)
         self.everyone, self.nobody = np.ones(count, np.bool_), np.zeros(count, np.bool_)
         starts, start_histories = self._arrays(self._starts)
-        positions, histories = self._arrays(firsts or self._starts[:1], count, _FIRST_ROOM)
+        positions, histories = self._arrays(firsts or self._starts[:1], count, self.log.room)
         self.rows = Rows(
             positions,
             histories,
-            np.zeros((count, _FIRST_ROOM), np.min_scalar_type(self.actions)),
-            np.zeros(count, np.uint32),
-            np.zeros(count, np.uint32),
+            np.full(count, _FIRST_EPISODE),
             np.resize(np.array([one.to_play for one in firsts or self._starts], np.int8), count),
             np.zeros((count, self.actions), np.bool_),
             np.empty(count, np.uint32),
@@ -60,7 +59,7 @@ class Games:
         return self.rows.to_play
 
     def restart(self, chosen: Array) -> None:
-        self._share(stepping.restart, chosen)
+        self._share(stepping.restart, chosen, self.log.clock)
 
     def flag_illegal(self, actions: Array, chosen: Array, illegal: Array) -> int:
         """Returns how many there are. An action that is out of range is illegal."""
@@ -68,8 +67,9 @@ class Games:
 
     def play(self, actions: Array, chosen: Array, rewards: Array, done: Array) -> None:
         """Where a game ends, set `done` and the mover's reward. Elsewhere leave both alone."""
-        self._make_room()
-        self._share(stepping.play, actions, chosen, rewards, done)
+        moves = self._next_row()
+        moves[:], self.log.clock = 0, self.log.clock + 1
+        self._share(stepping.play, actions, chosen, rewards, done, moves)
 
     def observe(
         self, players: Array, chosen: Array, ended: Array, observations: Array, masks: Array
@@ -79,22 +79,25 @@ class Games:
 
     def step(self, actions: Array, rewards: Array, done: Array, observations: Array) -> None:
         """Play, restart and observe every game, or raise `IllegalMove`. It trusts `rows.masks`."""
-        self._make_room()
-        refused = [index for index in self._share(stepping.note_moves, actions) if index >= 0]
-        if refused:
-            raise self.refusal(refused[0], actions[refused[0]])
-        self._share(stepping.step, rewards, done, observations)
+        moves = self._next_row()
+        for index in share_out(stepping.note_moves, self.parts, self.rows.masks, actions, moves):
+            if index >= 0:
+                raise self.refusal(index, actions[index])
+        self.log.clock += 1
+        self._share(stepping.step, moves, self.log.clock, rewards, done, observations)
 
     def draw_actions(self, chosen: Array, rng: Array, actions: Array) -> None:
         """Uniformly among the legal ones."""
         stepping.draw_actions(self.rules, self.rows, chosen, rng, actions, 0, self.count)
 
     def state(self, index: int) -> State:
-        rows, is_first = self.rows, self._firsts and self.rows.restarts[index] == 0
+        rows, began = self.rows, int(self.rows.began[index])
+        is_first = self._firsts and began == _FIRST_EPISODE
         origin = self._firsts[index] if is_first else self._starts[index % len(self._starts)]
         if self.is_plain:
             return cast(State, rows.positions[index].state.copy())
-        moves, position = rows.moves[index, : rows.lengths[index]], rows.positions[index:][:1]
+        entries, position = self.log.since(began)[:, index], rows.positions[index:][:1]
+        moves = entries[entries > 0] - 1
         return continued(cast(RulesState, origin), moves.tolist(), position, rows.histories[index])
 
     def refusal(self, index: int, action: int) -> IllegalMove:
@@ -122,7 +125,7 @@ class Games:
     def _bound_rules(self) -> Hooks:
         return PlainHooks() if self.is_plain else bound_rules(cast(RulesState, self.example), Hooks)
 
-    def _share(self, kernel: Any, *arrays: Array) -> list[Any]:
+    def _share(self, kernel: Any, *arrays: Any) -> list[Any]:
         return share_out(kernel, self.parts, self.rules, self.rows, *arrays)
 
     def _arrays(self, states: Sequence[Any], count: int = 0, room: int = 0) -> tuple[Array, Array]:
@@ -132,7 +135,9 @@ class Games:
             return cells(list(states) * (count // len(states))), np.zeros((count, 0), np.int64)
         parts = [kernel_arrays(state, 0) for state in states]
         width = max(len(history) for _, history in parts)
-        histories = np.zeros((count, width and width + room + self._head_start * bool(room)), "i8")
+        histories = np.zeros(
+            (count, width and width + room + (self._head_start + 1) * bool(room)), "i8"
+        )
         positions = np.empty(count, parts[0][0].dtype)
         for index, (position, history) in enumerate(parts):
             rows = slice(index, None, len(parts))
@@ -140,17 +145,14 @@ class Games:
             histories[rows, : len(history)] = history
         return positions, histories
 
-    def _make_room(self) -> None:
-        """For one more move in every game."""
-        self._longest += 1
-        if self._longest >= (room := self.rows.moves.shape[1]):
-            self._longest = int(self.rows.lengths.max()) + 1
-            if self._longest > 0.8 * room:
-                moves, histories = (
-                    np.pad(array, ((0, 0), (0, room // 2 * bool(array.size))))
-                    for array in (self.rows.moves, self.rows.histories)
-                )
-                self.rows = self.rows._replace(moves=moves, histories=histories)
+    def _next_row(self) -> Array:
+        """Of the log, with which the histories grow."""
+        room, histories = self.log.room, self.rows.histories
+        row = self.log.next_row(self.rows.began)
+        if self.log.room > room and histories.size:
+            histories = np.pad(histories, ((0, 0), (0, self.log.room - room)))
+            self.rows = self.rows._replace(histories=histories)
+        return row
 
 
 def as_actions(actions: Any, count: int) -> Array:

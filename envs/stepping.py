@@ -6,22 +6,22 @@ a branch, and then served in a loop of their own.
 
 from typing import NamedTuple
 
-from .compiling.kernels import inlined
+import numpy as np
+
+from .compiling.kernels import inlined, kernel
 from .compiling.methods import game_kernel
-from .compiling.structs import Array, clear, signed, unsigned
+from .compiling.structs import Array, clear, prefetch, signed, unsigned
 from .hooks import Hooks
 from .state import player_to_move, result_of
 
-_BLOCK_BYTES = 2048  # of positions, which are played, restarted and observed while in the cache
+_BLOCK_BYTES = 4096  # of positions, which are played, restarted and observed while in the cache
 _LOOK_AHEAD = 2  # games
 
 
 class Rows(NamedTuple):
     positions: Array
     histories: Array  # (games, room), where room is 0 unless the rules keep a history
-    moves: Array  # (games, room): since the game began here
-    lengths: Array  # of those
-    restarts: Array
+    began: Array  # the log's clock when each game began
     to_play: Array
     masks: Array  # `step` keeps them up to date. To the other kernels they are working space
     listed: Array  # working space
@@ -30,9 +30,11 @@ class Rows(NamedTuple):
 
 
 @game_kernel
-def restart(rules: Hooks, rows: Rows, chosen: Array, first: int, stop: int) -> None:
+def restart(rules: Hooks, rows: Rows, chosen: Array, clock: int, first: int, stop: int) -> None:
     for place in range(first, _list(rows, chosen, first, stop)):
-        _restart(rules, rows, rows.listed[unsigned(place)])
+        index = rows.listed[unsigned(place)]
+        _restart(rules, rows, index, clock)
+        rows.to_play[index] = player_to_move(rules, rows.positions[index])
 
 
 @game_kernel
@@ -58,15 +60,20 @@ def play(
     chosen: Array,
     rewards: Array,
     done: Array,
+    moves: Array,
     first: int,
     stop: int,
 ) -> None:
+    """`moves` is a blank row of the log. In a game that ends, `to_play` keeps the last mover."""
     ended = first
     for place in range(first, _list(rows, chosen, first, stop)):
         index = rows.listed[unsigned(place)]
-        rows.moves[index, rows.lengths[index]] = actions[index]
-        rows.listed[unsigned(ended)] = index
-        ended += _play(rules, rows, index)
+        position, action = rows.positions[index], actions[index]
+        rules.play(position, action, rows.histories[index])
+        is_over, player = bool(rules.is_over(position)), player_to_move(rules, position)
+        rows.to_play[index] ^= (rows.to_play[index] ^ player) & (not is_over)
+        moves[index], rows.listed[unsigned(ended)] = action + 1, index
+        ended += is_over
     for place in range(first, ended):
         index = rows.listed[unsigned(place)]
         rewards[index], done[index] = _reward(rules, rows, index), True
@@ -88,24 +95,24 @@ def observe(
     for start in range(first, stop, block):
         end = min(start + block, stop)
         _clear_rows(observations, masks, start, end)
-        for index in range(unsigned(start), unsigned(end)):
+        for index in range(np.uint64(start), np.uint64(end)):
             if chosen[index]:
                 position = rows.positions[index]
                 rules.write_observation(position, signed(players[index]), observations[index])
         for place in range(start, _list(rows, ended, start, end, False)):
-            index = rows.listed[unsigned(place)]
-            if chosen[index]:
-                rules.write_mask(rows.positions[index], masks[index], rows.histories[index])
+            listed = rows.listed[np.uint64(place)]
+            if chosen[listed]:
+                rules.write_mask(rows.positions[listed], masks[listed], rows.histories[listed])
 
 
-@game_kernel
-def note_moves(rules: Hooks, rows: Rows, actions: Array, first: int, stop: int) -> int:
-    """Write each action after its game's moves. Returns the first game that refuses one, or -1."""
-    for index in range(unsigned(first), unsigned(stop)):
+@kernel
+def note_moves(masks: Array, actions: Array, moves: Array, first: int, stop: int) -> int:
+    """Write the actions into a row of the log. Returns the first game that refuses one, or -1."""
+    for index in range(np.uint64(first), np.uint64(stop)):
         action = actions[index]
-        if not (0 <= action < rows.masks.shape[1] and rows.masks[index, unsigned(action)]):
+        if not (0 <= action < masks.shape[1] and masks[index, np.uint64(action)]):
             return signed(index)
-        rows.moves[index, rows.lengths[index]] = action
+        moves[index] = action + 1
     return -1
 
 
@@ -113,34 +120,40 @@ def note_moves(rules: Hooks, rows: Rows, actions: Array, first: int, stop: int) 
 def step(
     rules: Hooks,
     rows: Rows,
+    moves: Array,
+    clock: int,
     rewards: Array,
     done: Array,
     observations: Array,
     first: int,
     stop: int,
 ) -> None:
-    """Make the moves that `note_moves` wrote."""
+    """Make the moves that `note_moves` wrote. `clock` counts them already."""
     clear(rewards[first:], stop - first)
     clear(done[first:], stop - first)
     block = _block(rows)
     for start in range(first, stop, block):
         end, ended = min(start + block, stop), start
         if block == 1:
-            later = unsigned(min(start + _LOOK_AHEAD, stop - 1))
-            action = signed(rows.moves[later, rows.lengths[later]])
-            rules.prefetch(rows.positions[later], action, rows.positions[start])
-        for index in range(unsigned(start), unsigned(end)):
-            rows.listed[unsigned(ended)] = index
-            ended += _play(rules, rows, index)
-        for place in range(start, ended):
-            index = rows.listed[unsigned(place)]
-            rewards[index], done[index] = _reward(rules, rows, index), True
-            _restart(rules, rows, index)
-        _clear_rows(observations, rows.masks, start, end)
-        for index in range(unsigned(start), unsigned(end)):
+            later = min(start + _LOOK_AHEAD, stop - 1)
+            rules.prefetch(rows.positions[later], signed(moves[later] - 1), rows.positions[start])
+            prefetch(rows.histories[later, clock - rows.began[later] :], 1)
+        for index in range(np.uint64(start), np.uint64(end)):
             position = rows.positions[index]
-            rules.write_observation(position, signed(rows.to_play[index]), observations[index])
+            rules.play(position, signed(moves[index] - 1), rows.histories[index])
+            is_over, rows.listed[np.uint64(ended)] = bool(rules.is_over(position)), index
+            ended += is_over
+        for place in range(start, ended):
+            listed = rows.listed[unsigned(place)]
+            rewards[listed], done[listed] = _reward(rules, rows, listed), True
+            _restart(rules, rows, listed, clock)
+        _clear_rows(observations, rows.masks, start, end)
+        for index in range(np.uint64(start), np.uint64(end)):
+            position = rows.positions[index]
+            player = player_to_move(rules, position)
+            rules.write_observation(position, player, observations[index])
             rules.write_mask(position, rows.masks[index], rows.histories[index])
+            rows.to_play[index] = player
 
 
 @game_kernel
@@ -157,9 +170,9 @@ def draw_actions(
 def _list(rows: Rows, flags: Array, first: int, stop: int, wanted: bool = True) -> int:
     """Write the games with that flag into `listed`, from `first` on. Returns where they end."""
     end = first
-    for index in range(unsigned(first), unsigned(stop)):
-        rows.listed[unsigned(end)] = index
-        end += flags[index] == wanted
+    for index in range(np.uint64(first), np.uint64(stop)):
+        flag, rows.listed[np.uint64(end)] = flags[index], index
+        end += flag == wanted
     return end
 
 
@@ -175,29 +188,15 @@ def _clear_rows(observations: Array, masks: Array, first: int, stop: int) -> Non
 
 
 @inlined
-def _play(rules: Hooks, rows: Rows, index: int) -> bool:
-    """True if the noted move ends the game. Then `to_play` still has the player who made it."""
-    position, length = rows.positions[index], rows.lengths[index]
-    rules.play(position, signed(rows.moves[index, length]), rows.histories[index])
-    rows.lengths[index] = length + 1
-    is_over, mover = bool(rules.is_over(position)), rows.to_play[index]
-    player = player_to_move(rules, position)
-    rows.to_play[index] = mover if is_over else player
-    return is_over
-
-
-@inlined
 def _reward(rules: Hooks, rows: Rows, index: int) -> float:
     side: int = 1 - 2 * rows.to_play[index]
     return result_of(rules, rows.positions[index]) * side + 0.0  # never minus zero
 
 
 @inlined
-def _restart(rules: Hooks, rows: Rows, index: int) -> None:
+def _restart(rules: Hooks, rows: Rows, index: int, clock: int) -> None:
     start = unsigned(index if len(rows.starts) > 1 else 0)
     rules.copy_position(rows.positions[index], rows.starts[start])
     for move in range(rows.start_histories.shape[1]):
         rows.histories[index, move] = rows.start_histories[start, move]
-    rows.lengths[index] = 0
-    rows.to_play[index] = player_to_move(rules, rows.positions[index])
-    rows.restarts[index] += 1
+    rows.began[index] = clock

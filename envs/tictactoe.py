@@ -30,7 +30,7 @@ _AS_WORD = np.ascontiguousarray(_FLAGS[:, :8]).view(np.uint64).ravel()
 _SPREAD = np.ascontiguousarray(_FLAGS[:, :8], np.uint16).view(np.uint64)
 
 _SHAPES = Shapes(
-    SQUARES, (3, 3, 2), [("moving", "u2"), ("waiting", "u2"), ("turn", "u4")], np.int8, (0, 1)
+    SQUARES, (3, 3, 2), [("moving", "u2"), ("waiting", "u2"), ("turn", "u2")], np.int8, (0, 1)
 )
 _CROSS, _NOUGHT = "#c8402f", "#2a66b0"
 

@@ -79,6 +79,7 @@ class BatchSearch:
         temperature = float(noise) if temperature is None else temperature
         self._temperature = finite_number("temperature", temperature, low=0)
         self._kept_nodes = self._simulations * (true_or_false("reuse", reuse) and method == "puct")
+        self._clock = 0  # the batch's, at the last search
         self._net = load_net(net, observation=observation)
         self._view = self._net.view_of(self._games.example)
         if threads is None:  # while one thread waits for a GPU, the other works on its trees
@@ -115,6 +116,7 @@ class BatchSearch:
             except BaseException:
                 self._trees.progress["used"] = 0  # half-grown trees are not to be reused
                 raise
+            self._clock = self._games.log.clock
         return found
 
     def _draw_seeds_from(self, rng: Array) -> None:
@@ -135,8 +137,8 @@ class BatchSearch:
         games, trees, settings = self._games, self._trees, self._settings
         rng, rows, space = new_rng(0), games.rows, self._new_workspace(stop - first)
         rules = PlainSearchHooks(rng) if games.is_plain else search_rules(games.example, rng)
-        played = rows.moves, rows.lengths, rows.restarts
-        count = kernels.plant(trees, space, settings, played, self._kept_nodes, first, stop)
+        played = rows.began, games.log.since(self._clock)
+        count = kernels.plant(trees, space, settings, *played, self._kept_nodes, first, stop)
         answers: Any = np.zeros(0, "f"), np.zeros(0, "f"), np.zeros((0, 0), "f")
         given = rules, rows, trees, space, inputs, settings
         try:

@@ -37,8 +37,7 @@ class Progress(Struct):
     last_visit: int = field(np.int64)  # of the root, at which it stops
     considered: int = field(np.int64)
     used: int = field(np.int64)  # nodes
-    restarts: int = field(np.int64)  # the batch's, when the tree was grown
-    length: int = field(np.int64)  # likewise
+    began: int = field(np.int64)  # the batch's, when the tree was grown
     leaf: int = field(np.int64)  # the node that waits for the net
     symmetry: int = field(np.int64)  # in which the net sees it
     key: int = field(np.int64)
@@ -84,21 +83,22 @@ def plant(
     trees: Trees,
     space: Workspace,
     settings: Settings,
-    played: tuple[Array, Array, Array],
+    began: Array,
+    log: Array,
     room: int,
     first: int,
     stop: int,
 ) -> int:
-    """Keep up to `room` nodes of what lies under the moves since. Lists the games to search."""
-    (moves, lengths, restarts), count = played, 0
+    """Keep up to `room` nodes of what lies under the moves in `log`. Lists the games to search."""
+    count = 0
     for game in range(first, stop):
         progress, nodes, top = trees.progress[game], trees.nodes[game], signed(NONE)
-        if room and progress.used and progress.restarts == restarts[game]:
-            for move in range(progress.length, signed(lengths[game])):
-                top = signed(find_child(nodes, top, moves[game, move]))
+        if room and progress.used and progress.began == began[game]:
+            for row in range(len(log)):
+                top = signed(find_child(nodes, top, signed(log[row, game]) - 1))
                 if top == NONE:
                     break
-        progress.restarts, progress.length, progress.leaf = restarts[game], lengths[game], -1
+        progress.began, progress.leaf = began[game], -1
         if top == NONE or nodes[top].is_end:
             clear_node(nodes[ROOT], NONE, -1, 1.0)
             progress.used = 1
