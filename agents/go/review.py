@@ -72,6 +72,12 @@ def moves_to_review(end: GoState) -> int:
     return max((number for number, action in enumerate(moves, 1) if action != passing), default=0)
 
 
+def forget_pass(state: GoState) -> None:
+    """A search would answer a pass by ending the game, and count that with every stone alive."""
+    if state.moves[-1:] == [state.game.board_size**2]:
+        state.set_up(to_play=state.to_play)
+
+
 def _turns(end: GoState) -> list[tuple[GoState, int]]:
     """The position before each move, and the move."""
     state, turns = end.game.new_state(), []
@@ -88,9 +94,7 @@ def _turns(end: GoState) -> list[tuple[GoState, int]]:
 def _after(state: GoState, action: int) -> GoState:
     later = state.copy()
     later.play(action)
-    if action == state.game.board_size**2:
-        # Forget the pass. A search would answer it by ending the game with every stone alive.
-        later.set_up(to_play=later.to_play)
+    forget_pass(later)
     return later
 
 

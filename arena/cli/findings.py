@@ -7,7 +7,7 @@ from typing import Any
 
 from ...agents import Analysis, Life, judge_life
 from ...agents.go.life import handicap_of
-from ...agents.go.review import SMALLEST_COST, Review
+from ...agents.go.review import SMALLEST_COST, Review, forget_pass
 from ...agents.go.rule_sets import rule_set_of
 from ...envs.go import GoState
 from ...envs.go.game import replay_steps, steps_of
@@ -30,6 +30,8 @@ class Findings:
         self._compensation = 0 if all_alive else rules.compensation(handicap_of(state))
         game = replace(state.game, komi=state.game.komi + self._compensation, max_moves=None)
         self.searched = replay_steps(game, steps_of(state))
+        if not all_alive:
+            forget_pass(self.searched)
         self._is_at_end = len(state.moves) == record.move_count
         self._life: Life | None = None
         self.analysis: Analysis | None = None

@@ -36,6 +36,12 @@ def test_the_compensation_follows_the_records_rules(capsys, rules, score):
     assert "can differ" not in analyse(capsys, record)
 
 
+def test_a_pass_is_not_answered_by_a_count_with_every_stone_alive(capsys):
+    flags = ["--move", "16", "--json"]  # White is to move, and its dead stone spoils Black's area
+    assert analyse(capsys, FINISHED, *flags, "--all-alive")["analysis"]["value"] == 1
+    assert analyse(capsys, FINISHED, *flags)["analysis"]["value"] < 0
+
+
 def test_a_resigned_game_is_not_counted(capsys):
     printed = analyse(capsys, FINISHED.replace("B+7.5", "B+R").replace(";B[];W[]", ""))
     assert "The recorded result is B+R.\n" in printed
