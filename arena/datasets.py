@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ..envs import Game, Go, State
 from ..envs.checks import one_of, whole_number
-from ..envs.go.game import Setup, give_turn
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
+from ..envs.go.state import Setup, give_turn
 from .runs.folder import SETTINGS_FILE, RunFolder
 from .runs.games import built_in_game
 from .runs.records import GameRecord

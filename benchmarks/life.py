@@ -23,8 +23,8 @@ from jigo.agents.go.regions import Stones, enclosed_area
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.go import GoState
-from jigo.envs.go.game import Move, steps_of
 from jigo.envs.go.notation import parse_move
+from jigo.envs.go.state import Move, steps_of
 
 AREA_RULES = ("chinese", "aga", "nz", "goe")
 

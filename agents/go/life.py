@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ...envs.checks import true_or_false, whole_number
 from ...envs.go import GoState
-from ...envs.go.game import Move, steps_of
 from ...envs.go.notation import move_name
+from ...envs.go.state import Move, steps_of
 from ..nets.loading import load_net
 from .dead_stones import find_dead
 from .regions import Points, Stones, intended_area

@@ -10,9 +10,9 @@ from ...envs.compiling.rng import new_rng
 from ...envs.compiling.structs import Array, copy_struct, duplicate, unsigned
 from ...envs.go import Go, GoState
 from ...envs.go.board import BLACK, WHITE, captures
-from ...envs.go.game import kernel_arrays
 from ...envs.go.rules import PASS, Position, action_of, make_unrecorded_move, point_of
 from ...envs.go.scoring import mark_owners
+from ...envs.state import kernel_arrays
 from ..nets.net import Net
 from .heavy_playout import choose_point
 from .light_playout import MOVES_PER_POINT

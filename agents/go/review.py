@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...envs.go import GoState
-from ...envs.go.game import Move, give_turn, steps_of
+from ...envs.go.state import Move, give_turn, steps_of
 from ..search.analysis import Analysis
 
 SMALLEST_COST = 0.02  # anything less is the search's noise

@@ -14,6 +14,7 @@ from ..console.text import one_line_warnings, printable
 COMMANDS = (
     "run",
     "report",
+    "rate",
     "audit",
     "play",
     "serve",

@@ -10,10 +10,10 @@ from ...agents.go.life import handicap_of
 from ...agents.go.review import SMALLEST_COST, Review, forget_pass
 from ...agents.go.rule_sets import rule_set_of
 from ...envs.go import GoState
-from ...envs.go.game import replay_steps, steps_of
 from ...envs.go.notation import move_name
 from ...envs.go.sgf import score_text
 from ...envs.go.sgf_record import Record
+from ...envs.go.state import replay_steps, steps_of
 from ..console.text import printable
 
 _LONGEST_LINE = 10  # moves shown

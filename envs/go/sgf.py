@@ -12,9 +12,9 @@ from sgfmill import sgf_grammar
 
 from ..checks import whole_number
 from ..files import write_whole
-from .game import GoState, Move, Setup, steps_of
 from .sgf_record import APPLICATION, COLOURS, Record, read_game
 from .sgf_text import MAX_BYTES, MainLine, main_lines
+from .state import GoState, Move, Setup, steps_of
 
 __all__ = ["MAX_BYTES", "Record", "load_sgf", "read_records", "save_sgf"]
 

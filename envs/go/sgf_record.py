@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from ..checks import whole_number
 from ..game import IllegalMove
-from .game import Go, GoState, Move, Setup, give_turn
+from .game import Go
 from .sgf_text import MAX_NODES, Node, as_text
+from .state import GoState, Move, Setup, give_turn
 
 APPLICATION = "Jigo"
 COLOURS = ("B", "W")

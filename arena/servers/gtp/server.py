@@ -13,10 +13,10 @@ from ....agents.go.life import handicap_of
 from ....agents.go.review import forget_pass
 from ....agents.go.rule_sets import RULE_SETS, RuleSet
 from ....envs import Go
-from ....envs.go.game import steps_of
 from ....envs.go.handicap import fixed_handicap, free_handicap
 from ....envs.go.notation import move_name, parse_move
 from ....envs.go.sgf import read_record, score_text
+from ....envs.go.state import steps_of
 from ...console.text import printable
 from .clock import Clocks
 from .live import Watch, read_watch

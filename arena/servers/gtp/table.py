@@ -6,7 +6,7 @@ from ....agents import Life, judge_life
 from ....agents.go.rule_sets import RuleSet
 from ....envs import Go, IllegalMove
 from ....envs.go import GoState
-from ....envs.go.game import Move, Setup, give_turn, replay_steps, steps_of
+from ....envs.go.state import Move, Setup, give_turn, replay_steps, steps_of
 
 
 @dataclass(frozen=True)

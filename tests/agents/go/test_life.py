@@ -11,7 +11,7 @@ from jigo.agents.go.life import handicap_of
 from jigo.agents.go.regions import Stones
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import legal_actions
-from jigo.envs.go.game import give_turn
+from jigo.envs.go.state import give_turn
 
 # Dead stones are in lower case.
 INVADERS = """

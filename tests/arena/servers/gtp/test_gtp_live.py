@@ -41,9 +41,13 @@ def rest_of_reply(replies):
 
 
 def test_the_format_is_leela_zeros():
-    moves = (TopMove(81, 0, 0.0, (81,)), TopMove(40, 100, 0.625, (40, 81)), TopMove(0, 1, 1, (0,)))
+    moves = (
+        TopMove(81, 0, 0.0, (81,)),
+        TopMove(40, 100, 0.625, (40, 81), prior=0.25),
+        TopMove(0, 1, 1, (0,)),
+    )
     assert info_line(Analysis(81, 0, 101, moves), 9) == (
-        "info move E5 visits 100 winrate 6250 prior 0 lcb 5250 order 0 pv E5 pass"
+        "info move E5 visits 100 winrate 6250 prior 2500 lcb 5250 order 0 pv E5 pass"
         " info move A9 visits 1 winrate 10000 prior 0 lcb 0 order 1 pv A9"
     )
 
