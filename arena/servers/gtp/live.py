@@ -57,7 +57,7 @@ def info_line(analysis: Analysis, size: int) -> str:
     for order, move in enumerate(move for move in analysis.top_moves if move.visits):
         # Two standard errors of a coin's toss: no outcome between 0 and 1 varies more.
         bound = move.win_rate - (0 if move.proven else 1 / math.sqrt(move.visits))
-        rates = (move.win_rate, getattr(move, "prior", 0.0), bound)
+        rates = (move.win_rate, move.prior, bound)
         winrate, prior, lcb = (round(10_000 * min(max(rate, 0), 1)) for rate in rates)
         line = [move_name(action, size) for action in move.line]
         entries.append(
