@@ -31,6 +31,14 @@ def add_game_flags(parser: Parser) -> None:
     add("--max-moves", type=int, metavar="M", help="score the game after M moves (default: 4*N*N)")
 
 
+def add_count_flag(parser: Parser) -> None:
+    parser.add_argument(
+        "--all-alive",
+        action="store_true",
+        help="count Go as the arena does: no stone is dead, and handicap gives White nothing",
+    )
+
+
 def board_size(text: str) -> int:
     try:
         return int(text)

@@ -5,7 +5,7 @@ import secrets
 import sys
 from argparse import Namespace
 
-from .flags import Parser, add_game_flags
+from .flags import Parser, add_count_flag, add_game_flags
 
 
 def make_parser() -> Parser:
@@ -13,8 +13,10 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("--agent", default="mcts:sims=1000", metavar="SPEC", help="default: mcts:sims=1000")
     add("--seed", type=int, metavar="S", help="default: a new one each time")
+    add("--handicap", type=int, default=0, metavar="N", help="Black's stones in Go, with komi 0.5")
+    add_count_flag(parser)
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--first", action="store_true", help="you move first")
+    add("--first", action="store_true", help="you move first, or take the handicap")
     add("--second", action="store_true", help="the agent moves first (the default)")
     add_game_flags(parser)
     return parser
@@ -24,22 +26,32 @@ def play(options: Namespace) -> None:
     from ...agents import make_agent
     from ...envs.checks import whole_number
     from ...envs.compiling.kernels import on_first_compile
+    from ...envs.go import GoState
     from ..console.progress import announce_compiling
-    from ..playing.players import reset_or_refuse
+    from ..playing.people import place_handicap
     from ..runs.games import go_rules, make_game
     from .terminal_game import TerminalGame
 
-    game = make_game(options.game or "tictactoe", **go_rules(options))
+    rules = go_rules(options)
+    if options.handicap:
+        if options.game != "go":
+            raise ValueError("--handicap is for Go: add --game go")
+        rules.setdefault("komi", 0.5)
+    game = make_game(options.game or "tictactoe", **rules)
+    start = game.new_state()
+    if isinstance(start, GoState):
+        place_handicap(start, options.handicap)
     seed = secrets.randbits(31) if options.seed is None else whole_number("--seed", options.seed, 0)
-    agent = make_agent(options.agent)
+    agent, person = make_agent(options.agent), 0 if options.first else 1
+    match = TerminalGame(game, start, agent, options.agent, person, options.all_alive)
     with on_first_compile(announce_compiling):
-        reset_or_refuse(agent, options.agent, game, seed)
+        match.prepare(seed)
     if sys.stdin.isatty():
         with contextlib.suppress(ImportError):
             import readline  # noqa: F401  (gives `input` line editing)
     with contextlib.suppress(AttributeError):
         sys.stdin.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        TerminalGame(game, agent, options.agent, person=0 if options.first else 1).play()
+        match.play()
     except EOFError:
         print()

@@ -1,40 +1,54 @@
 """A person against an agent, in the terminal."""
 
-import re
 from pathlib import Path
-from typing import Any
 
-from ...agents import Agent, make_agent
+from ...agents import Agent
+from ...agents.go.etiquette import should_pass
 from ...agents.user_code import describe
-from ...envs import Game, Go, IllegalMove, Resignation, TicTacToe
+from ...envs import Game, Go, IllegalMove, Resignation, State, TicTacToe
 from ...envs.files import write_whole
-from ...envs.game import replay
 from ...envs.go import GoState
-from ...envs.go.notation import move_name, parse_move
+from ...envs.go.game import give_turn
 from ...envs.go.sgf import score_text, to_sgf
 from ..console.text import printable
+from ..playing.people import Count, count, toggled, with_compensation
+from ..playing.players import reset_or_refuse
+from .terminal_text import action_of, counted_picture, hints, name_of, picture
 
 _COMMANDS = "hint, undo, resign, save [FILE] or quit"
+_WHILE_COUNTING = "Name a stone to mark its chain dead or alive, type play to play on, or Enter."
 
 
 class TerminalGame:
-    def __init__(self, game: Game, agent: Agent, name: str, person: int) -> None:
-        self._game, self._agent, self._name, self._person = game, agent, printable(name), person
-        self._state = game.new_state()
-        self._turns: list[int] = []  # how many moves had been played before each of the person's
+    """Plays on from `state`. With `all_alive`, Go ends and is counted as in the arena."""
+
+    def __init__(
+        self, game: Game, state: State, agent: Agent, name: str, person: int, all_alive: bool
+    ) -> None:
+        self._game, self._state, self._agent = game, state, agent
+        self._spec, self._name, self._person = name, printable(name), person
+        self._all_alive = all_alive
+        self._turns: list[State] = []  # the position before each of the person's moves
         self._resigned: int | None = None
-        self._sides = ("Black (X)", "White (O)") if isinstance(game, Go) else ("X", "O")
+        self._count: Count | None = None  # once a game of Go has ended on the board
+        self._is_counting = False  # so the person has yet to accept the count
+
+    def prepare(self, seed: int) -> None:
+        """Refuse an agent that cannot play, and compile all that the game will need."""
+        view = self._agents_view()
+        game = view.game if isinstance(view, GoState) else self._game
+        reset_or_refuse(self._agent, self._spec, game, seed)
+        self._is_settled()
 
     def play(self) -> None:
+        sides = ("Black (X)", "White (O)") if isinstance(self._game, Go) else ("X", "O")
         example = {Go: "e5 or pass", TicTacToe: "5 or b2"}.get(type(self._game), "0")
-        print(f"You are {self._sides[self._person]}, against {self._name}.")
+        print(f"You are {sides[self._person]}, against {self._name}.")
         print(f"Type a move, such as {example}; or {_COMMANDS}.")
         while True:
             while not self._is_over and self._state.to_play != self._person:
                 self._let_agent_move()
-            print(f"\n{self._picture()}\n")
-            if self._is_over:
-                print(self._verdict())
+            self._show()
             if not self._take_turn():
                 return
 
@@ -42,39 +56,69 @@ class TerminalGame:
     def _is_over(self) -> bool:
         return self._state.outcome is not None or self._resigned is not None
 
+    def _show(self) -> None:
+        state = self._state
+        if isinstance(state, GoState) and state.outcome is not None:
+            if self._count is None:
+                self._count = count(state, all_alive=self._all_alive)
+                self._is_counting = not self._all_alive
+            print(f"\n{counted_picture(state, self._count)}\n")
+            if self._is_counting:
+                print(f"That would be {score_text(self._count.score)}. {_WHILE_COUNTING}")
+        else:
+            print(f"\n{picture(state)}\n")
+        if self._is_over and not self._is_counting:
+            print(self._verdict())
+
+    def _agents_view(self) -> State:
+        if isinstance(self._state, GoState) and not self._all_alive:
+            return with_compensation(self._state)
+        return self._state.copy()
+
+    def _is_settled(self) -> bool:
+        return isinstance(self._state, GoState) and not self._all_alive and should_pass(self._state)
+
     def _let_agent_move(self) -> None:
+        state = self._state
         try:
-            self._state.play(self._agent.act(self._state.copy()))
+            if self._is_settled():
+                state.play(action_of(state, "pass"))
+            else:
+                state.play(self._agent.act(self._agents_view()))
         except Resignation:
             self._resigned = 1 - self._person
         except Exception as error:
             raise RuntimeError(f"{self._name} failed: {describe(error)}") from None
         else:
-            print(f"{self._name} plays {self._name_of(self._state.moves[-1])}.")
+            print(f"{self._name} plays {name_of(state, state.moves[-1])}.")
 
     def _take_turn(self) -> bool:
-        """Ask until the position changes. False to leave."""
+        """Ask until there is something new to show. False to leave."""
+        prompt = "undo, save or Enter to leave> " if self._is_over else "Your move> "
         while True:
-            line = input(
-                "undo, save or Enter to leave> " if self._is_over else "Your move> "
-            ).strip()
+            line = input("Enter accepts the count> " if self._is_counting else prompt).strip()
             word, _, rest = line.partition(" ")
             word = word.lower()
             try:
-                if word in ("quit", "exit", "q") or (self._is_over and not word):
+                if word in ("quit", "exit", "q"):
                     return False
                 if word == "save":
                     self._save(rest.strip())
                 elif word == "undo":
                     self._undo()
                     return True
+                elif word == "resign" and (self._is_counting or not self._is_over):
+                    self._resigned, self._is_counting = self._person, False
+                    return True
+                elif self._is_counting:
+                    self._correct_count(line.lower())
+                    return True
                 elif self._is_over:
+                    if not word:
+                        return False
                     raise ValueError("the game is over")
                 elif word == "hint":
-                    self._hint()
-                elif word == "resign":
-                    self._resigned = self._person
-                    return True
+                    print(*self._hints(), sep="\n")
                 elif word in ("", "help", "?"):
                     print(f"Type a move, or {_COMMANDS}.")
                 else:
@@ -84,27 +128,34 @@ class TerminalGame:
                 print(printable(f"Try again: {error}."))
 
     def _move(self, text: str) -> None:
-        action, played = self._action_of(re.sub(r"[\s,-]", "", text)), len(self._state.moves)
+        action, before = action_of(self._state, text), self._state.copy()
         try:
             self._state.play(action)
         except IllegalMove as error:
-            raise IllegalMove(error.reason, self._name_of(action)) from None
-        self._turns.append(played)
+            raise IllegalMove(error.reason, name_of(before, action)) from None
+        self._turns.append(before)
+
+    def _correct_count(self, text: str) -> None:
+        state = self._state
+        assert isinstance(state, GoState)
+        assert self._count is not None
+        if not text:
+            self._is_counting = False
+        elif text in ("play", "play on"):
+            give_turn(state, self._person)
+            self._count, self._is_counting = None, False
+        else:
+            self._count = count(state, toggled(state, self._count.dead, action_of(state, text)))
 
     def _undo(self) -> None:
-        if self._resigned == self._person:
-            self._resigned = None
-        elif self._turns:
-            self._state = replay(self._game, self._state.moves[: self._turns.pop()])
-            self._resigned = None
-        else:
-            raise ValueError("you have no move to take back")
+        if self._resigned != self._person:
+            if not self._turns:
+                raise ValueError("you have no move to take back")
+            self._state = self._turns.pop()
+        self._resigned, self._count, self._is_counting = None, None, False
 
-    def _hint(self) -> None:
-        is_built_in = isinstance(self._game, Go | TicTacToe)
-        adviser: Any = make_agent("mcts-value:sims=1000" if is_built_in else "mcts")
-        for top in adviser.analyse(self._state).top_moves:
-            print(f"  {self._name_of(top.action):5} scores {100 * top.win_rate:.0f}%")
+    def _hints(self) -> list[str]:
+        return ["  pass  the game is settled"] if self._is_settled() else hints(self._agents_view())
 
     def _save(self, name: str) -> None:
         """SGF for Go. Other games are saved as a list of moves, which `--openings` reads."""
@@ -112,7 +163,8 @@ class TerminalGame:
         path = Path(name or ("game.sgf" if isinstance(state, GoState) else "game.txt")).expanduser()
         text = " ".join(map(str, state.moves)) + "\n"
         if isinstance(state, GoState):
-            result = "" if self._resigned is None else f"{'WB'[self._resigned]}+R"
+            result = score_text(self._count.score) if self._count else ""
+            result = result if self._resigned is None else f"{'WB'[self._resigned]}+R"
             text = to_sgf(state, names[0], names[1], result)
         if path.exists():
             raise ValueError(f"{path} already exists, so type save and another name")
@@ -122,31 +174,11 @@ class TerminalGame:
     def _verdict(self) -> str:
         if self._resigned is not None:
             return "You resigned." if self._resigned == self._person else "You win by resignation."
-        outcome = self._state.outcome
-        assert outcome is not None
-        how = score_text(outcome.margin) if isinstance(self._game, Go) else outcome.reason
-        if outcome.winner is None:
+        assert self._state.outcome is not None
+        winner, how = self._state.outcome.winner, self._state.outcome.reason
+        if self._count is not None:
+            score = self._count.score
+            winner, how = int(score < 0) if score else None, score_text(score)
+        if winner is None:
             return "It is a draw."
-        return f"{'You win' if outcome.winner == self._person else 'You lose'} ({how})."
-
-    def _picture(self) -> str:
-        if not isinstance(self._game, TicTacToe):
-            return str(self._state)
-        marks = [mark.replace(".", str(at)) for at, mark in enumerate(str(self._state).split(), 1)]
-        return "\n---+---+---\n".join(f" {' | '.join(marks[at : at + 3])}" for at in (0, 3, 6))
-
-    def _name_of(self, action: int) -> str:
-        if isinstance(self._game, Go):
-            return move_name(action, self._game.board_size)
-        return str(action + isinstance(self._game, TicTacToe))
-
-    def _action_of(self, text: str) -> int:
-        if isinstance(self._game, Go):
-            return parse_move(text, self._game.board_size)
-        if not isinstance(self._game, TicTacToe):
-            if not re.fullmatch(r"[0-9]{1,9}", text):
-                raise ValueError("a move is the number of an action")
-            return int(text)
-        if not re.fullmatch(r"[1-9]|[a-c][1-3]", text.lower()):
-            raise ValueError("a square is 1 to 9, or a1 (bottom left) to c3")
-        return int(text) - 1 if len(text) == 1 else parse_move(text, 3)
+        return f"{'You win' if winner == self._person else 'You lose'} ({how})."

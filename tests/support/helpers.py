@@ -20,6 +20,10 @@ from jigo.envs.game import legal_actions, replay
 
 ROOT = Path(__file__).parents[2]
 NASTY_NAMES = ["<img src=x onerror=alert(1)>", '=1+1,"a"|*b* {{head}}', r"[x]\input{y} $_$ 5% & #"]
+# A finished game of Go, with three dead stones. Black has 45 points, and White 36.
+SETTLED = """
+    .X.XXO.O. XXXXXOOOO ..X.XO.X. ..XXXOOOO .OOXXO.O. X.XXXOOOO XXX.XO..O .XXXXOOOO XX.XXO.O.
+"""
 
 
 def vertex(name, size):

@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from helpers import SETTLED, go_diagram
+from jigo.agents import make_agent
 from jigo.arena.cli import main
+from jigo.arena.cli.terminal_game import TerminalGame
 from jigo.envs import load_sgf
 
 
@@ -24,12 +27,12 @@ def test_the_computer_starts_and_end_of_input_is_quiet(play):
 
 
 def test_a_whole_game_with_slips_a_hint_and_undo(play):
-    shown = play("undo;ten;0;B 2;5;undo;a1;hint;2;3;4;6;8;9;1", "--first", "--agent", "mlp")
+    shown = play("undo;ten;0;hint;B 2;5;undo;a1;2;3;4;6;8;9;1", "--first", "--agent", "mlp")
     for text in (
         "no move to take back",
         "a square is 1 to 9",
         "5 is illegal: the square is occupied",
-        "scores",
+        "5     draws with best play",
     ):
         assert text in shown
     assert "You lose (three in a row)." in shown
@@ -42,3 +45,42 @@ def test_go_moves_as_people_type_them_and_saving(play):
         assert text in shown
     assert load_sgf("my game.sgf").moves[::2] == [40, 48, 81]
     assert "RE[W+R]" in Path("my game.sgf").read_text()
+
+
+@pytest.fixture
+def finish(monkeypatch, capsys):
+    def run(typed, state, all_alive=False):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed.replace(";", "\n")))
+        match = TerminalGame(state.game, state, make_agent("random"), "random", 0, all_alive)
+        match.prepare(0)
+        match.play()
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_dead_stones_are_shown_corrected_played_on_from_and_counted(finish):
+    shown = finish("hint;pass;a9;b5;play;pass;undo;pass;;save;;", go_diagram(SETTLED))
+    assert "pass  the game is settled" in shown
+    assert " 7 + + X + X O - x -" in shown
+    assert "Area: Black 45, White 36 + 7.5 komi." in shown
+    assert "there is no stone on that point" in shown
+    assert shown.count(" 5 + o o X X O") == 4
+    assert " 5 . O O X X O" in shown.partition("That would be W+")[0].partition("no stone")[2]
+    assert shown.count("You win (B+1.5).") == 1
+    assert "RE[B+1.5]" in Path("game.sgf").read_text()
+
+
+def test_the_old_count_is_kept_behind_a_flag(finish):
+    state = go_diagram(SETTLED)
+    state.play(81)
+    state.play(81)
+    assert f"You lose (W+{-state.score()})." in finish(";", state, all_alive=True)
+
+
+def test_handicap(play, capsys):
+    play("save", "--game", "go", "--first", "--agent", "level2", "--handicap", "4")
+    state = load_sgf("game.sgf")
+    assert (state.game.komi, state.board.sum(), state.to_play) == (0.5, 3, 0)
+    assert main(["play", "--game", "go", "--size", "7", "--handicap", "5"]) == 2
+    assert "a 7x7 board takes 2 to 4 stones" in capsys.readouterr().err

@@ -1,0 +1,70 @@
+"""Boards, moves and hints, as the terminal shows them and as people type them."""
+
+import re
+from typing import Any
+
+from ...agents import make_agent
+from ...agents.basic.ranking import rank_moves
+from ...envs import State
+from ...envs.go import GoState
+from ...envs.go.notation import COLUMNS, move_name, parse_move
+from ...envs.tictactoe import TicTacToeState
+from ..playing.people import Count
+
+
+def picture(state: State) -> str:
+    if not isinstance(state, TicTacToeState):
+        return str(state)
+    marks = [mark.replace(".", str(at)) for at, mark in enumerate(str(state).split(), 1)]
+    return "\n---+---+---\n".join(f" {' | '.join(marks[at : at + 3])}" for at in (0, 3, 6))
+
+
+def counted_picture(state: GoState, count: Count) -> str:
+    size, stones = state.game.board_size, state.board.ravel().tolist()
+    marks = [
+        ".xo"[stone] if at in count.dead else ".XO"[stone] if stone else ".+-"[count.area[at]]
+        for at, stone in enumerate(stones)
+    ]
+    rows = [f"{size - row:2} {' '.join(marks[row * size :][:size])}" for row in range(size)]
+    handicap = f" + {count.compensation} for the handicap" if count.compensation else ""
+    return "\n".join(
+        [
+            f"   {' '.join(COLUMNS[:size])}",
+            *rows,
+            "",
+            "x and o are dead stones, + is Black's and - is White's.",
+            f"Area: Black {count.black}, White {count.white} + {state.game.komi:g} komi{handicap}.",
+        ]
+    )
+
+
+def name_of(state: State, action: int) -> str:
+    if isinstance(state, GoState):
+        return move_name(action, state.game.board_size)
+    return str(action + isinstance(state, TicTacToeState))
+
+
+def action_of(state: State, typed: str) -> int:
+    text = re.sub(r"[\s,-]", "", typed)
+    if isinstance(state, GoState):
+        return parse_move(text, state.game.board_size)
+    if not isinstance(state, TicTacToeState):
+        if not re.fullmatch(r"[0-9]{1,9}", text):
+            raise ValueError("a move is the number of an action")
+        return int(text)
+    if not re.fullmatch(r"[1-9]|[a-c][1-3]", text.lower()):
+        raise ValueError("a square is 1 to 9, or a1 (bottom left) to c3")
+    return int(text) - 1 if len(text) == 1 else parse_move(text, 3)
+
+
+def hints(state: State) -> list[str]:
+    if isinstance(state, TicTacToeState):
+        found = [
+            (move, f"{'wins' if value > 0 else 'loses' if value else 'draws'} with best play")
+            for move, value in rank_moves(state)[:3]
+        ]
+    else:
+        adviser: Any = make_agent("mcts-value:sims=1000" if isinstance(state, GoState) else "mcts")
+        top_moves = adviser.analyse(state).top_moves
+        found = [(top.action, f"scores {100 * top.win_rate:.0f}%") for top in top_moves]
+    return [f"  {name_of(state, move):5} {verdict}" for move, verdict in found]
