@@ -11,10 +11,11 @@ from ...agents.nets.loading import SHIPPED_NETS
 from ...agents.search.tree import MAX_SIMULATIONS
 from ...agents.specs import BUILT_IN, TAKES_PATHS, parse_spec
 from ...envs import Game, Go, State, TicTacToe
-from ...envs.checks import finite_number, one_of, whole_number
-from ...envs.game import play_all
+from ...envs.checks import finite_number, one_of, true_or_false, whole_number
+from ...envs.game import IllegalMove, play_all
 from ...envs.go import GoState
 from ..playing.cores import chosen_jobs
+from ..playing.people import place_handicap, with_compensation
 
 MAX_MESSAGE_BYTES = 2**16
 MAX_MOVES = 5000
@@ -24,8 +25,9 @@ MAX_TOP_MOVES = 362
 Message = dict[str, Any]
 
 _GO_FIELDS = {"size": "board_size", "komi": "komi", "ko": "ko"}
-POSITION_FIELDS = {"game", "moves", "setup", *_GO_FIELDS}
+POSITION_FIELDS = {"game", "moves", "setup", "handicap", "edits", *_GO_FIELDS}
 _CHOOSE_FIELDS = {"type", "requestId", "agent", "maxSimulations", "maxSeconds", "seed", "top"}
+_CHOOSE_FIELDS |= {"againstPerson"}
 _FREE_OPTIONS = {"sims", "seconds", "c", "reuse", "solve", "prior", "mix", "batch"}
 _FREE_OPTIONS |= {"deterministic", "level", "precision"}
 
@@ -40,6 +42,7 @@ class Request:
     seconds: float | None
     seed: int | None
     top: int
+    passes_when_settled: bool
 
 
 def decode(line: str | bytes) -> Message:
@@ -72,6 +75,10 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
     game, state = read_position(message)
     if state.outcome is not None:
         raise ValueError("the game is over, so there is no move to choose")
+    is_against_person = true_or_false("againstPerson", message.get("againstPerson", False))
+    if is_against_person and isinstance(state, GoState):
+        state = with_compensation(state)
+        game = state.game
     spec = message.get("agent", "mcts")
     is_named = isinstance(spec, str) and spec in named_agents
 
@@ -88,6 +95,7 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
         None if seconds is None else finite_number("maxSeconds", seconds, low=0),
         optional("seed", 2**64 - 1),
         3 if top is None else top,
+        is_against_person,
     )
 
 
@@ -100,15 +108,46 @@ def read_position(message: Message) -> tuple[Game, State]:
     state, moves, setup = game.new_state(), message.get("moves", []), message.get("setup")
     if not isinstance(moves, list) or len(moves) > MAX_MOVES:
         raise ValueError(f"moves must be a list of at most {MAX_MOVES:,} actions")
+    if not isinstance(state, GoState):
+        for name in ("setup", "handicap", "edits"):
+            if message.get(name) is not None:
+                raise ValueError(f"{name} is for Go")
+        return game, play_all(state, moves)
+    if message.get("handicap") is not None:
+        place_handicap(state, message["handicap"])
     if setup is not None:
-        is_sound = isinstance(setup, dict) and setup.keys() <= {"black", "white", "toPlay"}
-        groups = [setup.get(colour, []) for colour in ("black", "white")] if is_sound else [None]
-        if not isinstance(state, GoState) or not all(isinstance(one, list) for one in groups):
-            raise ValueError(
-                "setup is for Go: an object with the lists black and white, and toPlay"
-            )
-        state.set_up(*groups, to_play=setup.get("toPlay"))  # type: ignore[misc, arg-type]
-    return game, play_all(state, moves)
+        _edit(state, setup, "setup", ("black", "white"))
+    edits = _edits_by_move(message.get("edits"), len(moves))
+    for number in range(len(moves) + 1):
+        try:
+            if number:
+                state.play(moves[number - 1])
+        except IllegalMove as error:
+            raise IllegalMove(error.reason, f"move {number} ({error.move})") from None
+        for edit in edits.get(number, []):
+            _edit(state, edit, "an edit", ("black", "white", "empty"))
+    return game, state
+
+
+def _edits_by_move(edits: Any, moves: int) -> dict[int, list[Message]]:
+    found: dict[int, list[Message]] = {}
+    if edits is None:
+        return found
+    if not isinstance(edits, list) or not all(isinstance(edit, dict) for edit in edits):
+        raise ValueError("edits must be a list of objects")
+    for edit in map(dict, edits):
+        after = whole_number("an edit's after", edit.pop("after", None), 0, moves)
+        found.setdefault(after, []).append(edit)
+    return found
+
+
+def _edit(state: GoState, edit: Any, name: str, lists: tuple[str, ...]) -> None:
+    is_sound = isinstance(edit, dict) and edit.keys() <= {*lists, "toPlay"}
+    if not is_sound or not all(isinstance(edit.get(key, []), list) for key in lists):
+        raise ValueError(
+            f"{name} is for Go: an object with toPlay and the lists {', '.join(lists)}"
+        )
+    state.set_up(**{key: edit.get(key, []) for key in lists}, to_play=edit.get("toPlay"))
 
 
 def result(identifier: str | int, analysis: Analysis) -> Message:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import IO, Protocol
 
 from ...agents import Agent, Analysis, Budget, make_agent
+from ...agents.go.etiquette import should_pass
 from ...agents.search.searcher import Searcher
 from ...agents.user_code import describe
 from ...envs import Go, Resignation
@@ -155,7 +156,14 @@ class Worker:
                 request.game, secrets.randbits(31) if request.seed is None else request.seed
             )
             state = request.state.copy()
-            if isinstance(agent, Searcher):
+            # The komi already holds any compensation for handicap.
+            if (
+                request.passes_when_settled
+                and isinstance(state, GoState)
+                and should_pass(state, handicap_compensation=False)
+            ):
+                analysis = Analysis(state.game.board_size**2, 0.0, 0, ())
+            elif isinstance(agent, Searcher):
                 with self._lock:
                     job.is_searching = True
                 analysis = agent.analyse(state, self._budget(job, agent.budget), request.top)

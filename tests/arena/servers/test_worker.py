@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from helpers import arena, wait_until
+from helpers import SETTLED, arena, go_diagram, wait_until
+from jigo.arena.servers.messages import read_request
 from jigo.arena.servers.worker import Worker
 
 CHOOSE = {"type": "choose", "requestId": "a", "game": "go", "size": 9, "moves": [40, 30]}
@@ -56,6 +57,26 @@ def test_a_count_and_a_seed_make_a_timed_level_repeatable(client):
     assert one["move"] == one["topMoves"][0]["move"]
 
 
+def test_against_a_person_any_agent_passes_once_the_game_is_settled(client):
+    board = go_diagram(SETTLED).board.ravel().tolist()
+    black, white = ([at for at in range(81) if board[at] == stone] for stone in (1, -1))
+    position = {
+        "moves": [],
+        "setup": {"black": black, "white": white},
+        "agent": "level3",
+        "seed": 0,
+    }
+    assert client.choose(**position).reply()["move"] != 81
+    assert client.choose(**position, againstPerson=True).reply()["move"] == 81
+    assert client.choose(agent="level3", againstPerson=True).reply()["move"] != 81
+
+
+def test_against_a_person_the_search_counts_whites_compensation():
+    message = CHOOSE | {"moves": [], "komi": 0.5, "handicap": 4}
+    asked = [read_request(message | {"againstPerson": flag}, {}) for flag in (False, True)]
+    assert [(one.state.game.komi, one.state.to_play) for one in asked] == [(0.5, 1), (4.5, 1)]
+
+
 def test_agents_that_do_not_search_and_other_positions(client):
     client.requests.put(
         '{"type":"choose","requestId":1,"game":"tictactoe","moves":[0,3,1],"agent":"mlp"}'
@@ -93,6 +114,11 @@ def test_a_waiting_request_can_be_cancelled_and_an_id_is_used_once(client):
         ({"size": 1000}, "board size"),
         ({"game": "chess"}, "game must be"),
         ({"setup": {"black": 3}}, "setup is for Go"),
+        ({"handicap": 1}, "takes 2 to 9 stones"),
+        ({"edits": [{"after": 3}]}, "from 0 to 2"),
+        ({"edits": [{"after": 1, "red": []}]}, "an edit is for Go"),
+        ({"edits": 3}, "a list of objects"),
+        ({"againstPerson": 1}, "true or false"),
         ({"maxSimulations": -1}, "maxSimulations"),
         ({"maxSimulation": 5}, "unknown field 'maxSimulation'"),
         ({"type": "dance"}, "type must be"),
