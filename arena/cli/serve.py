@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from .flags import Parser
+from .flags import Parser, add_count_flag
 
 
 def make_parser() -> Parser:
@@ -18,6 +18,7 @@ def make_parser() -> Parser:
     add("--host", default="127.0.0.1", help="default: 127.0.0.1. There is no login")
     add("--max-seconds", type=float, default=10, metavar="S", help="for a search (default: 10)")
     add("--searches", type=int, metavar="N", help="at once (default: one for each core)")
+    add_count_flag(parser)
     return parser
 
 
@@ -42,7 +43,7 @@ def serve(options: Namespace) -> None:
 
     named = label_agents(options.agents or [])
     menus = Future[Menus | None]()
-    app = make_app(Options(options.host, seconds, searches, named, menus))
+    app = make_app(Options(options.host, seconds, searches, named, menus, options.all_alive))
     limits = {"ws_max_size": 2 * MAX_MESSAGE_BYTES, "timeout_graceful_shutdown": 2}
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", server_header=False, **limits))  # type: ignore[arg-type]
     # The main thread builds the agents, so that Ctrl-C can interrupt that.

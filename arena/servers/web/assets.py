@@ -31,9 +31,10 @@ def single_file_page(name: str, parts: dict[str, str], scripts: Sequence[str], d
     return re.sub(r"\{\{([\w-]+)\}\}", lambda slot: parts[slot[1]], _read(f"{name}.html"))
 
 
-def mlp_page(weights: str | None = None) -> str:
+def mlp_page(weights: str | None = None, is_served: bool = False) -> str:
+    link = '<a href="./">Back to the game</a>' if is_served else ""
     arrays = {name: array.tolist() for name, array in MlpAgent(weights).weights.items()}
-    return single_file_page("mlp", {}, ("board.js", "mlp.js"), arrays)
+    return single_file_page("mlp", {"link": link}, ("board.js", "mlp.js"), arrays)
 
 
 def _read(name: str) -> str:

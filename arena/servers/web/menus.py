@@ -3,6 +3,7 @@
 from ....agents import make_agent
 from ....agents.basic.levels import LEVELS
 from ....envs import Game, Go, TicTacToe
+from ...playing.people import count
 from ...playing.players import reset_or_refuse
 
 _GAMES: dict[str, Game] = {"tictactoe": TicTacToe(), **{f"go{n}": Go(n) for n in (9, 13, 19)}}
@@ -17,6 +18,9 @@ def build_menus(named: dict[str, str]) -> dict[str, list[str]]:
     for name in ("tictactoe", "go9"):
         for spec in menus[name]:
             make_agent(spec).reset(_GAMES[name], 0)
+    state = Go().new_state()
+    state.play(0)
+    count(state)  # compiles the judgement of dead stones
     for label, spec in named.items():
         agent, refusals = agents[label], []
         for name, game in _GAMES.items():

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-
-from ....envs.checks import one_of
+from ....agents.basic.ranking import rank_moves
+from ....envs.checks import whole_number
 from ....envs.game import legal_actions
 from ....envs.go import GoState
-from ....envs.go.game import from_last_setup, territory
-from ....envs.go.sgf import parse_records, to_sgf
+from ....envs.go.game import Move, from_last_setup, steps_of, territory
 from ....envs.tictactoe import TicTacToeState
-from ..messages import MAX_MOVES, Message, read_position
+from ...playing.people import count, toggled
+from ..messages import Message, read_position
 
 
-def describe_position(message: Message) -> Message:
+def describe_position(message: Message, all_alive: bool) -> Message:
     _, state = read_position(message)
     assert isinstance(state, GoState | TicTacToeState)
     answer: dict[str, Any] = {
@@ -22,38 +21,38 @@ def describe_position(message: Message) -> Message:
         "legal": legal_actions(state),
         "outcome": state.outcome and vars(state.outcome),
     }
-    if isinstance(state, GoState):
-        start, moves = from_last_setup(state)
-        captures = []
-        for player, enemy in ((0, -1), (1, 1)):
-            placed = sum(move.player != player and move.action < start.size for move in moves)
-            captures.append(int((start == enemy).sum() + placed - (state.board == enemy).sum()))
-        answer |= {"captures": captures, "territory": territory(state).ravel().tolist()}
-    return answer
-
-
-def position_as_sgf(message: Message) -> Message:
-    _, state = read_position(message)
-    one_of("resigned", resigned := message.get("resigned"), (None, 0, 1))
-    if not isinstance(state, GoState):
-        raise ValueError("only Go can be saved as SGF")
-    black, white = (str(message.get(colour, "")) for colour in ("black", "white"))
-    result = "" if resigned is None else "B+R" if resigned else "W+R"
-    return {"sgf": to_sgf(state, black, white, result)}
-
-
-def position_from_sgf(content: bytes) -> Message:
-    record = next(parse_records(content, "the file"))
-    if record.move_count > MAX_MOVES:
-        raise ValueError(f"the game is over the limit of {MAX_MOVES:,} moves")
-    state = record.state()
-    start, moves = from_last_setup(state, turns_too=True)
-    black, white = (np.flatnonzero(start == stone).tolist() for stone in (1, -1))
-    return {
-        "game": "go",
-        "size": record.size,
-        "komi": record.komi,
-        "ko": state.game.ko,
-        "setup": {"black": black, "white": white, "toPlay": (state.to_play + len(moves)) % 2},
-        "moves": [move.action for move in moves],
+    if isinstance(state, TicTacToeState):
+        return answer | {
+            "movers": [number % 2 for number in range(len(state.moves))],
+            "ranking": [{"move": move, "value": value} for move, value in rank_moves(state)],
+        }
+    start, moves = from_last_setup(state)
+    captures = []
+    for player, enemy in ((0, -1), (1, 1)):
+        placed = sum(move.player != player and move.action < start.size for move in moves)
+        captures.append(int((start == enemy).sum() + placed - (state.board == enemy).sum()))
+    return answer | {
+        "movers": [step.player for step in steps_of(state) if isinstance(step, Move)],
+        "captures": captures,
+        "territory": territory(state).ravel().tolist(),
+        "allAlive": all_alive,
     }
+
+
+def count_position(message: Message, all_alive: bool) -> Message:
+    """The count without any `dead` stones that are given, once the chain at `toggle` changes."""
+    state, dead = go_position(message), message.get("dead")
+    if dead is not None and not isinstance(dead, list):
+        raise ValueError("dead must be a list of actions")
+    found = count(state, dead, all_alive)
+    if message.get("toggle") is not None:
+        action = whole_number("toggle", message["toggle"], 0)
+        found = count(state, toggled(state, found.dead, action), all_alive)
+    return vars(found)
+
+
+def go_position(message: Message) -> GoState:
+    _, state = read_position(message)
+    if not isinstance(state, GoState):
+        raise ValueError("that is only for Go")
+    return state

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
+import functools
 import ipaddress
 import queue
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
@@ -24,17 +25,16 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from ....envs.go.sgf import MAX_BYTES as MAX_SGF_BYTES
 from ..messages import MAX_MESSAGE_BYTES, Message, decode
 from ..worker import Worker
-from . import positions
+from . import estimates, positions, records
 from .assets import STATIC, mlp_page
 
 MAX_CONNECTIONS = 32
 _MAX_UNREAD = 64  # messages on one connection, in either direction
+_SCRIPTS = ("board", "engine", "graph", "match", "wording", "view", "play", "games")
 _FILES = {
     "/": ("play.html", "text/html"),
     "/style.css": ("style.css", "text/css"),
-    "/board.js": ("board.js", "text/javascript"),
-    "/engine.js": ("engine.js", "text/javascript"),
-    "/play.js": ("play.js", "text/javascript"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in _SCRIPTS},
 }
 _POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'"
 _HEADERS = {
@@ -54,6 +54,7 @@ class Options:
     searches: int
     named_agents: dict[str, str]  # specs by label
     menus: Future[Menus | None]  # done once the agents are ready, with None if they never will be
+    all_alive: bool = False  # Go is counted as in the arena
 
 
 def make_app(options: Options) -> Starlette:
@@ -77,21 +78,33 @@ def make_app(options: Options) -> Starlette:
             connections.remove(socket)
 
     def of_json(function: Callable[[Message], Message]) -> Endpoint:
-        return _api(lambda body: function(decode(body)), MAX_MESSAGE_BYTES)
+        return _api(lambda body, _: function(decode(body)), MAX_MESSAGE_BYTES)
 
+    def under_rules(function: Callable[..., Message]) -> Endpoint:
+        return of_json(functools.partial(function, all_alive=options.all_alive))
+
+    posted = {
+        "position": under_rules(positions.describe_position),
+        "count": under_rules(positions.count_position),
+        "win-rates": under_rules(estimates.win_rates),
+        "ownership": under_rules(estimates.ownership),
+        "to-sgf": of_json(records.position_as_sgf),
+        "from-sgf": _api(lambda body, _: records.position_from_sgf(body), MAX_SGF_BYTES),
+        "record": _api(
+            lambda body, query: records.open_record(body, query.get("game", "1")), MAX_SGF_BYTES
+        ),
+    }
     pages = {
         path: Response(
             (STATIC / name).read_bytes(), 200, _HEADERS | {"Content-Security-Policy": _POLICY}, kind
         )
         for path, (name, kind) in _FILES.items()
     }
-    pages["/mlp"] = HTMLResponse(mlp_page(), 200, _HEADERS)
+    pages["/mlp"] = HTMLResponse(mlp_page(is_served=True), 200, _HEADERS)
     routes = [
         *(Route(path, page, methods=["GET"]) for path, page in pages.items()),
         Route("/api/agents", agents, methods=["GET"]),
-        Route("/api/position", of_json(positions.describe_position), methods=["POST"]),
-        Route("/api/to-sgf", of_json(positions.position_as_sgf), methods=["POST"]),
-        Route("/api/from-sgf", _api(positions.position_from_sgf, MAX_SGF_BYTES), methods=["POST"]),
+        *(Route(f"/api/{name}", one, methods=["POST"]) for name, one in posted.items()),
         WebSocketRoute("/worker", worker),
     ]
     return Starlette(routes=routes, middleware=[Middleware(_OwnPageOnly, options.host)])
@@ -125,7 +138,7 @@ class _OwnPageOnly:
             return False
 
 
-def _api(function: Callable[[bytes], Message], limit: int) -> Endpoint:
+def _api(function: Callable[[bytes, Mapping[str, str]], Message], limit: int) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         body = bytearray()
         try:
@@ -135,7 +148,9 @@ def _api(function: Callable[[bytes], Message], limit: int) -> Endpoint:
                     return JSONResponse(
                         {"message": f"that is over the limit of {limit:,} bytes"}, 413
                     )
-            return JSONResponse(await run_in_threadpool(function, bytes(body)))
+            return JSONResponse(
+                await run_in_threadpool(function, bytes(body), request.query_params)
+            )
         except (ValueError, RecursionError, ClientDisconnect) as error:
             return JSONResponse({"message": ascii(str(error)[:500])[1:-1]}, 400)
 

@@ -1,6 +1,18 @@
-// The page's end of the worker protocol: one request at a time, over a WebSocket.
+// Talking to the server: questions about a position, and the worker protocol.
 "use strict";
 
+async function post(path, body) {
+  const response = await fetch(`api/${path}`, { method: "POST", body }).catch(() => {
+    throw new Error("the server does not answer");
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.message);
+  return answer;
+}
+
+const ask = (path, message) => post(path, JSON.stringify(message));
+
+// One request at a time, over a WebSocket.
 class Engine {
   constructor() {
     this.socket = null;

@@ -50,7 +50,7 @@ function showMove() {
   const names = played.slice(-40).map((action) => (isGo ? moveName(action, size) : action));
   byId("moves").textContent = `Move ${played.length} of ${moves.length}${played.length ? ":" : ""} ` +
     `${played.length > names.length ? "… " : ""}${names.join(" ")}`;
-  if (size) board.show({ isGo, size, stones: stonesAfter(played), last: played.at(-1) });
+  if (size) board.show({ isGo, size, stones: stonesAfter(played), last: played.at(-1), firstLabel: 0 });
 }
 
 async function showGame(number) {
@@ -81,9 +81,20 @@ async function showGame(number) {
   showMove();
 }
 
-// Won and lost are from the chosen agent's side, or else from the first mover's.
+// Won and lost are from the side of the chosen agent, or of whoever meets the chosen opponent, or
+// else of the first mover. The menu says which.
+function nameResults(agent, opponent) {
+  const [first, second] = isGo ? ["Black", "White"] : ["The first player", "The second player"];
+  const [mine, theirs] = [DATA.names[agent], DATA.names[opponent]];
+  let texts = [`${first} won`, `${second} won`];
+  if (mine !== undefined) texts = [`${mine} won`, `${mine} lost`];
+  else if (theirs !== undefined) texts = [`${theirs} lost`, `${theirs} won`];
+  ["won", "lost"].forEach((value, at) => (byId("result").querySelector(`[value=${value}]`).text = texts[at]));
+}
+
 function filterGames() {
   const [agent, opponent] = ["agent", "opponent"].map((id) => byId(id).selectedIndex - 1);
+  nameResults(agent, opponent);
   const wanted = byId("result").value;
   const fits = (chosen, player) => chosen < 0 || chosen === player;
   matching = [];
@@ -115,6 +126,10 @@ byId("board").onkeydown = (event) => {
   event.preventDefault();
   step(by);
 };
+for (const table of document.querySelectorAll("table")) {
+  const headings = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+  for (const cell of table.querySelectorAll("td:not(:first-child)")) cell.dataset.heading = headings[cell.cellIndex];
+}
 byId("board").toggleAttribute("hidden", !size);
 unpack(DATA.index).then((numbers) => {
   index = numbers;

@@ -1,0 +1,77 @@
+"""Who is ahead, for the page's graph and its ownership marks: the Go net's view, without search."""
+
+import itertools
+from collections.abc import Iterator
+
+from ....agents import load_net
+from ....agents.basic.ranking import rank_moves
+from ....envs.checks import whole_number
+from ....envs.game import replay, reward
+from ....envs.go import GoState
+from ....envs.go.game import Setup, steps_of
+from ....envs.tictactoe import TicTacToeState
+from ...playing.people import with_compensation
+from ..messages import Message, read_position
+from .positions import go_position
+
+MAX_POSITIONS = 50  # in one answer, so that a long game's graph holds up no move
+
+
+def win_rates(message: Message, all_alive: bool) -> Message:
+    """The first player's, after `start` moves and after each of the next. A draw counts as half."""
+    game, state = read_position(message)
+    start = whole_number("start", message.get("start", 0), 0, len(state.moves))
+    wanted = range(start, min(start + MAX_POSITIONS, len(state.moves) + 1))
+    if isinstance(state, GoState):
+        values = _net_values(state if all_alive else with_compensation(state), wanted)
+    else:
+        values = [_exact_value(replay(game, state.moves[:count])) for count in wanted]
+    return {"winRates": [round((value + 1) / 2, 3) for value in values]}
+
+
+def ownership(message: Message, all_alive: bool) -> Message:
+    """By action, from 1 for surely Black's to -1 for surely White's."""
+    state = go_position(message)
+    state = _without_passes(state if all_alive else with_compensation(state))
+    owners = load_net("go").ownership(state).ravel().tolist()
+    return {"ownership": [round(_for_first(owner, state.to_play), 2) for owner in owners]}
+
+
+def _net_values(last: GoState, wanted: range) -> list[float]:
+    """Each is a mean with the position before, as the net's view swings with the side to move."""
+    line = _positions(last, range(max(wanted.start - 1, 0), wanted.stop))
+    values = [_for_first(load_net("go").value(state), state.to_play) for state in line]
+    values = values if wanted.start else [values[0], *values]
+    return [(before + value) / 2 for before, value in itertools.pairwise(values)]
+
+
+def _positions(last: GoState, wanted: range) -> Iterator[GoState]:
+    state = last.game.new_state()
+    for step in steps_of(last):
+        if isinstance(step, Setup):
+            state.set_up(*step)
+            continue
+        if len(state.moves) in wanted:
+            yield _without_passes(state)
+        state.play(step.action)
+    if len(state.moves) in wanted:
+        yield _without_passes(state)
+
+
+def _without_passes(state: GoState) -> GoState:
+    """After a pass, the net expects the game to end with its dead stones counted as alive."""
+    twin = state.copy()
+    if twin.moves[-1:] == [twin.game.board_size**2]:
+        twin.set_up()
+    return twin
+
+
+def _exact_value(state: object) -> float:
+    assert isinstance(state, TicTacToeState)
+    if state.outcome is not None:
+        return reward(state.outcome, 0)
+    return _for_first(max(-1, min(rank_moves(state)[0].value, 1)), state.to_play)
+
+
+def _for_first(value: float, to_play: int) -> float:
+    return -value if to_play else value

@@ -1,0 +1,105 @@
+"""SGF files to the page's positions, and back."""
+
+import io
+import re
+
+import numpy as np
+
+from ....envs.checks import one_of
+from ....envs.go import GoState
+from ....envs.go.game import Move, from_last_setup, steps_of
+from ....envs.go.sgf import Record, as_record, parse_records, to_sgf
+from ....envs.go.sgf_record import GAME_INFO
+from ....envs.go.sgf_text import main_lines
+from ..messages import MAX_MOVES, Message, read_position
+
+_NAME = "the file"
+_MAX_INFO = 1000  # characters of a property, so that a game and its info fit in one message
+_ENDINGS = {"r": "by resignation", "t": "on time", "f": "by forfeit"}
+
+
+def open_record(content: bytes, game: str) -> Message:
+    """One game, with all that a download needs. A `fault` leaves the others to choose from."""
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", game):
+        raise ValueError("game must be a whole number of 1 or more")
+    chosen = None
+    for games, line in enumerate(main_lines(io.BytesIO(content), _NAME), 1):
+        chosen = line if games == int(game) else chosen
+    if chosen is None:
+        raise ValueError(f"{_NAME} has no game {game}: it holds {games}")
+    try:
+        record = as_record(chosen, _NAME, int(game))
+        state = _last_position(record)
+    except ValueError as error:
+        return {"games": games, "fault": str(error)}
+    warnings = list(record.warnings)
+    if cut := [name for name, text in record.info.items() if len(text) > _MAX_INFO]:
+        warnings.append(f"only the first {_MAX_INFO:,} characters of {', '.join(cut)} were kept")
+    return {
+        "games": games,
+        "position": _rules(state) | {"moves": state.moves, "edits": _edits(state)},
+        "info": {name: text[:_MAX_INFO] for name, text in record.info.items()},
+        "ending": _ending(record),
+        "countsTerritory": record.counts_territory,
+        "warnings": warnings,
+    }
+
+
+def position_from_sgf(content: bytes) -> Message:
+    """The first game since its last setup, for programs that know nothing of `edits`."""
+    state = _last_position(next(parse_records(content, _NAME)))
+    start, moves = from_last_setup(state, turns_too=True)
+    black, white = (np.flatnonzero(start == stone).tolist() for stone in (1, -1))
+    return _rules(state) | {
+        "setup": {"black": black, "white": white, "toPlay": (state.to_play + len(moves)) % 2},
+        "moves": [move.action for move in moves],
+    }
+
+
+def position_as_sgf(message: Message) -> Message:
+    _, state = read_position(message)
+    one_of("resigned", resigned := message.get("resigned"), (None, 0, 1))
+    if not isinstance(state, GoState):
+        raise ValueError("only Go can be saved as SGF")
+    info = message.get("info", {})
+    is_text = isinstance(info, dict) and all(isinstance(text, str) for text in info.values())
+    if not is_text or info.keys() - GAME_INFO:
+        raise ValueError(f"info must be an object with text for any of {', '.join(GAME_INFO)}")
+    black, white = (str(message.get(colour, "")) for colour in ("black", "white"))
+    result = "" if resigned is None else "B+R" if resigned else "W+R"
+    return {"sgf": to_sgf(state, black, white, result, info)}
+
+
+def _last_position(record: Record) -> GoState:
+    if record.move_count > MAX_MOVES:
+        raise ValueError(f"the game is over the limit of {MAX_MOVES:,} moves")
+    return record.state()
+
+
+def _rules(state: GoState) -> Message:
+    game = state.game
+    return {"game": "go", "size": game.board_size, "komi": game.komi, "ko": game.ko}
+
+
+def _edits(state: GoState) -> list[Message]:
+    edits, played = [], 0
+    for step in steps_of(state):
+        if isinstance(step, Move):
+            played += 1
+        else:
+            lists = {"black": step.black, "white": step.white, "empty": step.empty}
+            stones = {name: points for name, points in lists.items() if points}
+            edits.append({"after": played, "toPlay": step.to_play, **stones})
+    return edits
+
+
+def _ending(record: Record) -> Message | None:
+    """The recorded result. `how` follows "wins", and `isCount` says that the board decided it."""
+    if record.value is None:
+        return None
+    if record.value == 0:
+        return {"winner": None, "how": "", "isCount": True}
+    detail = record.result.partition("+")[2].strip().lower()
+    margin = re.match(r"[0-9]{1,4}(?:[.,][0-9]+)?", detail)
+    how = f"by {float(margin[0].replace(',', '.')):g}" if margin else _ENDINGS.get(detail[:1], "")
+    return {"winner": int(record.value < 0), "how": how, "isCount": bool(margin)}
