@@ -25,7 +25,7 @@ from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe, check_game
 from jigo.envs.game import observation_dict, replay
 
-EXAMPLE = ROOT / "examples/connect_four.py"
+EXAMPLE = ROOT / "tests/data/ced97f0/connect_four.py"  # a plain Game, with a Python State
 ConnectFour, ConnectFourState = (
     import_object(str(EXAMPLE), name) for name in ("ConnectFour", "ConnectFourState")
 )
