@@ -3,8 +3,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Reordering would leave the slow files, which have few tests, until last.
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
+	--no-loadscope-reorder
 
-.PHONY: run serve test lint bench libraries check-install
+.PHONY: run serve test quick lint docs bench libraries check-install
 
 run: $(VENV)/has-jigo
 	$(BIN)/python -m arena $(ARGS)
@@ -12,19 +15,20 @@ run: $(VENV)/has-jigo
 serve: $(VENV)/has-extra-web
 	$(BIN)/python -m arena serve $(ARGS)
 
-# Reordering would leave the slow files, which have few tests, until last.
 test: $(VENV)/has-extra-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
-		--no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(ARGS)
 
-# mypy and import-linter cannot follow the mapping from folders to packages, so they get links.
-lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint
+quick: $(VENV)/has-extra-test
+	$(PYTEST) -m "not slow" $(ARGS)
+
+lint: $(VENV)/has-extra-test $(VENV)/has-extra-lint $(VENV)/links
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	mkdir -p $(VENV)/links/jigo
-	for package in envs agents arena; do ln -sfn "$(CURDIR)/$$package" $(VENV)/links/jigo/$$package; done
 	MYPYPATH=$(VENV)/links $(BIN)/mypy -p jigo
 	PYTHONPATH=$(VENV)/links $(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/has-extra-docs $(VENV)/links
+	PYTHONPATH=$(VENV)/links $(BIN)/mkdocs build
 
 bench: $(VENV)/has-extra-bench
 	for script in speed batches own_game search batch_search kernel learner scale startup; do $(BIN)/python benchmarks/$$script.py || exit; done
@@ -43,6 +47,12 @@ check-install:
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+# mypy, import-linter and MkDocs cannot follow the mapping from folders to packages.
+$(VENV)/links: Makefile | $(BIN)/python
+	mkdir -p $@/jigo
+	for part in envs agents arena arena/launcher/jigo/__init__.py; do ln -sf "$(CURDIR)/$$part" $@/jigo/; done
+	touch $@
 
 $(VENV)/has-jigo: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .

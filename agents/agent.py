@@ -13,8 +13,22 @@ Choose = Callable[[Array, Array, Array], None]
 
 
 class Agent(Protocol):
+    """What `make_agent` gives, and what the arena takes. Your own may leave out `reset`.
+
+    Examples:
+        >>> class First:
+        ...     def act(self, state):
+        ...         return state.legal_mask().argmax()
+        >>> evaluate(TicTacToe(), First(), "minimax", games=10, openings=0).wins
+        0
+    """
+
     def reset(self, game: Game, seed: int) -> None:
-        """Get ready for one game. Raises `ValueError` if the agent cannot play it."""
+        """Get ready for one `game`, with all its randomness from `seed`.
+
+        Raises:
+            ValueError: If the agent cannot play that game.
+        """
 
     def act(self, state: State) -> int:
         """A legal action for the player to move. `state` is left as it was."""

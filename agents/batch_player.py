@@ -21,9 +21,17 @@ from .specs import make_agent
 
 
 class BatchedPolicy:
-    """An agent made from `policy(observations, masks) -> actions`, which is given NumPy batches.
+    """An agent that is asked for its moves in many games at once.
 
-    `observation` is their layout. By default it is that of the environment that it plays in.
+    Args:
+        policy: From NumPy observations (n, ...) and bool masks (n, actions) to actions (n,).
+        observation: "channels_last", "channels_first" or "flat", as float32. By default the
+            layout is the environment's, or else the game's own.
+
+    Examples:
+        >>> first = BatchedPolicy(lambda observations, masks: masks.argmax(1))
+        >>> evaluate(TicTacToe(), first, "random", games=400).games
+        400
     """
 
     def __init__(self, policy: Callable[[Array, Array], Any], observation: str | None = None):

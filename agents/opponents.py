@@ -11,6 +11,25 @@ from .pools import BatchPool, Pool
 
 
 class AgainstAgent(OneSeatEnv):
+    """The Gymnasium environment. Make one by its id, with the game's own arguments and these.
+
+    Args:
+        game: The rules, for `jigo/Game-v0` only.
+        opponent: A spec, an agent or a function of the observation. From a list of those, or a
+            dictionary of their weights, each episode draws one.
+        seat: 0 to move first, 1 to move second, or "random".
+        render_mode: "ansi", "rgb_array" or "human".
+        screen_height: In pixels.
+        observation: "dict", or "flat" or "channels_first" for a float32 array alone.
+        empty_infos: Whether to leave the reason and the margin out of the last info.
+
+    Examples:
+        >>> env = gymnasium.make("jigo/TicTacToe-v0", opponent={"minimax": 1, "random": 0}, seat=0)
+        >>> observation, info = env.reset(seed=0)
+        >>> env.current_opponent, env.action_masks().shape
+        ('minimax', (9,))
+    """
+
     def __init__(
         self,
         game: Game,
@@ -33,7 +52,7 @@ class AgainstAgent(OneSeatEnv):
         return self._pool.given[self._pool.index]
 
     def set_opponent(self, opponent: Any, wait: bool = False) -> None:
-        """It takes over at once, or with `wait` at the next episode."""
+        """`opponent` takes over at once, or with `wait` at the next episode."""
         pool = Pool(opponent, self.game, self.layout)
         if self._next_pool is not None:
             self._next_pool.close()
@@ -59,6 +78,22 @@ class AgainstAgent(OneSeatEnv):
 
 
 class AgainstAgents(OneSeatVectorEnv):
+    """The vector environment. Make one with `gymnasium.make_vec`.
+
+    Args:
+        game: The rules, for `jigo/Game-v0` only.
+        num_envs: The number of games, n. Every array has that first axis.
+        opponent: As in the single environment.
+        **options: The single environment's others, `autoreset_mode`, `max_episode_steps` and
+            `threads`.
+
+    Examples:
+        >>> env = gymnasium.make_vec("jigo/Go-v0", 64, board_size=9, opponent=["level1", "level2"])
+        >>> observations, info = env.reset(seed=0)
+        >>> observations["observation"].shape, sorted(set(env.current_opponents))
+        ((64, 9, 9, 17), ['level1', 'level2'])
+    """
+
     opponents: BatchPool
 
     def __init__(self, game: Game, num_envs: int, opponent: Any = "random", **options: Any) -> None:
@@ -76,7 +111,7 @@ class AgainstAgents(OneSeatVectorEnv):
         return self.opponents.indices
 
     def set_opponent(self, opponent: Any, wait: bool = False) -> None:
-        """It takes over at once, or with `wait` as each game's next episode begins."""
+        """`opponent` takes over at once, or with `wait` as each game's next episode begins."""
         self.opponents.replace(opponent)
         if not wait:
             self.opponents.begin(self.games.everyone, self.np_random)

@@ -75,9 +75,20 @@ class Spec:
 
 
 def make_agent(spec: str, /, **objects: Any) -> Agent:
-    """The agent that `spec` describes. A `ValueError` says what is wrong and what would work.
+    """Make an agent.
 
-    `objects` are further options, for values that cannot be written as text.
+    Args:
+        spec: `NAME`, `NAME:key=value,...` or `file.py:Name`, of up to 4,096 characters.
+        **objects: Further options, for values that cannot be written as text.
+
+    Raises:
+        ValueError: It says what is wrong, and what would work.
+
+    Examples:
+        >>> agent = make_agent("minimax:deterministic=true")
+        >>> agent.reset(TicTacToe(), seed=0)
+        >>> agent.act(TicTacToe().new_state())
+        4
     """
     parsed = parse_spec(spec)
     try:

@@ -15,18 +15,35 @@ from ..envs.checks import one_of, whole_number
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
 from ..envs.go.state import Setup, give_turn
+from ..envs.layouts import LAYOUTS
 from .runs.folder import SETTINGS_FILE, RunFolder
 from .runs.games import built_in_game
 from .runs.records import GameRecord
 
 __all__ = ["GameInfo", "Positions", "Skipped", "load_positions", "stream_positions"]
 
-_LAYOUTS = ("channels_last", "channels_first", "flat")
-
 
 @dataclass(frozen=True)
 class GameInfo:
-    """Game `number` of `path`, counted from 1. Pairs begin with the first player, or Black."""
+    """What is known of one game. Pairs begin with the first player, who in Go is Black.
+
+    Attributes:
+        path: Its file or folder.
+        number: Its place there, from 1.
+        players: Their names.
+        result: The record's own text, or the reason why a run's game ended.
+        ranks: Such as "3k", or "".
+        date: The record's own text.
+        handicap: The number of stones.
+        rules: The record's own text.
+        komi: In points, or None if the game is not Go.
+        warnings: What had to be mended to read it.
+
+    Examples:
+        >>> _ = Path("games.sgf").write_text("(;SZ[9]PB[Ann]PW[Bo]RE[W+R];B[ee])")
+        >>> load_positions("games.sgf").games[0].players
+        ('Ann', 'Bo')
+    """
 
     path: Path
     number: int
@@ -41,6 +58,14 @@ class GameInfo:
 
 
 class Skipped(NamedTuple):
+    """A game that was left out: game `number` of `path`, for a `reason`.
+
+    Examples:
+        >>> _ = Path("games.sgf").write_text("(;SZ[9]RE[W+R];B[ee])(;SZ[9]RE[B+R])")
+        >>> next(stream_positions("games.sgf")).skipped[0].reason
+        'it has no moves'
+    """
+
     path: Path
     number: int
     reason: str
@@ -48,14 +73,30 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Positions:
-    """A row for each move, as the side to move saw the position before it."""
+    """A row for each of n moves, as the side to move saw the position before it.
 
-    observations: NDArray[Any]  # (n, ...), in the game's own dtype
-    masks: NDArray[np.bool_]  # (n, actions)
-    actions: NDArray[np.int64]  # (n,)
-    values: NDArray[np.float32]  # (n,): the recorded result for the mover, 1, 0 or -1
-    to_play: NDArray[np.int8]  # (n,)
-    game_indices: NDArray[np.int64]  # (n,), into `games`
+    Attributes:
+        observations: Shape (n, ...), in the game's own dtype.
+        masks: Shape (n, actions), bool: the legal moves.
+        actions: Shape (n,), int64: the move that was played.
+        values: Shape (n,), float32: the recorded result for the mover, 1, 0 or -1.
+        to_play: Shape (n,), int8.
+        game_indices: Shape (n,), int64: the row's place in `games`.
+        games: What is known of each.
+        skipped: Those that were left out.
+
+    Examples:
+        >>> _ = Path("games.sgf").write_text("(;SZ[9]RE[W+R];B[ee];W[cc])")
+        >>> load_positions("games.sgf").values.tolist()
+        [-1.0, 1.0]
+    """
+
+    observations: NDArray[Any]
+    masks: NDArray[np.bool_]
+    actions: NDArray[np.int64]
+    values: NDArray[np.float32]
+    to_play: NDArray[np.int8]
+    game_indices: NDArray[np.int64]
     games: tuple[GameInfo, ...]
     skipped: tuple[Skipped, ...]
 
@@ -96,10 +137,21 @@ def load_positions(
     size: int | None = None,
     game: Game | None = None,
 ) -> Positions:
-    """Every move in an SGF file, a folder of them, or a run's folder.
+    """Every recorded move, as arrays. It warns once if it skips any game.
 
-    Of SGF records, those on boards of `size` are kept: by default that of the first usable game.
-    `game` gives the rules for a run of a user's own game.
+    Args:
+        source: An SGF file, a folder of them, or a run's folder.
+        observation: "channels_last", "channels_first" or "flat".
+        size: The board size to keep, of SGF records. By default, that of the first usable game.
+        game: The rules, for a run of a user's own game.
+
+    Raises:
+        ValueError: If no game can be used.
+
+    Examples:
+        >>> _ = Path("games.sgf").write_text("(;SZ[9]RE[W+R];B[ee];W[cc])")
+        >>> load_positions("games.sgf", observation="channels_first").observations.shape
+        (2, 17, 9, 9)
     """
     (positions,) = _parts(source, observation, size, game, None)
     if positions.skipped:
@@ -116,7 +168,15 @@ def stream_positions(
     size: int | None = None,
     game: Game | None = None,
 ) -> Iterator[Positions]:
-    """`load_positions` in parts of whole games. A part is closed once it has `rows` rows."""
+    """`load_positions` in parts of whole games. A part is closed once it has `rows` rows.
+
+    `source`, `observation`, `size` and `game` are as there.
+
+    Examples:
+        >>> _ = Path("games.sgf").write_text("(;SZ[9]RE[B+R];B[ee];W[cc];B[gc])" * 5)
+        >>> [len(part) for part in stream_positions("games.sgf", rows=6)]
+        [6, 6, 3]
+    """
     return _parts(source, observation, size, game, whole_number("rows", rows, 1))
 
 
@@ -127,7 +187,7 @@ def _parts(
     game: Game | None,
     rows: int | None,
 ) -> Iterator[Positions]:
-    one_of("observation", layout, _LAYOUTS)
+    one_of("observation", layout, LAYOUTS)
     path = Path(source).expanduser()
     if (path / SETTINGS_FILE).is_file():
         if size is not None:
@@ -163,9 +223,9 @@ def _gathered(
 
 def _stacked(games: list[_Rows], skipped: list[Skipped], layout: str) -> Positions:
     seen = [row for game in games for row in game.observations]
-    if layout == "channels_first" and seen[0].ndim == 3:
-        seen = [row.transpose(2, 0, 1) for row in seen]
-    observations = np.array(seen, order="C")
+    observations = np.array(seen)
+    if layout == "channels_first":
+        observations = np.moveaxis(observations, -1, 1).copy()
     to_play = np.array([player for game in games for player in game.to_play], np.int8)
     indices = np.repeat(np.arange(len(games)), [len(game.actions) for game in games])
     values = np.array([(game.value, 0 - game.value) for game in games], np.float32)

@@ -26,11 +26,25 @@ def rate(
     simulations: int = 32,
     out: str | os.PathLike[str] | None = None,
 ) -> ScaleRating | Curve:
-    """Put `agent` on `scale`: by default, the one shipped for the game.
+    """Put an agent on a fixed Elo scale, by games against the rungs near it.
 
-    A training folder, a list of checkpoints or a dictionary of them by step gives a `Curve`, with
-    `games` for each. It is saved in `out`, which by default is the training folder. A net that
-    `train` made plays as `gumbel`, with `simulations`.
+    Args:
+        game: A game, or its name as `--game` takes it.
+        agent: Whatever `evaluate` takes. A training folder, a list of checkpoints or a dictionary
+            of them by step gives a `Curve`.
+        games: For each agent: an even number, from 20.
+        seed: Fixes the games.
+        scale: Whatever `load_scale` takes. By default, the one shipped for these rules.
+        simulations: With which a net from `train` plays, as `gumbel`.
+        out: A folder for a curve's table and chart. By default, the training folder.
+
+    Raises:
+        ValueError: If there is no scale for these rules.
+
+    Examples:
+        >>> rating = rate(TicTacToe(), "minimax:epsilon=0.4", games=400, seed=0)
+        >>> rating.scale, rating.low < rating.elo < rating.high
+        ('tictactoe-1', True)
     """
     rules = as_game(game)
     rungs = usual_scale(rules) if scale is None else load_scale(scale)

@@ -45,12 +45,35 @@ def run_tournament(
     resume: str | os.PathLike[str] | None = None,
     ray: str | None = None,
 ) -> Results:
-    """Have each pair of `agents` play `games` games, and save them in `out`.
+    """Have each pair of agents play, in worker processes, and save every game.
 
-    An agent is a spec, an object with `act`, or a function of the observation; a dictionary names
-    them. The other arguments are the command line's flags. The defaults are tic-tac-toe, the
-    built-in agents, 100 games, seed 0, all cores and a new folder under runs/. Bad settings raise
-    `ValueError` before the first game.
+    Args:
+        game: A game, or its name as `--game` takes it. By default, tic-tac-toe.
+        agents: A list, or a dictionary by name, of specs, objects with `act` and functions of the
+            observation. By default, the basic ones.
+        games: For each pair (100).
+        seed: Fixes the games (0).
+        jobs: Workers. By default, one for each core.
+        out: The run's folder. By default, a new one in runs/.
+        progress: Whether to show a bar on stderr.
+        gauntlet: Whether to play only the first agent's pairs.
+        openings: A number of random moves, a file, or a list of move lists.
+        opening_moves: How many moves to take from each opening of a file.
+        sprt: (elo0, elo1) or (elo0, elo1, alpha, beta), to stop at a verdict.
+        anchor: The agent whose rating is 0. By default, the first.
+        move_timeout: In seconds. A slower move loses the game.
+        memory: In MB, for each agent.
+        resume: A run's folder to go on with.
+        ray: A Ray cluster's address, or "local".
+
+    Raises:
+        ValueError: For a bad setting, before the first game.
+        Interrupted: On Ctrl-C.
+
+    Examples:
+        >>> results = run_tournament(TicTacToe(), ["random", "minimax"], games=20, progress=False)
+        >>> results.standings[0].name, results.standings[0].losses
+        ('minimax', 0)
     """
     stored, directory, folder = None, Path.cwd(), None
     if resume is not None:
@@ -95,7 +118,16 @@ def run_tournament(
 
 
 def read_results(folder: str | os.PathLike[str], anchor: str | None = None) -> Results:
-    """A run's results, finished or not, counted again from its records."""
+    """The results in a run's `folder`, finished or not, with the ratings from `anchor`.
+
+    Raises:
+        ValueError: If the folder holds no run, or its records are damaged.
+
+    Examples:
+        >>> _ = run_tournament(agents=["random", "mlp"], games=4, out="first", progress=False)
+        >>> read_results("first", anchor="mlp").ratings["mlp"].elo
+        0.0
+    """
     run = RunFolder(Path(folder).expanduser())
     settings = run.read_settings()
     return count_results(run, replace(settings, anchor=anchor or settings.anchor), set())

@@ -30,7 +30,21 @@ SCALES = {
         0,
         ["random", *(f"minimax:epsilon={share}" for share in (0.75, 0.5, 0.25)), "minimax"],
     ),
-    "go9-1": (Go(9), 2, ["random"]),
+    "go9-1": (
+        Go(9),
+        2,
+        [
+            "random",
+            *(f"level1:epsilon={share}" for share in (0.8, 0.5, 0.2)),
+            "level1",
+            *(f"level2:epsilon={share}" for share in (0.35, 0.2, 0.08)),
+            "level2",
+            "level3:epsilon=0.1",
+            "level3",
+            *(f"{GO_1}1,epsilon={share}" for share in (0.22, 0.12, 0.05)),
+            *(f"{GO_1}{simulations}" for simulations in (1, 6, 16, 48)),
+        ],
+    ),
 }
 
 

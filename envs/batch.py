@@ -37,10 +37,26 @@ class _Published:
 
 
 class Batch:
-    """`size` games of any `Game`. One that ends starts again within the same step.
+    """Many games, in which you move for both sides. One that ends starts again in the same step.
 
-    `observations`, `masks` and `to_play` are for the side to move, and `done` flags the games that
-    the last step ended. Each stays the same array, which every step overwrites.
+    Each of the four arrays stays the same array, which every step overwrites.
+
+    Args:
+        game: Any game. One that is not `Rules` runs at Python's speed.
+        size: The number of games, n, up to 2**24.
+        threads: How many share a step.
+
+    Attributes:
+        observations: Shape (n, ...), in the game's own dtype: what the side to move sees.
+        masks: Shape (n, actions), bool: its legal actions.
+        to_play: Shape (n,), int8.
+        done: Shape (n,), bool: the games that the last step ended.
+
+    Examples:
+        >>> batch = Batch(Go(9), 256)
+        >>> rewards = batch.step(batch.masks.argmax(1))
+        >>> batch.observations.shape, batch.state(0).moves
+        ((256, 9, 9, 17), [0])
     """
 
     observations, masks, to_play, done = (_Published() for _ in range(4))
@@ -57,7 +73,10 @@ class Batch:
         """A game for each of `states`, which are copied. Each restarts as a new game of its rules.
 
         Their rules may differ only in what leaves the compiled code alone, such as Go's komi.
-        `game` is for states that do not name theirs.
+        `threads` is as above, and `game` is for states that do not name theirs.
+
+        Raises:
+            ValueError: If a state is over, or the states are not of one kind and size.
         """
         firsts = [state.copy() for state in states]
         games: list[Any] = [game or getattr(state, "game", None) for state in firsts]
@@ -74,14 +93,16 @@ class Batch:
         return self._games.count
 
     def reset(self) -> None:
+        """Start every game again."""
         with self._lock:
             self._games.restart(self._games.everyone)
             self._observe()
 
     def step(self, actions: Any) -> Array:
-        """Play an action in each game, or raise `IllegalMove` and change none of them.
+        """Play `actions`, integers of shape (n,), or raise `IllegalMove` and change no game.
 
-        Returns a new array of rewards, for the players who moved: 1, -1, or 0 for neither.
+        Returns:
+            A new float32 array of rewards for the players who moved: 1, -1, or 0 for neither.
         """
         games, arrays = self._games, self._arrays
         actions, rewards = as_actions(actions, games.count), np.empty(games.count, np.float32)
@@ -91,7 +112,7 @@ class Batch:
         return rewards
 
     def state(self, index: int) -> State:
-        """A copy of one game, as an agent takes it."""
+        """A copy of the game at `index`, as an agent takes it."""
         with self._lock:
             return self._games.state(whole_number("a game's index", index, 0, len(self) - 1))
 

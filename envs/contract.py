@@ -24,9 +24,20 @@ class _Broken(Exception):
 
 
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
-    """Play random games. A `ValueError` names the first broken promise, and the moves before it.
+    """Play random games, and check all that Jigo relies on.
 
     `Rules` are also run as plain Python, which must agree, and their symmetries are tried.
+
+    Args:
+        game: `Rules`, or any other game.
+        games: How many to play.
+        seed: Fixes their moves.
+
+    Raises:
+        ValueError: It names the first broken promise, and the moves before it.
+
+    Examples:
+        >>> check_game(TicTacToe(), games=5)
     """
     rng, moves = random.Random(seed), list[int]()
     with _explained(game, moves):

@@ -16,7 +16,16 @@ Observation = dict[str, NDArray[Any]]
 
 
 class IllegalMove(ValueError):
-    """A move that the rules refuse. The state it was offered to is unchanged."""
+    """A move that the rules refuse. The state it was offered to is unchanged.
+
+    Args:
+        reason: Why it is refused. It is also an attribute.
+        move: The move's name, for the message.
+
+    Examples:
+        >>> print(IllegalMove("the column is full", "column 3"))
+        column 3 is illegal: the column is full
+    """
 
     def __init__(self, reason: str, move: str | None = None) -> None:
         super().__init__(reason, move)
@@ -28,12 +37,33 @@ class IllegalMove(ValueError):
 
 
 class Resignation(Exception):
-    """Raised by an agent's `act` to give up the game. That is a loss, and no fault."""
+    """Raised by an agent's `act` to give up the game. That is a loss, and no fault.
+
+    Examples:
+        >>> def despair(seen):
+        ...     raise Resignation
+        >>> pair = evaluate(TicTacToe(), despair, games=2)
+        >>> pair.losses, pair.forfeits
+        (2, 0)
+    """
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a game ended. `winner` is None for a draw; `margin` is the first player's lead."""
+    """How a game ended.
+
+    Attributes:
+        winner: 0 for the first player, 1 for the second, or None for a draw.
+        reason: Such as "two passes".
+        margin: The first player's lead, in the game's own points.
+
+    Examples:
+        >>> state = Go(5).new_state()
+        >>> state.play(25)
+        >>> state.play(25)
+        >>> state.outcome
+        Outcome(winner=1, reason='two passes', margin=-7.5)
+    """
 
     winner: int | None
     reason: str
@@ -41,10 +71,18 @@ class Outcome:
 
 
 class State(Protocol):
-    """One game in progress. Players are 0, who moves first, and 1."""
+    """One game in progress. Players are 0, who moves first, and 1.
+
+    Examples:
+        >>> state = TicTacToe().new_state()
+        >>> state.play(4)
+        >>> state.to_play, state.moves, int(state.legal_mask().sum()), state.observe(1).shape
+        (1, [4], 8, (3, 3, 2))
+    """
 
     @property
-    def to_play(self) -> int: ...
+    def to_play(self) -> int:
+        """The player to move, 0 or 1."""
 
     @property
     def moves(self) -> Sequence[int]:
@@ -55,21 +93,34 @@ class State(Protocol):
         """None until the game is over."""
 
     def legal_mask(self) -> Mask:
-        """One flag per action, all False once the game is over."""
+        """Shape (actions,), bool: the legal actions. There are none once the game is over."""
 
     def play(self, action: int) -> None:
-        """Make a move, or raise `IllegalMove` and change nothing."""
+        """Play `action`, an integer, or raise `IllegalMove` and change nothing."""
 
     def observe(self, player: int) -> NDArray[Any]:
         """The position as `player`'s network would see it."""
 
-    def copy(self) -> Self: ...
+    def copy(self) -> Self:
+        """A state that shares nothing with this one."""
 
 
 class Game(Protocol):
-    """A set of rules for two players, with no chance and nothing hidden."""
+    """A set of rules for two players, with no chance and nothing hidden.
 
-    def new_state(self) -> State: ...
+    Any object with `new_state` is one. Write [Rules][jigo.envs.Rules] to have it compiled.
+
+    Examples:
+        >>> class FromTheCentre:
+        ...     def new_state(self):
+        ...         state = Go(5).new_state()
+        ...         state.set_up(black=[12])
+        ...         return state
+        >>> check_game(FromTheCentre(), games=2)
+    """
+
+    def new_state(self) -> State:
+        """The first position, with player 0 to move."""
 
 
 class StoredAsMoves:

@@ -16,12 +16,44 @@ from .symmetry import Symmetry
 class Rules(ABC):
     """Subclass it as a frozen dataclass, and write the seven abstract methods.
 
-    A position is a record with the fields that `shapes` lists. `to_play`, `write_mask`, `play`,
+    A `position` is a record with the fields that `shapes` lists. `to_play`, `write_mask`, `play`,
     `is_over`, `margin` and `write_observation` are compiled, with whatever they call. The others
     are plain Python.
+
+    Attributes:
+        compiled: Set it to False in the class to run every method as Python, for debugging.
+
+    Raises:
+        ValueError: At first use, if Numba cannot compile a method. It names the file and the line.
+        IndexError: Where a method indexes an array out of its bounds.
+
+    Examples:
+        >>> from dataclasses import dataclass
+        >>> @dataclass(frozen=True)
+        ... class HigherDigit(Rules):
+        ...     def shapes(self):
+        ...         return Shapes(10, (2,), [("digits", "i1", (2,)), ("count", "i1")])
+        ...     def to_play(self, position):
+        ...         return position.count % 2
+        ...     def write_mask(self, position, mask):
+        ...         mask[:] = True
+        ...     def play(self, position, action):
+        ...         position.digits[position.count] = action
+        ...         position.count += 1
+        ...     def is_over(self, position):
+        ...         return position.count == 2
+        ...     def margin(self, position):
+        ...         return position.digits[0] - position.digits[1]
+        ...     def write_observation(self, position, player, observation):
+        ...         observation[0], observation[1] = position.digits[0], player
+        >>> state = HigherDigit().new_state()
+        >>> state.play(7)
+        >>> state.play(9)
+        >>> state.outcome
+        Outcome(winner=1, reason='game over', margin=-2.0)
     """
 
-    compiled: ClassVar[bool] = True  # False runs every method as Python, for debugging
+    compiled: ClassVar[bool] = True
     state_type: ClassVar[type[RulesState]] = RulesState
 
     @abstractmethod
@@ -34,11 +66,11 @@ class Rules(ABC):
 
     @abstractmethod
     def write_mask(self, position: Any, mask: Array) -> None:
-        """Set the flag of each legal action. They are all False, and the game is not over."""
+        """Flag each legal action in `mask`, which is all False. The game is not over."""
 
     @abstractmethod
     def play(self, position: Any, action: int) -> None:
-        """Make a legal move."""
+        """Change the position by `action`, which is legal."""
 
     @abstractmethod
     def is_over(self, position: Any) -> bool:
@@ -50,7 +82,7 @@ class Rules(ABC):
 
     @abstractmethod
     def write_observation(self, position: Any, player: int, observation: Array) -> None:
-        """Write what `player`'s net is to see. The array is all zero."""
+        """Write what `player`'s net is to see into `observation`, which is all zero."""
 
     def start(self, position: Any) -> None:  # noqa: B027
         """Set up the first position, which is all zero."""
@@ -64,10 +96,11 @@ class Rules(ABC):
         return "game over"
 
     def describe_refusal(self, position: Any, action: int) -> str:
-        """Why an action is illegal."""
+        """Why `action` is illegal."""
         return "the rules do not allow it"
 
     def action_name(self, action: int) -> str:
+        """What messages call `action`."""
         return f"action {action}"
 
     def to_text(self, position: Any) -> str:
@@ -76,10 +109,11 @@ class Rules(ABC):
         return "\n".join(f"{name}:\n{np.asarray(position[name])}" for name in names)
 
     def to_picture(self, position: Any, pixels: int) -> Array | None:
-        """RGB bytes of shape (pixels, pixels, 3), or None if the game has no picture."""
+        """RGB bytes of shape (`pixels`, `pixels`, 3), or None if the game has no picture."""
         return None
 
     def new_state(self) -> RulesState:
+        """A [State][jigo.envs.State] that also has its `game`, and a copy of its `position`."""
         return self.state_type(self)
 
     @functools.cached_property

@@ -17,8 +17,19 @@ MAX_BYTES = 2**24  # of a position, and of an observation
 class Shapes:
     """What `Rules.shapes` returns.
 
-    `position` lists the fields of a NumPy structured dtype, such as `[("board", "i1", (6, 7))]`.
-    `observation_range` gives the bounds of the environments' observation space.
+    Attributes:
+        actions: How many there are, up to 2**20. They are numbered from 0.
+        observation: The shape of what a net sees. A board is (rows, columns, planes).
+        position: The fields of a NumPy structured dtype, each of numbers.
+        observation_dtype: Bool, an integer type, float32 or float64.
+        observation_range: The bounds of the environments' observation space.
+
+    Raises:
+        ValueError: If NumPy makes no such dtype, or a position or an observation is over 16 MiB.
+
+    Examples:
+        >>> Shapes(7, (6, 7, 2), [("board", "i1", (6, 7)), ("count", "i2")]).position.itemsize
+        44
     """
 
     actions: int

@@ -24,14 +24,31 @@ SYMMETRIES = 8
 
 
 class Symmetry(NamedTuple):
-    """`actions[a]` is where action `a` goes. `observation` turns one, and only moves its cells."""
+    """A way to turn any position into an equal one.
+
+    Attributes:
+        actions: `actions[a]` is where action `a` goes.
+        observation: A function that turns one observation. It may only move its cells.
+
+    Examples:
+        >>> mirror = Symmetry(range(7)[::-1], lambda observation: observation[:, ::-1])
+        >>> mirror.actions[0]
+        6
+    """
 
     actions: Sequence[int]
     observation: Callable[[Array], Array]
 
 
 def square_symmetries(size: int, actions: int) -> list[Symmetry]:
-    """The seven for a board in an observation's first two axes. Actions past its points stay."""
+    """The seven for a board of side `size`, in an observation's first two axes.
+
+    `actions` is how many the game has. The first are the points, and any others stay in place.
+
+    Examples:
+        >>> len(square_symmetries(8, 65))
+        7
+    """
     return [
         Symmetry(order.tolist(), functools.partial(turn, symmetry=number, axes=(0, 1)))
         for number, order in list(enumerate(action_maps(size, actions)))[1:]
@@ -41,7 +58,17 @@ def square_symmetries(size: int, actions: int) -> list[Symmetry]:
 def turn_observations(observations: Any, symmetry: Any, channels_first: bool = False) -> Any:
     """A turned copy of one observation, or of a batch. A tensor gives a tensor.
 
-    `symmetry` is a number, or an array of one for each item of the batch.
+    Args:
+        observations: Shape (..., size, size, planes).
+        symmetry: From 0, the identity, to 7; or an array of one for each item of the batch.
+        channels_first: Whether the shape is (..., planes, size, size) instead.
+
+    Raises:
+        ValueError: If the board is not square, or the symmetries do not fit the batch.
+
+    Examples:
+        >>> turn_observations(np.zeros((2, 9, 9, 17)), np.array([1, 6])).shape
+        (2, 9, 9, 17)
     """
     observations = _as_array(observations)
     axes, shape = (-2, -1) if channels_first else (-3, -2), tuple(observations.shape)
@@ -53,13 +80,29 @@ def turn_observations(observations: Any, symmetry: Any, channels_first: bool = F
 
 
 def turn_policies(policies: Any, symmetry: Any) -> Any:
-    """A turned copy of masks, policies or anything else whose last axis is the action."""
+    """A copy of `policies`, masks or logits, of shape (..., actions), turned by `symmetry`.
+
+    Raises:
+        ValueError: If the actions are not a square board, with or without a pass after it.
+
+    Examples:
+        >>> turn_policies([1, 0, 0, 0, 5], 2).tolist()
+        [0, 0, 0, 1, 5]
+    """
     policies = _as_array(policies)
     return _taken(policies, _maps_for(policies.shape[-1]).argsort(), symmetry)
 
 
 def turn_actions(actions: Any, symmetry: Any, num_actions: int) -> Any:
-    """Where an action, or each in an array, lies on the turned board."""
+    """Where `symmetry` takes `actions`, one or an array, in a game that has `num_actions`.
+
+    Raises:
+        ValueError: If an action is out of range.
+
+    Examples:
+        >>> turn_actions([0, 81], 2, 82).tolist()
+        [80, 81]
+    """
     numbers = _as_numpy(actions)
     if np.any((numbers < 0) | (numbers >= num_actions)):
         raise ValueError(f"an action is an integer from 0 to {num_actions - 1}")
@@ -68,7 +111,12 @@ def turn_actions(actions: Any, symmetry: Any, num_actions: int) -> Any:
 
 
 def inverse(symmetry: Any) -> Any:
-    """The symmetry that undoes this one, or each of these."""
+    """The one that undoes `symmetry`, or each in an array.
+
+    Examples:
+        >>> inverse(1)
+        3
+    """
     undoing = np.array([0, 3, 2, 1, 4, 5, 6, 7])[_checked(symmetry, np.shape(symmetry))]
     return undoing if undoing.ndim else int(undoing)
 

@@ -52,7 +52,17 @@ class TicTacToeState(RulesState):
 
 @dataclass(frozen=True)
 class TicTacToe(Rules):
-    """X moves first. Actions are the squares 0 to 8, row by row from the top left."""
+    """X moves first. Actions are the squares 0 to 8, row by row from the top left.
+
+    An observation has shape (3, 3, 2), int8: the observer's marks, then the opponent's. A state
+    also has a `board` of shape (3, 3), with 1 for X, -1 for O and 0 for empty.
+
+    Examples:
+        >>> state = TicTacToe().new_state()
+        >>> state.play(1)
+        >>> state.board[0].tolist()
+        [0, 1, 0]
+    """
 
     state_type = TicTacToeState
     checks_bounds = False

@@ -20,9 +20,16 @@ MAX_DEPTH = 64
 
 
 class MinimaxAgent:
-    """Plays a seeded random choice among the best moves, or the first if `deterministic`.
+    """What `make_agent("minimax")` gives. It plays a seeded random choice among the best moves.
 
-    `depth` is in plies. Without it, tic-tac-toe is searched to the end.
+    Args:
+        depth: In plies. Without it, tic-tac-toe is searched to the end, and other games to 2.
+        deterministic: Whether it plays the first of the best moves instead.
+
+    Examples:
+        >>> best = make_agent("minimax").rank(TicTacToe().new_state())[0]
+        >>> best.action, best.value
+        (4, 0)
     """
 
     def __init__(self, depth: int | None = None, deterministic: bool = False) -> None:
@@ -38,7 +45,7 @@ class MinimaxAgent:
         self._rng = seeded_random(seed)
 
     def rank(self, state: State) -> list[RankedMove]:
-        """Every legal tic-tac-toe move with its exact value, best first."""
+        """Every legal `action` in a tic-tac-toe `state` with its exact `value`, best first."""
         if not is_tictactoe(state):
             raise ValueError("minimax ranks all the moves only at tic-tac-toe")
         return list(rank_moves(state))

@@ -22,7 +22,15 @@ SHAPES: dict[str, tuple[int, ...]] = {
 
 
 class MlpAgent:
-    """Plays the empty square with the highest output. `weights` names a file to use."""
+    """What `make_agent("mlp")` gives. It plays the empty square with the highest output.
+
+    Args:
+        weights: A safetensors file, in place of the shipped one.
+
+    Examples:
+        >>> make_agent("mlp").scores(TicTacToe().new_state()).shape
+        (9,)
+    """
 
     def __init__(self, weights: str | None = None) -> None:
         path = SHIPPED / "mlp.safetensors" if weights is None else Path(weights).expanduser()
@@ -32,7 +40,7 @@ class MlpAgent:
         _board_of(game.new_state())
 
     def scores(self, state: State) -> NDArray[np.float32]:
-        """The nine raw outputs, occupied squares included."""
+        """The nine raw outputs for `state`, occupied squares included."""
         weights = self.weights
         hidden = weights["hidden.weight"] @ _board_of(state)
         scores: NDArray[np.float32] = weights["output.weight"] @ np.maximum(hidden, 0)

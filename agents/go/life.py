@@ -19,11 +19,28 @@ from .seki import stones_in_seki
 
 @dataclass(frozen=True, eq=False)
 class Life:
-    dead: tuple[int, ...]  # actions, in order
-    seki: tuple[int, ...]  # the stones that live in seki
-    area: NDArray[np.int8]  # (size, size): 1 for Black, -1 for White, 0 for neutral
-    compensation: int  # White's points for Black's handicap stones
-    score: float  # Black's lead, after the komi and the compensation
+    """What `judge_life` found.
+
+    Attributes:
+        dead: The points of the dead stones, as actions, in order.
+        seki: Those of the stones that live in seki.
+        area: Shape (size, size), int8: 1 for Black, -1 for White, 0 for neutral.
+        compensation: White's points for Black's handicap stones.
+        score: Black's lead in points, after the komi and the compensation.
+
+    Examples:
+        >>> state = Go(5, komi=0.5).new_state()
+        >>> state.set_up(black=[6, 18], to_play=1)
+        >>> life = judge_life(state, dead=[])
+        >>> life.compensation, life.score
+        (2, 22.5)
+    """
+
+    dead: tuple[int, ...]
+    seki: tuple[int, ...]
+    area: NDArray[np.int8]
+    compensation: int
+    score: float
 
 
 def judge_life(
@@ -33,10 +50,24 @@ def judge_life(
     *,
     net: Any = "go",
 ) -> Life:
-    """Find the dead stones, or take `dead` as given, and count the board by area without them.
+    """Find the dead stones of a finished game of Go, and count the board by area without them.
 
-    With `handicap_compensation`, White gets a point for each handicap stone, as in Chinese rules.
-    `net` is whatever `load_net` takes. The same stones and net always get the same judgement.
+    The same stones and net always get the same judgement.
+
+    Args:
+        state: The last position. Neutral points may be unfilled.
+        dead: Points to take as the dead stones, in place of a judgement.
+        handicap_compensation: Whether White gets a point for each handicap stone.
+        net: One of Jigo's Go nets, as `load_net` takes it.
+
+    Raises:
+        ValueError: If the game is not Go, or a point in `dead` is empty.
+
+    Examples:
+        >>> state = Go(5, komi=0.5).new_state()
+        >>> state.set_up(black=[2, 7, 10, 11, 12, 13, 14, 17, 22], white=[0])
+        >>> judge_life(state).dead, judge_life(state).score
+        ((0,), 24.5)
     """
     stones = stones_of(state)
     compensates = true_or_false("handicap_compensation", handicap_compensation)

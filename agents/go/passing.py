@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...envs.compiling.kernels import inlined, kernel, subroutine
 from ...envs.compiling.structs import Array, unsigned
 from ...envs.go import GoState, rules
@@ -61,7 +63,8 @@ def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
     if not others:
         return ranking
     best = others[0].win_rate
-    is_late = is_answer or settled or 2 * len(state.moves) >= passing
+    played = max(len(state.moves), np.count_nonzero(state.board))  # stones may have been set up
+    is_late = is_answer or settled or 2 * played >= passing
     is_sure = others[0].proven or sum(move.visits for move in ranking) >= TRUSTED_VISITS
     gives_up = is_late and is_sure and best < HOPELESS
     has_finished = settled and lead > 0 and pass_move.visits and pass_move.win_rate > best - AS_GOOD

@@ -30,11 +30,21 @@ _IN_CODE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>[^\W\d][\w.]*)", re.I
 
 
 def load_net(source: Any, precision: str | None = None, observation: str | None = None) -> Net:
-    """A shipped net, such as "go" or "go-1", an ONNX file or a training run's folder.
+    """Load a net, which gives `values` of shape (n,) in [-1, 1], and may add `logits` (n, actions).
 
-    Also a torch module or any function of a float32 NumPy batch, or "file.py:Name" for one of
-    those, or for a class or function that makes one. `observation` is the layout that it takes.
-    Jigo's residual nets run in 8 bits unless `precision` is "float32". Others run as they are.
+    Args:
+        source: A shipped name such as "go-1", an ONNX file, a training folder, a torch module, any
+            function of a float32 NumPy batch, or "file.py:Name" for what makes one of those.
+        precision: "float32" runs Jigo's residual nets on ONNX Runtime, and not in 8 bits.
+        observation: The layout that it takes: "channels_last", "channels_first" or "flat". By
+            default it is the first that the net accepts, with a warning if several fit.
+
+    Raises:
+        ValueError: If there is no such net, or it cannot run so.
+
+    Examples:
+        >>> load_net("go-1").precision
+        'int8'
     """
     precision = current_defaults().precision if precision is None else precision
     one_of("precision", precision, PRECISIONS)

@@ -33,7 +33,17 @@ class Judgement(NamedTuple):
 
 
 class Net:
-    """`origin` says how one of Jigo's own nets was made. It is empty for a user's net."""
+    """What `load_net` gives. Its methods take a `state`, and raise `ValueError` for another game.
+
+    Attributes:
+        origin: The command, seed, games and CPU hours that made it. Empty for a user's net.
+        precision: "int8" or "float32".
+
+    Examples:
+        >>> net, state = load_net("go-1"), Go(9).new_state()
+        >>> -1 < net.value(state) < 1, net.policy(state).shape, net.ownership(state).shape
+        (True, (82,), (9, 9))
+    """
 
     def __init__(
         self,

@@ -12,23 +12,55 @@ from .tree import LOSS, MAX_DEPTH, ROOT, UNPROVEN, WIN, Tree, children_of, find_
 
 @dataclass(frozen=True)
 class TopMove:
+    """One of the moves that a search tried.
+
+    Attributes:
+        action: The move.
+        visits: The simulations that began with it.
+        win_rate: From 0 to 1, for the side to move. A draw counts as half.
+        line: The best moves from here, starting with `action`.
+        proven: Whether `win_rate` is exact.
+        prior: The net's probability for it, or else an equal share.
+
+    Examples:
+        >>> best = make_agent("mcts").analyse(TicTacToe().new_state()).top_moves[0]
+        >>> best.line[0] == best.action
+        True
+    """
+
     action: int
     visits: int
-    win_rate: float  # for the side to move, a draw counting as half
-    line: tuple[int, ...]  # the best moves from here, starting with `action`
-    proven: bool = False  # `win_rate` is exact
+    win_rate: float
+    line: tuple[int, ...]
+    proven: bool = False
     prior: float = 0.0
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """What a search found. Values lie in [-1, 1], and are for the side to move.
+
+    Attributes:
+        action: A proven win, or else the most visited move that is not a proven loss.
+        value: That move's.
+        simulations: Those of this call.
+        top_moves: The best that were tried, `action` first.
+        root_value: The mean over all the simulations.
+        priors: Shape (actions,), float32: the net's policy, or else equal shares.
+        policy: Shape (actions,), float32: each move's share of the visits.
+
+    Examples:
+        >>> analysis = make_agent("mcts").analyse(TicTacToe().new_state())
+        >>> analysis.policy.shape, int(analysis.policy.argmax()) == analysis.action
+        ((9,), True)
+    """
+
     action: int
-    value: float  # of `action`, in [-1, 1], for the side to move
+    value: float
     simulations: int
     top_moves: tuple[TopMove, ...]
-    root_value: float = 0.0  # the mean over all the simulations
-    # By action: the net's policy, or else equal shares; and each move's share of the visits. They
-    # are not fields, so that `dataclasses.asdict` gives what JSON can hold.
+    root_value: float = 0.0
+    # These are not fields, so that `dataclasses.asdict` gives what JSON can hold.
     priors = policy = np.zeros(0, np.float32)
 
 

@@ -23,10 +23,21 @@ _CHUNK_WITH_OTHER_CLOCK = 16
 
 @dataclass(frozen=True)
 class Budget:
-    """A search stops at the first of these limits that it meets. At least one must be given.
+    """A search stops at the first of these limits that it meets.
 
-    `should_stop` and `clock`, which gives seconds, are called on the searching thread every few
-    milliseconds.
+    Attributes:
+        simulations: A count, which keeps the search repeatable.
+        seconds: By `clock`.
+        should_stop: A function, called on the searching thread every few milliseconds.
+        clock: A function that gives seconds, in place of the wall clock.
+
+    Raises:
+        ValueError: If there is no limit.
+
+    Examples:
+        >>> budget = Budget(simulations=50, seconds=60)
+        >>> make_agent("mcts").analyse(TicTacToe().new_state(), budget).simulations
+        50
     """
 
     simulations: int | None = None

@@ -28,7 +28,15 @@ _UNUSED_RNG = new_rng(0)
 
 
 class Searcher(ABC):
-    """`budget` is what `act` spends. A subclass says how to grow a tree."""
+    """What `make_agent` gives for `mcts`, `rave`, `mcts-value` and the levels from 4.
+
+    Attributes:
+        budget: What `act` spends.
+
+    Examples:
+        >>> len(make_agent("mcts").analyse(TicTacToe().new_state(), top=2).top_moves)
+        2
+    """
 
     _threads_share_a_tree = False
 
@@ -60,7 +68,11 @@ class Searcher(ABC):
         return _conclude(state, *self._search(state, self.budget), 0).action
 
     def analyse(self, state: State, budget: Budget | None = None, top: int = 3) -> Analysis:
-        """Search `state` within `budget`, or within the agent's own, and give the `top` moves."""
+        """Search `state` within `budget`, or within the agent's own, and give the `top` moves.
+
+        Raises:
+            ValueError: If the game is over.
+        """
         top = whole_number("top", top, 0)
         trees, simulations = self._search(state, budget or self.budget)
         return _conclude(state, trees, simulations, top, self._priors(state, trees[0]))

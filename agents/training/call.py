@@ -36,11 +36,38 @@ def train(
     ray: str | None = None,
     progress: bool = True,
 ) -> Net:
-    """Train a net by self-play, in the new folder `out`, and return it.
+    """Train a net by self-play, and return it. The defaults of the sizes depend on the game.
 
-    `net` is a torch module from a batch of observations to `(values, logits)`, and ends up with the
-    trained weights. Without it, one is made to fit the game. `resume` names a folder to go on
-    with, for the same game and net, until `rounds` are finished in all.
+    Args:
+        game: Any game.
+        net: A torch module from observations to `(values, logits)`. It ends up with the trained
+            weights. Without it, one is made to fit the game.
+        observation: Its layout: "channels_last", "channels_first" or "flat".
+        out: A new folder for the run.
+        rounds: How many are to be finished in all.
+        games: Of self-play, in a round.
+        simulations: For a move in self-play.
+        keep_every: Rounds between the nets that are kept in the folder's `nets`.
+        seed: On a CPU it fixes the weights.
+        blocks: The depth of the net that is made.
+        channels: Its width.
+        learning_rate: At the start.
+        anneal: The first and last of the rounds over which the rate falls to a twentieth.
+        resume: A folder to go on with, in place of `out`. Give the same game and net.
+        jobs: Threads. By default, one for each core.
+        device: Such as "cpu" or "cuda:1". By default, a GPU if torch finds one.
+        ray: A Ray cluster's address for self-play, or "local".
+        progress: Whether each round prints a line to stderr.
+
+    Raises:
+        ValueError: For a bad setting, a broken game, or a net that gives a wrong shape or NaN.
+            The last checkpoint stays usable.
+        RuntimeError: If the `train` extra is not installed.
+
+    Examples:
+        >>> net = train(TicTacToe(), out="runs/mine", rounds=2, games=8, progress=False)
+        >>> net.origin["games"]
+        16
     """
     if (out is None) == (resume is None):
         raise ValueError("give either out, a new folder for the run, or resume")

@@ -45,9 +45,10 @@ class Learner:
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
         matrices = [part.matrix for part in net.modules() if isinstance(part, Convolution)]
         others = [one for one in net.parameters() if not any(one is two for two in matrices)]
+        can_fuse = device.type in ("cpu", "cuda")
         self._optimisers: list[torch.optim.Optimizer] = [
             *([Muon(matrices, WEIGHT_DECAY)] if matrices else []),
-            torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=True),
+            torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=can_fuse),
         ]
 
     def learn(self, batches: Iterable[Minibatch], rate_share: float = 1.0) -> dict[str, float]:

@@ -94,7 +94,7 @@ class ResNet(nn.Module):
         summary = [features, features * (size / REFERENCE_SIZE - 1), area, planes.mean((2, 3))]
         scalars = self.scalars(self.hidden(torch.cat(summary, 1)).relu())
         value, lead, short_term = scalars[:, :3].tanh().unbind(1)
-        policies = points[:, [0, 2, 3]]
+        policies = torch.cat([points[:, :1], points[:, 2:]], 1)
         if self.kind == "go":
             policies = torch.cat([policies, scalars[:, 3:6, None]], 2)
         logits, *others = policies.unbind(1)

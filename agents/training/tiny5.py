@@ -23,7 +23,14 @@ _BATCH = 256
 
 
 class Tiny5(nn.Module):
-    """Starts from zero biases and 0.1 * randn, drawn as (height, width, in, out) from `seed`."""
+    """The untrained torch module, from planes (n, 3, 5, 5) to Black's values (n,).
+
+    It starts from zero biases and 0.1 * randn, drawn as (height, width, in, out) from `seed`.
+
+    Examples:
+        >>> sum(weights.numel() for weights in Tiny5().parameters())
+        521
+    """
 
     def __init__(self, seed: int = 123) -> None:
         super().__init__()
@@ -50,6 +57,13 @@ class Tiny5(nn.Module):
 
 
 def export_tiny5(net: Tiny5, origin: dict[str, Any]) -> bytes:
+    """The bytes of an ONNX file that `load_net` opens. `origin` is kept in it, beside the `net`.
+
+    Examples:
+        >>> _ = Path("tiny.onnx").write_bytes(export_tiny5(Tiny5(), {"seed": 123}))
+        >>> load_net("tiny.onnx").origin["seed"]
+        123
+    """
     return Exporter(net, (3, 5, 5), ["value"], lambda value: [value]).write(net, "tiny5", origin)
 
 

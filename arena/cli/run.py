@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from ... import __version__
 from ..console.text import one_line_warnings
 from .flags import Parser, add_game_flags
 
@@ -70,6 +71,7 @@ def make_parser() -> Parser:
     add("--resume", type=Path, metavar="DIR", help="finish a run, or add --games or --agents to it")
     add("--ray", metavar="ADDRESS", help="play on a Ray cluster; local starts one")
     add("--json", action="store_true", help="print the results as one JSON object")
+    add("--version", action="version", version=f"jigo {__version__}")
     add_game_flags(parser)
     add = parser.add_argument_group("statistics").add_argument
     add(

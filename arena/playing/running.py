@@ -47,7 +47,14 @@ class RunRequest:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a run. `results` holds the games that had ended."""
+    """Ctrl-C during a run. `results` holds the games that had ended.
+
+    Examples:
+        >>> try:
+        ...     results = run_tournament(agents=["random", "mlp"], games=4, progress=False)
+        ... except Interrupted as interruption:
+        ...     results = interruption.results
+    """
 
     def __init__(self, results: Results) -> None:
         super().__init__()

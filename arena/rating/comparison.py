@@ -18,7 +18,21 @@ FEWEST_SEEDS = 3
 
 @dataclass(frozen=True)
 class Difference:
-    """`a`'s mean Elo less `b`'s, with its 95% interval. `better` is None unless that excludes 0."""
+    """One method against another.
+
+    Attributes:
+        a: The first one's name.
+        b: The second's.
+        difference: The mean Elo of `a` less that of `b`.
+        low: The lower end of its 95% interval. With under three seeds it is minus infinity.
+        high: The upper end, or infinity.
+        better: A name, if the interval excludes 0, and else None.
+        verdict: The same as a sentence.
+
+    Examples:
+        >>> compare({"mine": [900], "baseline": [700]}).differences[0].verdict
+        'Too few seeds to compare mine with baseline: each needs 3 or more'
+    """
 
     a: str
     b: str
@@ -31,9 +45,18 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """With two methods, the fields of the one `Difference` are attributes of this too."""
+    """What `compare` gives. With two methods it also has the fields of its one `Difference`.
 
-    elos: dict[str, tuple[float, ...]]  # by method and seed
+    Attributes:
+        elos: By method, and then by seed.
+        differences: One for each pair of methods.
+
+    Examples:
+        >>> compare({"mine": [910, 880, 940], "baseline": [700, 760, 730]}).difference
+        180.0
+    """
+
+    elos: dict[str, tuple[float, ...]]
     differences: tuple[Difference, ...]
 
     def __getattr__(self, name: str) -> Any:
@@ -54,9 +77,19 @@ class Comparison:
 
 
 def compare(methods: Mapping[str, Iterable[Any]]) -> Comparison:
-    """Each method has a rating, a curve or a number for each of its training seeds.
+    """Say whether one method is better than another, with an interval over training seeds.
 
     The intervals are Welch's. With more than two methods they hold together, by Bonferroni's rule.
+
+    Args:
+        methods: By name, a rating, a curve or a number of Elo for each training seed.
+
+    Raises:
+        ValueError: If the ratings are on different scales, or one is off the end of its scale.
+
+    Examples:
+        >>> compare({"mine": [910, 880, 940], "baseline": [700, 760, 730]}).better
+        'mine'
     """
     if not isinstance(methods, Mapping) or len(methods) < 2:
         raise ValueError("compare takes a dictionary of two methods or more: ratings by name")

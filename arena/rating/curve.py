@@ -23,13 +23,24 @@ TABLE_FILE, CHART_FILE = "curve.csv", "curve.png"
 
 @dataclass(frozen=True)
 class Curve:
-    """`ratings` are by step, which is whatever `unit` says. `final` is the last of them."""
+    """A learning curve.
+
+    Attributes:
+        ratings: By step.
+        unit: What a step counts, such as "games of self-play".
+
+    Examples:
+        >>> curve = rate(TicTacToe(), {0: "random", 1000: "minimax:epsilon=0.2"}, games=100)
+        >>> curve.to_pandas()["step"].tolist(), curve.final.elo > curve.ratings[0].elo
+        ([0, 1000], True)
+    """
 
     ratings: dict[float, ScaleRating]
     unit: str = "step"
 
     @property
     def final(self) -> ScaleRating:
+        """The rating at the last step."""
         return self.ratings[max(self.ratings)]
 
     def rows(self) -> list[dict[str, Any]]:
@@ -40,7 +51,7 @@ class Curve:
         return as_frame(self.rows())
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write curve.csv and curve.png there."""
+        """Write curve.csv and curve.png in `folder`."""
         from ..reports.charts import curve_chart
 
         rows, table, path = self.rows(), io.StringIO(), Path(folder).expanduser()

@@ -42,10 +42,26 @@ def evaluate(
     openings: Any = 2,
     seed: int = 0,
 ) -> Pair:
-    """Play `games` games, each opening from both seats, and count them from `agent`'s side.
+    """Play one match in the calling process, and count it from the agent's side.
 
-    The agents and `openings` are as for `run_tournament`. An illegal move loses the game, and an
-    exception is raised. Nothing is written, and the global random generators are left as they were.
+    An illegal move loses the game, and an agent's exception is raised. Nothing is written, and the
+    global random generators are left as they were.
+
+    Args:
+        game: A game, or its name as `--game` takes it.
+        agent: A spec, an object with `act`, a function of the observation or a `BatchedPolicy`.
+        opponent: The same.
+        games: How many. Each opening is played from both seats.
+        openings: A number of random moves, a file, or a list of move lists.
+        seed: Fixes the games.
+
+    Raises:
+        ValueError: If an agent cannot play the game, or `games` is odd and there are openings.
+
+    Examples:
+        >>> pair = evaluate(Go(9), "level2", "random", games=400, openings=2, seed=0)
+        >>> pair.games, pair.score_interval[0] > 90
+        (400, True)
     """
     with Match(as_game(game), agent, opponent, openings, seed) as match:
         return match.play(games)

@@ -30,10 +30,22 @@ _FIXED = 1e7  # games between rungs, which hold them where the scale has them
 
 @dataclass(frozen=True)
 class ScaleRating:
-    """`low` and `high` are the ends of the 95% interval. One that no game bounds is infinite.
+    """An agent's place on a scale, in Elo.
 
-    They include `scale_error`, the 95% error of the rungs that it met. Agents near each other share
-    that error, so it does not blur the difference between them.
+    Attributes:
+        name: The agent's.
+        scale: The scale's name.
+        elo: The estimate.
+        low: The lower end of the 95% interval, or minus infinity if no game bounds it.
+        high: The upper end, or infinity.
+        scale_error: The 95% error of the rungs that it met, which the interval includes. Agents
+            near each other share it, so it does not blur the difference between them.
+        pairs: Its results against each of those rungs.
+
+    Examples:
+        >>> rating = rate(TicTacToe(), "minimax:epsilon=0.4", games=100)
+        >>> rating.games, rating.bounded
+        (100, 'both')
     """
 
     name: str
@@ -42,7 +54,7 @@ class ScaleRating:
     low: float
     high: float
     scale_error: float
-    pairs: tuple[Pair, ...]  # against each rung that it met
+    pairs: tuple[Pair, ...]
 
     @property
     def games(self) -> int:

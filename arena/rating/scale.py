@@ -28,13 +28,24 @@ SHIPPED = Path(__file__).parent / "scales"
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """`rungs` has each opponent's spec and Elo, the weakest first."""
+    """Opponents whose ratings are fixed.
+
+    Attributes:
+        name: Such as "go9-1", or the folder of a run.
+        openings: Those with which its games are played.
+        rungs: Each opponent's spec and Elo, the weakest first.
+        covariance: Shape (rungs, rungs), in Elo squared: that of those ratings.
+
+    Examples:
+        >>> load_scale("go9-1").rungs["random"]
+        0.0
+    """
 
     name: str
     game: Description
     openings: Any
     rungs: dict[str, float]
-    covariance: Array  # of those ratings
+    covariance: Array
 
     def to_json(self) -> str:
         fields = vars(self) | {"covariance": self.covariance.round().astype(int).tolist()}
@@ -60,7 +71,16 @@ def shipped_scales() -> list[str]:
 
 
 def load_scale(source: str | os.PathLike[str] | Results | Scale) -> Scale:
-    """A shipped scale, such as "go9-1", or a finished tournament or its folder."""
+    """`source` is a shipped scale, such as "go9-1", or a finished tournament or its folder.
+
+    Raises:
+        ValueError: If the tournament is unfinished, had a live object or a file that has changed,
+            or leaves a rating unbounded.
+
+    Examples:
+        >>> list(load_scale("tictactoe-1").rungs)[-1]
+        'minimax'
+    """
     if isinstance(source, Scale):
         return source
     if source in shipped_scales():

@@ -25,7 +25,16 @@ _MOST_CAUSES = 100  # for each agent; an error's text may differ in every game
 
 
 class Results:
-    """Every field of the JSON is an attribute. Printing it gives the tables."""
+    """A run's numbers. Every field of the JSON is an attribute, and printing it gives the tables.
+
+    Attributes:
+        folder: Where the run is stored.
+
+    Examples:
+        >>> results = run_tournament(agents=["random", "mlp"], games=4, seed=7, progress=False)
+        >>> results.seed, results.finished, len(results.to_pandas("games"))
+        (7, True, 4)
+    """
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self.folder, self._settings, self._games = folder, settings, 0
@@ -131,7 +140,7 @@ class Results:
         return summarise(self) | {"pairs": [pair.to_dict() for pair in self.pairs]}
 
     def to_pandas(self, table: str = "standings") -> Any:
-        """A `DataFrame` of the "standings", the "pairs" or the "games"."""
+        """A `DataFrame` of one `table`: "standings", "pairs" or "games". It needs pandas."""
         one_of("table", table, ("standings", "pairs", "games"))
         if table == "pairs":
             return as_frame(pair.to_dict() for pair in self.pairs)

@@ -89,7 +89,7 @@ def warning_lines(summary: Summary, prefix: str = "") -> Iterator[str]:
     if others := warnings[_MOST_WARNINGS:]:
         yield f"--json lists {count_of(len(others), 'more warning')}."
     if any(warning.endswith(REPEATS_ENDING) for warning in warnings):
-        yield "Repeats count only for a pair that shows randomness. For variety, try --openings."
+        yield "Repeats count only if a pair shows randomness. For variety, try --openings."
 
 
 def pairs_left_out(summary: Summary) -> str:

@@ -64,7 +64,21 @@ class Series(Tally):
 
 @dataclass(kw_only=True)
 class Pair(Series):
-    """From `a`'s side: all the pair's games, and those in which `a` moved `first` or `second`."""
+    """The games between two agents, from the first one's side.
+
+    Attributes:
+        a: That agent's name.
+        b: The other's.
+        wins: A number of games, as are `draws`, `losses`, `forfeits` and `games`.
+        distinct: The number of games that differ in their seating or their moves.
+        first: The same counts, for the games in which `a` moved first.
+        second: Those for the others.
+
+    Examples:
+        >>> pair = evaluate(TicTacToe(), "minimax", "minimax", games=20, openings=0)
+        >>> pair.draws, pair.first.games, pair.score
+        (20, 10, 50.0)
+    """
 
     a: str
     b: str
@@ -110,16 +124,28 @@ class Pair(Series):
 
 @dataclass(kw_only=True)
 class Standing(Tally):
-    """All of one agent's games. `forfeits` counts only its own.
+    """All of one agent's games. Its rating is None if no games link it to the anchor.
 
-    The three fields of the rating are None if no games link the agent to the anchor.
+    Attributes:
+        name: The agent's.
+        wins: A number of games, as are `draws`, `losses` and `games`.
+        forfeits: The number that it forfeited itself.
+        forfeit_causes: Those, by cause.
+        elo: Above the anchor.
+        elo_interval: The 95% interval. An end that no game bounds is at ±1e9.
+        elo_bounded: From which side games bound it: "both", "below", "above" or "neither".
+
+    Examples:
+        >>> results = run_tournament(agents=["random", "minimax"], games=4, progress=False)
+        >>> [standing.games for standing in results.standings]
+        [4, 4]
     """
 
     name: str
     forfeit_causes: Counter[str] = field(default_factory=Counter)
-    elo: float | None = None  # above the anchor
-    elo_interval: list[float] | None = None  # 95%; an end that no game bounds is at ±1e9
-    elo_bounded: str | None = None  # from "both" sides, from "below", from "above" or "neither"
+    elo: float | None = None
+    elo_interval: list[float] | None = None
+    elo_bounded: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         causes = sorted(self.forfeit_causes.items(), key=lambda item: (-item[1], item[0]))

@@ -11,7 +11,8 @@ from ...envs import Game, Go
 from ...envs.checks import whole_number
 from ...envs.files import read_text
 from ...envs.game import legal_actions, replay
-from ...envs.go.sgf import MAX_BYTES, read_records
+from ...envs.go.sgf import read_records
+from ...envs.go.sgf_text import MAX_BYTES
 from ...envs.go.state import Move
 from ...envs.hooks import find_hook
 from .schedule import derive_seed

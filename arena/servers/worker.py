@@ -25,7 +25,14 @@ __all__ = ["Port", "Worker"]
 
 
 class Port(Protocol):
-    """Where a worker's messages come from and go to: a pipe, a WebSocket or a test."""
+    """Where a worker's messages come from and go to: a pipe, a WebSocket or a test.
+
+    Examples:
+        >>> class Silent(Port):
+        ...     def receive(self):
+        ...         return None
+        >>> Worker(Silent()).run()
+    """
 
     def receive(self) -> str | bytes | None:
         """Wait for the next message. None once there will be no more."""
@@ -58,8 +65,24 @@ class _Job:
 class Worker:
     """Answers requests one after another, each exactly once, while it listens for cancels.
 
-    No search outlasts `max_seconds`. `agents` adds specs, by label, to the built-in ones. Workers
-    that share the semaphore `turns` take one to think.
+    Args:
+        port: Any object with `receive()`, which waits for a message or returns None at the end,
+            and `send(text)`.
+        max_seconds: No search outlasts this.
+        agents: Specs by label, beside the built-in ones.
+        turns: Workers that share this semaphore take one to think.
+        max_waiting: Further requests get an error.
+
+    Examples:
+        >>> import json
+        >>> class Once:
+        ...     requests = [None, '{"type": "choose", "requestId": 1, "game": "tictactoe"}']
+        ...     def receive(self):
+        ...         return self.requests.pop()
+        ...     def send(self, text):
+        ...         print(json.loads(text)["type"])
+        >>> Worker(Once()).run()
+        result
     """
 
     def __init__(

@@ -14,7 +14,17 @@ ELO_PER_LOGIT = 400 / math.log(10)
 
 
 class Rating(NamedTuple):
-    """In Elo above the anchor. An end of the 95% interval that no game bounds is infinite."""
+    """In Elo above the anchor.
+
+    Attributes:
+        elo: The estimate. Quote it only if `bounded` is "both".
+        low: The lower end of the 95% interval, or minus infinity if no game bounds it.
+        high: The upper end, or infinity.
+
+    Examples:
+        >>> Rating(900, 650, float("inf")).bounded
+        'below'
+    """
 
     elo: float
     low: float

@@ -29,6 +29,18 @@ from .episode import (
 
 
 class GameEnv(AECEnv[str, Observation, Any]):
+    """The PettingZoo AEC environment. Make one by its id.
+
+    The arguments of `pettingzoo.make` are the game's own, `render_mode`, `screen_height` in pixels
+    and `empty_infos`. An observation is a dictionary of `observation` and `action_mask`.
+
+    Examples:
+        >>> env = pettingzoo.make("aec", "jigo/tictactoe-v0")
+        >>> env.reset(options={"moves": [4]})
+        >>> env.agent_selection, env.game_state.moves
+        ('player_2', [4])
+    """
+
     def __init__(
         self,
         game: Game,

@@ -81,6 +81,7 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return self._seats.copy()
 
     def action_masks(self) -> Array:
+        """Shape (n, actions), bool: the learner's legal actions."""
         return self._masks.copy()
 
     def reset(

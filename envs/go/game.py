@@ -39,9 +39,22 @@ class _AutoLimit(int):
 class Go(Rules):
     """Go with area scoring and no suicide. Black moves first.
 
-    Actions are the points, row by row from the top left, and then `board_size**2` to pass. Two
-    passes in a row end the game, as does move number `max_moves`: by default 4 * board_size**2,
-    and None for no limit.
+    Actions are the points, row by row from the top left, and then `board_size**2` to pass. An
+    observation has shape (size, size, 17), bool. Two passes in a row end the game.
+
+    Args:
+        board_size: From 2 to 19.
+        komi: White's extra points.
+        ko: "positional", "situational" or "simple".
+        max_moves: The game is scored after this many. "auto" is 4 * board_size**2, and None is
+            no limit.
+
+    Raises:
+        ValueError: For any other value.
+
+    Examples:
+        >>> Go(13, komi=6.5)
+        Go(board_size=13, komi=6.5, ko='positional', max_moves=676)
     """
 
     board_size: int

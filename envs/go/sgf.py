@@ -13,14 +13,28 @@ from sgfmill import sgf_grammar
 from ..checks import whole_number
 from ..files import write_whole
 from .sgf_record import APPLICATION, COLOURS, Record, read_game
-from .sgf_text import MAX_BYTES, MainLine, main_lines
+from .sgf_text import MainLine, main_lines
 from .state import GoState, Move, Setup, steps_of
 
-__all__ = ["MAX_BYTES", "Record", "load_sgf", "read_records", "save_sgf"]
+__all__ = ["Record", "load_sgf", "read_records", "save_sgf"]
 
 
 def load_sgf(path: str | os.PathLike[str], move: int | None = None, game: int = 1) -> GoState:
-    """The position after `move` moves, or at the end, of the file's `game`th game."""
+    """A position from an SGF file.
+
+    Args:
+        path: The file.
+        move: How many moves to play. By default, all.
+        game: Which game of the file, from 1.
+
+    Raises:
+        ValueError: If it cannot be read, naming the file, the game and the move.
+
+    Examples:
+        >>> _ = Path("game.sgf").write_text("(;SZ[9];B[ee];W[cc])")
+        >>> load_sgf("game.sgf", move=1).moves
+        [40]
+    """
     record = read_record(path, game)
     try:
         return record.state(move)
@@ -38,7 +52,16 @@ def read_record(path: str | os.PathLike[str], game: int = 1) -> Record:
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
-    """Each game of a file of any size, in one pass. A broken one raises `ValueError`."""
+    """Each game of the file at `path`, of any size, in one pass.
+
+    Raises:
+        ValueError: On reaching a game that cannot be read.
+
+    Examples:
+        >>> _ = Path("games.sgf").write_text("(;SZ[9]RE[W+R];B[ee])(;SZ[13]RE[0])")
+        >>> [(record.size, record.value) for record in read_records("games.sgf")]
+        [(9, -1.0), (13, 0.0)]
+    """
     for number, line in enumerate(lines_in_file(path), 1):
         yield _record_with_warnings(line, str(path), number)
 
@@ -78,7 +101,16 @@ def _place(name: str, number: int) -> str:
 def save_sgf(
     path: str | os.PathLike[str], state: GoState, black: str = "", white: str = ""
 ) -> None:
-    """Write the game so far, with the players' names, replacing any file at `path`."""
+    """Write the game in `state`, replacing any file at `path`. `black` and `white` are names.
+
+    Raises:
+        ValueError: If the game is not Go.
+
+    Examples:
+        >>> save_sgf("game.sgf", Go(9).new_state(), black="Me")
+        >>> "PB[Me]" in Path("game.sgf").read_text()
+        True
+    """
     write_whole(Path(path).expanduser(), to_sgf(state, black, white).encode())
 
 

@@ -33,8 +33,19 @@ _DRAW = re.compile(r"(0|draw|jigo|和棋|持碁)$")
 class Record:
     """The main line of one game. Unlike a state's, its moves need not alternate.
 
-    `info` has the game-info properties by their SGF names. Pairs are Black's and then White's, and
-    what the record does not say is "". `warnings` tell what had to be mended to read it.
+    Pairs are Black's and then White's, and what the record does not say is "".
+
+    Attributes:
+        size: The board's side.
+        komi: In points.
+        info: The game-info properties, such as "EV", by their SGF names.
+        warnings: What had to be mended to read it.
+
+    Examples:
+        >>> _ = Path("game.sgf").write_text("(;SZ[9]PB[Ann]BR[3k]PW[Bo];B[ee])")
+        >>> (record,) = read_records("game.sgf")
+        >>> record.players, record.ranks, record.state().moves
+        (('Ann', 'Bo'), ('3k', ''), [40])
     """
 
     size: int

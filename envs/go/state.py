@@ -31,6 +31,15 @@ class Setup(NamedTuple):
 
 
 class GoState(RulesState):
+    """What `Go.new_state` gives: a [State][jigo.envs.State] with these members too.
+
+    Examples:
+        >>> state = Go(9, komi=0.5).new_state()
+        >>> state.set_up(black=[20, 60], to_play=1)
+        >>> int(state.board.sum()), state.score()
+        (2, 80.5)
+    """
+
     __slots__ = ("_setups",)
 
     def __init__(self, game: Any) -> None:
@@ -55,7 +64,11 @@ class GoState(RulesState):
     ) -> None:
         """Add or remove stones, or change whose turn it is, without making a move.
 
-        It lifts any ko, and takes up again a game that two passes ended.
+        `black`, `white` and `empty` list points as actions, and `to_play` is 0 or 1. It lifts any
+        ko, and takes up again a game that two passes ended.
+
+        Raises:
+            ValueError: If stones would be left without a liberty.
         """
         player = self.to_play if to_play is None else to_play
         check_player(player)

@@ -28,10 +28,38 @@ MAX_SIMULATIONS = 1_000_000
 
 
 class BatchSearch:
-    """Searches the present position of every game in `batch`, each time that `run` is called.
+    """Searches the present position of every game in a batch, each time that `run` is called.
 
-    `net` is whatever `load_net` takes, and `observation` is the layout that it wants. `seed` is one
-    number, or one for each game. `docs/batch-search.md` describes the other options.
+    Args:
+        batch: The games. The search follows them as they are stepped.
+        net: Whatever `load_net` takes. It is called once for each simulation.
+        simulations: For each game, up to 1,000,000.
+        method: "gumbel" or "puct".
+        noise: Whether the root gets Gumbel or Dirichlet noise.
+        observation: The net's layout: "channels_last", "channels_first" or "flat".
+        seed: One number, or one for each game.
+        temperature: Of the final choice: 1 with noise, and else 0. In "gumbel" it scales the noise.
+        threads: Each takes a part of the games. By default the batch's, and at least 2 on a GPU.
+        heuristics: Whether to use what the game knows, such as when a pass in Go is too early.
+        cache: How many of the net's answers each game keeps. It serves Jigo's own nets only.
+        considered: For "gumbel": the most root moves that are tried.
+        value_scale: For "gumbel": the paper's c_scale.
+        rescale: For "gumbel": whether a node's values are stretched to span 0 to 1.
+        c: For "puct": the weight of exploration.
+        dirichlet_alpha: For "puct": the concentration of the noise.
+        noise_share: For "puct": the noise's share of the root's priors.
+        reuse: For "puct": whether the subtree under the move that was played is kept.
+
+    Raises:
+        ValueError: For a bad option, or trees that would not fit in the machine's memory.
+
+    Examples:
+        >>> def net(seen):
+        ...     return np.zeros(len(seen)), np.zeros((len(seen), 9))
+        >>> batch = Batch(TicTacToe(), 64)
+        >>> found = BatchSearch(batch, net, simulations=32, observation="flat").run()
+        >>> found.policies.shape, batch.step(found.actions).shape
+        ((64, 9), (64,))
     """
 
     def __init__(
@@ -93,8 +121,12 @@ class BatchSearch:
     def run(self, simulations: Any = None, temperature: Any = None) -> Found:
         """Search, and leave the batch as it was. The arrays that it returns are new.
 
-        Each argument is one number or one for each game, in place of the search's own. There can be
-        fewer simulations, and not more. A game with none gets its first legal action.
+        `simulations` and `temperature` are each one number or one for each game, in place of the
+        search's own. There can be fewer simulations, and not more. A game with none gets its first
+        legal action.
+
+        Raises:
+            ValueError: If the net raises, or gives a wrong shape, NaN or a value outside [-1, 1].
         """
         count, actions = self._games.count, self._view.actions
         budgets = self._by_game("simulations", simulations, self._simulations, "iu")

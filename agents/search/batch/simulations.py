@@ -68,14 +68,28 @@ class Workspace(NamedTuple):
 
 
 class Found(NamedTuple):
-    """What `BatchSearch.run` found. Values are for the side to move."""
+    """What `BatchSearch.run` found in n games. Values lie in [-1, 1], for the side to move.
 
-    actions: Array  # (games,) int64
-    policies: Array  # (games, actions) float32: the target to learn
-    visits: Array  # (games, actions) int32
-    values: Array  # (games,) float32: the root's mean
-    priors: Array  # (games, actions) float32, 0 for a move that was not on offer
-    action_values: Array  # (games, actions) float32, NaN for a move that was not tried
+    Attributes:
+        actions: Shape (n,), int64: the moves to play.
+        policies: Shape (n, actions), float32: the target to learn.
+        visits: Shape (n, actions), int32.
+        values: Shape (n,), float32: the root's mean.
+        priors: Shape (n, actions), float32, with 0 for a move that was not on offer.
+        action_values: Shape (n, actions), float32, with NaN for a move that was not tried.
+
+    Examples:
+        >>> found = BatchSearch(Batch(TicTacToe(), 2), "tictactoe", simulations=16).run()
+        >>> found.visits.sum(1).tolist()
+        [16, 16]
+    """
+
+    actions: Array
+    policies: Array
+    visits: Array
+    values: Array
+    priors: Array
+    action_values: Array
 
 
 @kernel

@@ -22,7 +22,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from ....envs.go.sgf import MAX_BYTES as MAX_SGF_BYTES
+from ....envs.go.sgf_text import MAX_BYTES as MAX_SGF_BYTES
 from ..messages import MAX_MESSAGE_BYTES, Message, decode
 from ..worker import Worker
 from . import estimates, positions, records

@@ -75,7 +75,9 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
 def test_the_other_sizes_few_games_have_the_more_varied_komi():
     changes = ["--games", "256", "--warm-up", "0", "--rounds", "1", "--out", "run"]
     assert main([*MINIATURE, *changes]) == 0
-    rules = [played.game for played in run_folder.load_games(Path("run"), 1)]
+    games = run_folder.load_games(Path("run"), 1)
+    # After a random opening the komi is whatever the untrained net finds fair.
+    rules = [played.game for played in games if not np.isnan(played.values[0])]
     far = {
         size: [abs(go.komi - 7.5) > 3 for go in rules if go.board_size == size] for size in (4, 3)
     }

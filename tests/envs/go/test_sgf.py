@@ -14,7 +14,8 @@ from helpers import arena, go_diagram, go_position, rarely_passing_move, vertex
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.go.notation import parse_move
-from jigo.envs.go.sgf import MAX_BYTES, parse_records, read_record, read_records, to_sgf
+from jigo.envs.go.sgf import parse_records, read_record, read_records, to_sgf
+from jigo.envs.go.sgf_text import MAX_BYTES
 
 
 def load(content, **options):
