@@ -3,12 +3,14 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
 from helpers import ROOT, arena
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SAVED_FILE = r'^```python title="(\S+)"\n(.*?)^```'
 
 
 def blocks(language):
@@ -23,7 +25,11 @@ def blocks(language):
 
 @pytest.fixture(autouse=True)
 def examples(scratch_folder):
+    """A block with a title is a file that the reader is told to save."""
     shutil.copytree(ROOT / "examples", "examples")
+    for page in PAGES:
+        for name, code in re.findall(SAVED_FILE, page.read_text(), re.DOTALL | re.MULTILINE):
+            Path(name).write_text(code)
 
 
 @pytest.mark.parametrize("code", blocks("python"))

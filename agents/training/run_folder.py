@@ -1,4 +1,4 @@
-"""A training run on disk. See docs/nets.md for the format.
+"""A training run on disk. See docs/training.md for the format.
 
 The checkpoint is written last, in one step. Whatever it does not cover is made again on resuming.
 """
