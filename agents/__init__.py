@@ -1,4 +1,4 @@
-"""Agents for tic-tac-toe and Go, made from specs such as "mcts:sims=300"."""
+"""Agents, made from specs such as "mcts:sims=300", and the searches and nets behind them."""
 
 import os
 

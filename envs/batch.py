@@ -10,7 +10,6 @@ from .checks import whole_number
 from .compiling.structs import Array
 from .game import Game, State
 from .games import Games, as_actions
-from .threads import share_out
 
 
 class _Published:
@@ -140,9 +139,5 @@ class Batch:
 
     def _publish(self) -> None:
         """Users get copies of what the kernels trust, so that their writes can do no harm."""
-        self._arrays["to_play"][:] = self._games.to_play
-        share_out(_copy_rows, self._games.parts, self._arrays["masks"], self._games.rows.masks)
-
-
-def _copy_rows(target: Array, source: Array, first: int, stop: int) -> None:
-    target[first:stop] = source[first:stop]
+        rows = self._games.rows
+        self._arrays["to_play"][:], self._arrays["masks"][:] = rows.to_play, rows.masks

@@ -59,6 +59,10 @@ class Hooks:
             drawn += seen <= rank
         return drawn
 
+    def fills_observation(self) -> bool:
+        """Whether `write_observation` sets every cell, so that a batch need not clear them."""
+        return False
+
     def prefetch(self, position: Any, action: int, nearby: Any) -> None:
         """A batch will soon make this move. `nearby` is another position, and is in the cache."""
 

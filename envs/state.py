@@ -13,7 +13,15 @@ from .compiling.kernels import atomic_kernel, inlined
 from .compiling.methods import explaining, is_compiled
 from .compiling.plain import Record
 from .compiling.structs import Array, duplicate, signed
-from .game import IllegalMove, Mask, Outcome, StoredAsMoves, check_player, checked_action
+from .game import (
+    IllegalMove,
+    Mask,
+    Observation,
+    Outcome,
+    StoredAsMoves,
+    check_player,
+    checked_action,
+)
 from .hooks import Hooks, Layer, bind, takes_history
 from .rendering.image import as_png
 from .shapes import Shapes
@@ -125,6 +133,22 @@ class RulesState(StoredAsMoves):
 def follows_its_rules(state: object) -> TypeGuard[RulesState]:
     """False for a subclass that a game's `state_type` does not name: it may play by others."""
     return isinstance(state, RulesState) and type(state) is state.game.state_type
+
+
+def runs_compiled(state: object) -> bool:
+    return follows_its_rules(state) and is_compiled(state._prepared.rules)
+
+
+def masked_observation(state: RulesState, player: int) -> Observation:
+    """`observation_dict` in half the time, for a state that `runs_compiled`."""
+    prepared, position = state._prepared, state._position
+    rules, shapes = prepared.rules, prepared.shapes
+    seen = np.zeros(shapes.observation, shapes.observation_dtype)
+    mask = np.zeros(shapes.actions, np.int8)
+    prepared.write_observation(rules, position, player, seen)
+    if player == state.to_play and state.outcome is None:
+        prepared.write_mask(rules, position, state._history, mask)
+    return {"observation": seen, "action_mask": mask}
 
 
 def continued(origin: RulesState, moves: list[int], position: Array, history: Array) -> RulesState:

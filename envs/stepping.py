@@ -94,7 +94,7 @@ def observe(
     block = _block(rows)
     for start in range(first, stop, block):
         end = min(start + block, stop)
-        _clear_rows(observations, masks, start, end)
+        _clear_rows(rules, observations, masks, start, end)
         for index in range(np.uint64(start), np.uint64(end)):
             if chosen[index]:
                 position = rows.positions[index]
@@ -147,7 +147,7 @@ def step(
             listed = rows.listed[unsigned(place)]
             rewards[listed], done[listed] = _reward(rules, rows, listed), True
             _restart(rules, rows, listed, clock)
-        _clear_rows(observations, rows.masks, start, end)
+        _clear_rows(rules, observations, rows.masks, start, end)
         for index in range(np.uint64(start), np.uint64(end)):
             position = rows.positions[index]
             player = player_to_move(rules, position)
@@ -182,8 +182,9 @@ def _block(rows: Rows) -> int:
 
 
 @inlined
-def _clear_rows(observations: Array, masks: Array, first: int, stop: int) -> None:
-    clear(observations[first:], (stop - first) * observations[first].size)
+def _clear_rows(rules: Hooks, observations: Array, masks: Array, first: int, stop: int) -> None:
+    if not rules.fills_observation():
+        clear(observations[first:], (stop - first) * observations[first].size)
     clear(masks[first:], (stop - first) * masks.shape[1])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .compiling.kernels import inlined
-from .compiling.rng import random_below
+from .compiling.rng import random_below, shuffle
 from .compiling.structs import Array, signed, store_word, unsigned
 from .rendering.image import INK, PAPER, box, painted
 from .rules import Rules
@@ -98,11 +98,30 @@ class TicTacToe(Rules):
             store_word(observation, 8 * half, word)
         observation[2, 2, 0], observation[2, 2, 1] = own >> 8, theirs >> 8
 
+    def fills_observation(self) -> bool:
+        return True
+
     def permits(self, position: Any, action: int) -> bool:
         return bool(_free(position) >> action & 1)
 
     def draw_action(self, position: Any, rng: Array) -> int:
         return draw_square(_free(position), rng)
+
+    def order_moves(self, position: Any, moves: Array, rng: Array) -> int:
+        free = _free(position)
+        for index in range(SQUARES):
+            moves[index] = _LISTED[free, index]
+        shuffle(rng, moves, 0, signed(_COUNT[free]))
+        return signed(_COUNT[free])
+
+    def play_out(self, position: Any, rng: Array) -> float:
+        """On copies of the marks, which stay in registers."""
+        moving, waiting = unsigned(position.moving), unsigned(position.waiting)
+        side = 2 * position.turn - 1  # of whoever is waiting
+        while not _HAS_LINE[waiting] and moving | waiting != ALL_SQUARES:
+            square = draw_square(unsigned(ALL_SQUARES ^ moving ^ waiting), rng)
+            moving, waiting, side = waiting, unsigned(moving | 1 << square), -side
+        return float(_HAS_LINE[waiting] * side)
 
     def cache_key(self, position: Any) -> int:
         return int(1 + (position.moving << SQUARES | position.waiting))

@@ -62,9 +62,14 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
     assert [(run.returncode, run.stderr.count("Compiling")) for run in runs] == [(0, 1), (0, 0)]
 
 
-def test_editing_a_helper_in_another_file_recompiles_its_callers():
+@pytest.fixture
+def editable_copy():
     shutil.copytree(ROOT / "envs", "jigo/envs")
+    Path("jigo/__init__.py").touch()  # or else the installed package would be found first
     Path("probe.py").write_text(PROBE)
+
+
+def test_editing_a_helper_in_another_file_recompiles_its_callers(editable_copy):
     first, second = (python("probe.py", NUMBA_CACHE_DIR="cache").stdout for _ in range(2))
     assert first == f"compiled {second}"
     helper = Path("jigo/envs/compiling/rng.py")
@@ -72,9 +77,7 @@ def test_editing_a_helper_in_another_file_recompiles_its_callers():
     assert python("probe.py", NUMBA_CACHE_DIR="cache").stdout == f"compiled {5000 + int(second)}\n"
 
 
-def test_an_edit_elsewhere_recompiles_nothing():
-    shutil.copytree(ROOT / "envs", "jigo/envs")
-    Path("probe.py").write_text(PROBE)
+def test_an_edit_elsewhere_recompiles_nothing(editable_copy):
     first = python("probe.py", NUMBA_CACHE_DIR="cache").stdout
     with Path("jigo/envs/go/board.py").open("a") as file:
         file.write("# edited")

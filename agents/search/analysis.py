@@ -64,7 +64,7 @@ class Analysis:
     priors = policy = np.zeros(0, np.float32)
 
 
-def rank_moves(trees: Sequence[Tree]) -> list[TopMove]:
+def tried_moves(trees: Sequence[Tree]) -> list[TopMove]:
     """The tried moves of one or more searches of a position, best first, with no lines yet.
 
     Proven wins lead and proven losses trail. Otherwise visits decide, then the value, and then the
@@ -86,27 +86,34 @@ def rank_moves(trees: Sequence[Tree]) -> list[TopMove]:
     return sorted(moves.values(), key=merit, reverse=True)
 
 
-def with_line(trees: Sequence[Tree], move: TopMove) -> TopMove:
-    """`move`, followed as far as the tree that knows it best goes."""
-    found = [(tree, find_child(tree, ROOT, move.action)) for tree in trees]
-    known = [(tree, node) for tree, node in found if node >= 0]
+def best_line(trees: Sequence[Tree], action: int) -> tuple[int, ...]:
+    """`action`, followed as far as the tree that knows it best goes."""
+    known = [(tree, node) for tree in trees if (node := find_child(tree, ROOT, action)) >= 0]
     if not known:
-        return move
-    tree, node = max(known, key=lambda entry: int(entry[0].nodes["visits"][entry[1]]))
+        return (action,)
+    if len(known) > 1:
+        known = [max(known, key=lambda entry: int(entry[0].nodes["visits"][entry[1]]))]
     line = np.empty(MAX_DEPTH, np.int32)
-    return replace(move, line=tuple(line[: _write_line(tree, node, line)].tolist()))
+    return tuple(line[: _write_line(*known[0], line)].tolist())
 
 
-def with_root(found: Analysis, ranking: list[TopMove], priors: Array) -> Analysis:
+def summary(
+    trees: Sequence[Tree], ranking: list[TopMove], simulations: int, top: int, priors: Array
+) -> Analysis:
     """A proof ends a search before the visits gather, so a proven choice has the whole policy."""
-    policy, root_value = np.zeros_like(priors), found.value
-    if ranking and not ranking[0].proven and (visits := sum(move.visits for move in ranking)):
-        policy[[move.action for move in ranking]] = [move.visits / visits for move in ranking]
+    best, policy = ranking[0], np.zeros(len(priors), np.float32)
+    value = root_value = 2 * best.win_rate - 1
+    if not best.proven and (visits := sum(move.visits for move in ranking)):
+        for move in ranking:
+            policy[move.action] = move.visits / visits
         root_value = 2 * sum(move.visits * move.win_rate for move in ranking) / visits - 1
     else:
-        policy[found.action] = 1
-    top_moves = tuple(replace(one, prior=float(priors[one.action])) for one in found.top_moves)
-    found = replace(found, top_moves=top_moves, root_value=root_value)
+        policy[best.action] = 1
+    top_moves = tuple(
+        replace(move, line=best_line(trees, move.action), prior=priors.item(move.action))
+        for move in ranking[:top]
+    )
+    found = Analysis(best.action, value, simulations, top_moves, root_value)
     vars(found).update(priors=priors, policy=policy)
     return found
 

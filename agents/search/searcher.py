@@ -13,7 +13,7 @@ from ...envs.game import legal_actions
 from ...envs.hooks import find_hook
 from ...envs.state import follows_its_rules
 from ..agent import check_not_over
-from .analysis import Analysis, TopMove, rank_moves, with_line, with_root
+from .analysis import Analysis, TopMove, best_line, summary, tried_moves
 from .budget import Advance, Allowance, Budget
 from .simulator import search_rules
 from .tree import MAX_SIMULATIONS, ROOT, Node, Tree, copy_subtree, find_child, new_tree
@@ -65,7 +65,9 @@ class Searcher(ABC):
         self._compile(game.new_state())
 
     def act(self, state: State) -> int:
-        return _conclude(state, *self._search(state, self.budget), 0).action
+        trees, _ = self._search(state, self.budget)
+        ranking = _ranking(state, trees)
+        return ranking[0].action if ranking else _untried_move(state, trees[0])
 
     def analyse(self, state: State, budget: Budget | None = None, top: int = 3) -> Analysis:
         """Search `state` within `budget`, or within the agent's own, and give the `top` moves.
@@ -75,11 +77,13 @@ class Searcher(ABC):
         """
         top = whole_number("top", top, 0)
         trees, simulations = self._search(state, budget or self.budget)
-        return _conclude(state, trees, simulations, top, self._priors(state, trees[0]))
+        if not (ranking := _ranking(state, trees)):
+            ranking, top = [TopMove(_untried_move(state, trees[0]), 0, 0.5, ())], 0
+        return summary(trees, ranking, simulations, top, self._priors(state, trees[0]))
 
     def _priors(self, state: State, tree: Tree) -> Array:
         mask = np.asarray(state.legal_mask(), np.bool_)
-        return np.asarray(mask / mask.sum(), np.float32)
+        return np.divide(mask, np.count_nonzero(mask), dtype=np.float32)
 
     def _compile(self, state: State) -> None:
         """Load every kernel of a search ahead of the clock, leaving the random stream alone."""
@@ -87,7 +91,8 @@ class Searcher(ABC):
             actions = len(state.legal_mask())
             tree, spare = new_tree(4 * actions + 1, actions), new_tree(1, actions)
             self._start(tree, state, new_rng(0))(2, 2)
-            _conclude(state, [tree], 0, 1)
+            for move in _ranking(state, [tree])[:1]:
+                best_line([tree], move.action)
             if self._reuse:
                 copy_subtree(tree, ROOT, spare, 1)
             self._compiled_for.add(kind)
@@ -155,17 +160,10 @@ def _game_of(state: State) -> Any:
     return getattr(state, "game", None)
 
 
-def _conclude(
-    state: State, trees: list[Tree], simulations: int, top: int, priors: Array | None = None
-) -> Analysis:
-    """Without `priors` it leaves out the arrays, which `act` has no use for."""
-    ranking: list[TopMove] = rank_moves(trees)
-    if revise := game_hook(state, "revise_ranking"):
-        ranking = revise(state, ranking)
-    best = ranking[0] if ranking else TopMove(_untried_move(state, trees[0]), 0, 0.5, ())
-    top_moves = tuple(with_line(trees, move) for move in ranking[:top])
-    found = Analysis(best.action, 2 * best.win_rate - 1, simulations, top_moves)
-    return found if priors is None else with_root(found, ranking, priors)
+def _ranking(state: State, trees: list[Tree]) -> list[TopMove]:
+    """Empty if no move has had a simulation."""
+    revise = game_hook(state, "revise_ranking")
+    return revise(state, tried_moves(trees)) if revise else rank_moves(trees)
 
 
 def _untried_move(state: State, tree: Tree) -> int:

@@ -15,10 +15,8 @@ from . import run_warnings
 from .frames import as_frame
 from .pair_counts import PairCounts
 from .tables import as_html
-from .tallies import Pair, Series, Standing, Tally
+from .tallies import Pair, Standing
 from .terminal import as_text
-
-__all__ = ["Pair", "Results", "Series", "Standing", "Tally"]
 
 _OPEN_END = 1e9  # Elo; JSON has no infinity, and its readers expect a number
 _MOST_CAUSES = 100  # for each agent; an error's text may differ in every game

@@ -17,6 +17,7 @@ from ..checks import true_or_false
 from ..game import Game, IllegalMove, Observation, State, checked_action, observation_dict, reward
 from ..go import Go
 from ..rendering.renderer import Frame, Renderer, render_metadata
+from ..state import masked_observation, runs_compiled
 from ..tictactoe import TicTacToe
 from .action_space import QuickDiscrete
 from .episode import (
@@ -60,6 +61,7 @@ class GameEnv(AECEnv[str, Observation, Any]):
         self._renderer = Renderer(render_mode, screen_height)
         self._seats = {agent: seat for seat, agent in enumerate(players)}
         self._begin(game.new_state())
+        self._observe: Any = masked_observation if runs_compiled(self._state) else observation_dict
 
     @property
     def game_state(self) -> State:
@@ -93,7 +95,7 @@ class GameEnv(AECEnv[str, Observation, Any]):
                 raise RuntimeError("each turn of a loop over agent_iter() needs step() or reset()")
 
     def observe(self, agent: str) -> Observation:
-        observation = observation_dict(self._state, self._seats[agent])
+        observation = self._observe(self._state, self._seats[agent])
         if self._ended:
             observation["action_mask"].fill(0)
         return observation

@@ -166,7 +166,7 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         """Until the learner is to move in every game that is not `done`."""
         games, replies = self.games, self._replies
         theirs = np.zeros(self.num_envs, np.float32)
-        while (chosen := (games.to_play != self._seats) > done).any():
+        while np.count_nonzero(chosen := (games.to_play != self._seats) > done):  # `any` is slower
             if not self.opponents.choose(chosen, self._rng, replies):
                 resigned = chosen & (replies == RESIGNS)
                 theirs[resigned], done[resigned] = -1, True

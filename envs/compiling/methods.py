@@ -29,6 +29,8 @@ _PREAMBLE = re.compile(r".*(Failed in nopython mode|raised a specific error).*\n
 
 _TOKENS: dict[str, tuple[()]] = {}
 
+types.Boolean.bitwidth = 8  # without it, Numba cannot type a field that is an array of bools
+
 
 class CannotCompile(ValueError):
     """A method of a user's game is more than Numba can take."""
@@ -101,7 +103,7 @@ def explaining() -> Iterator[None]:
 def _explain(error: Exception) -> None:
     """Raise a short error in place of Numba's pages, if it failed to compile a user's code."""
     for file, line, cause in _places(error):
-        if is_users_file(file):
+        if line and is_users_file(file):  # Numba gives line 0 where it knows no place
             path, code = Path(file).resolve(), linecache.getline(file, line).strip()
             raise CannotCompile(
                 f"{path if path.exists() else file}, line {line}: Numba cannot compile `{code}`: "

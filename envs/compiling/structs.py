@@ -48,7 +48,7 @@ class Struct:
 
 def duplicate(structs: Array) -> Array:
     """A copy made as bytes: NumPy would copy field by field, many times slower."""
-    return np.frombuffer(bytearray(structs.view(np.uint8).data), structs.dtype)
+    return np.ndarray(len(structs), structs.dtype, bytearray(structs.tobytes()))
 
 
 def _generated(generate: Callable[..., None]) -> Callable[[Function], Function]:

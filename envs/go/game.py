@@ -115,6 +115,9 @@ class Go(Rules):
         """The last eight positions, then a plane that is set for White."""
         features.write_planes(position, player, observation)
 
+    def fills_observation(self) -> bool:
+        return True
+
     def permits(self, position: rules.Position, action: int, history: Array) -> bool:
         return rules.is_legal(position, history, rules.point_of(action, position.board.size))
 

@@ -57,6 +57,25 @@ def test_every_move_agrees_with_openspiel(game, name):
     assert (passes > 0) == (name == "othello")
 
 
+@pytest.mark.parametrize("kind", ["?", "u1", "i8", "f4"])
+def test_a_field_may_be_an_array_of_any_kind_of_number(kind):
+    def shapes(self):
+        fields = [("taken", "i2"), ("turn", "i1"), ("seen", kind, (2, self.heap + 1))]
+        return Shapes(3, (self.heap + 1,), fields)
+
+    def play(self, position, action):
+        position.taken += action + 1
+        position.seen[position.turn, position.taken] = 1
+        position.turn = 1 - position.turn
+
+    def write_observation(self, position, player, observation):
+        for index in range(self.heap + 1):
+            observation[index] = position.seen[player, index]
+
+    game = variant(TakeAway(), shapes=shapes, play=play, write_observation=write_observation)
+    assert replay(game, [1, 2, 0]).observe(0).nonzero()[0].tolist() == [2, 6]
+
+
 def test_the_example_is_short():
     assert len((ROOT / "examples/connect_four.py").read_text().splitlines()) < 70
 

@@ -8,7 +8,7 @@ import numpy as np
 from helpers import ROOT
 from jigo.envs import Rules, Shapes
 
-sys.path.append(str(ROOT / "examples"))
+sys.path.insert(0, str(ROOT / "examples"))  # ahead of the stored release, which has that name too
 from connect_four import ConnectFour
 
 __all__ = ["ConnectFour", "Kalah", "Othello", "TakeAway"]
