@@ -41,7 +41,7 @@ SCALES = {
             "level2",
             "level3:epsilon=0.1",
             "level3",
-            *(f"{GO_1}1,epsilon={share}" for share in (0.22, 0.12, 0.05)),
+            *(f"{GO_1}1,epsilon={share}" for share in (0.19, 0.12, 0.05)),
             *(f"{GO_1}{simulations}" for simulations in (1, 6, 16, 48)),
         ],
     ),

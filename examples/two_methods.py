@@ -1,6 +1,6 @@
 """A paper's figure: two ways to train PPO on 9x9 Go, three seeds each, Elo against steps.
 
-python examples/two_methods.py       # needs torch and pandas; writes two_methods.png and two_methods.csv
+It needs torch and pandas, and writes two_methods.png and two_methods.csv.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from ppo import ENTROPY, GAMES, LEARNING_RATE, STEPS, Net, as_player, collect, i
 from jigo.arena.evaluation import compare, rate
 from jigo.envs import Go
 
-SEEDS, CHECKPOINTS = (0, 1, 2), 4
+SEEDS = (0, 1, 2)
 
 
 def self_play(net: Net, progress: float) -> object:
@@ -30,7 +30,7 @@ def curriculum(net: Net, progress: float) -> object:
 METHODS = {"self-play": self_play, "curriculum": curriculum}
 
 
-def train(method: str, seed: int, updates: int, games: int) -> dict:
+def train(method: str, seed: int, options: argparse.Namespace) -> dict:
     """One run. Returns its ratings by step."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
@@ -40,13 +40,13 @@ def train(method: str, seed: int, updates: int, games: int) -> dict:
     net = Net(*env.single_observation_space.shape[:2], env.single_action_space.n)
     optimiser = torch.optim.Adam(net.parameters(), LEARNING_RATE)
     (boards, _), ratings = env.reset(seed=seed), {}
-    for checkpoint in range(CHECKPOINTS):
-        env.set_opponent(METHODS[method](net, checkpoint / CHECKPOINTS), wait=True)
-        for _ in range(updates):
+    for checkpoint in range(options.checkpoints):
+        env.set_opponent(METHODS[method](net, checkpoint / options.checkpoints), wait=True)
+        for _ in range(options.updates):
             rollout, boards = collect(env, net, boards)
             improve(net, optimiser, rollout, ENTROPY["go"])
-        step = (checkpoint + 1) * updates * GAMES * STEPS
-        ratings[step] = rate(Go(9), as_player(net), games=games, seed=seed)
+        step = (checkpoint + 1) * options.updates * GAMES * STEPS
+        ratings[step] = rate(Go(9), as_player(net), games=options.games, seed=seed)
         print(f"{method}, seed {seed}, {step:,} steps: {ratings[step].text}", flush=True)
     return ratings
 
@@ -66,12 +66,13 @@ def draw(table: pd.DataFrame, path: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compare two methods on the scale go9-1")
+    parser.add_argument("--checkpoints", type=int, default=4)
     parser.add_argument("--updates", type=int, default=12, help="between two checkpoints")
     parser.add_argument("--games", type=int, default=200, help="for each rating")
     options = parser.parse_args()
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         started = {
-            (method, seed): pool.submit(train, method, seed, options.updates, options.games)
+            (method, seed): pool.submit(train, method, seed, options)
             for method in METHODS
             for seed in SEEDS
         }

@@ -63,7 +63,7 @@ def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
     if not others:
         return ranking
     best = others[0].win_rate
-    played = max(len(state.moves), np.count_nonzero(state.board))  # stones may have been set up
+    played = max(len(state.moves), int(np.count_nonzero(state.board)))  # with setup stones
     is_late = is_answer or settled or 2 * played >= passing
     is_sure = others[0].proven or sum(move.visits for move in ranking) >= TRUSTED_VISITS
     gives_up = is_late and is_sure and best < HOPELESS

@@ -162,8 +162,10 @@ def _game_of(state: State) -> Any:
 
 def _ranking(state: State, trees: list[Tree]) -> list[TopMove]:
     """Empty if no move has had a simulation."""
-    revise = game_hook(state, "revise_ranking")
-    return revise(state, tried_moves(trees)) if revise else rank_moves(trees)
+    ranking = tried_moves(trees)
+    if revise := game_hook(state, "revise_ranking"):
+        ranking = revise(state, ranking)
+    return ranking
 
 
 def _untried_move(state: State, tree: Tree) -> int:

@@ -5,7 +5,7 @@ class does their work itself.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -61,7 +61,9 @@ class GameEnv(AECEnv[str, Observation, Any]):
         self._renderer = Renderer(render_mode, screen_height)
         self._seats = {agent: seat for seat, agent in enumerate(players)}
         self._begin(game.new_state())
-        self._observe: Any = masked_observation if runs_compiled(self._state) else observation_dict
+        self._observe: Callable[[Any, int], Observation] = (
+            masked_observation if runs_compiled(self._state) else observation_dict
+        )
 
     @property
     def game_state(self) -> State:

@@ -1,3 +1,4 @@
+import contextlib
 import pickle
 
 import gymnasium
@@ -131,3 +132,21 @@ def test_vector_environments_restart_games():
         rewards.extend(paid[ended])
     assert len(rewards) > 20
     assert np.max(rewards) <= 0
+
+
+def test_the_documented_line_finds_the_masks_under_a_wrapper():
+    env = gymnasium.make("jigo/TicTacToe-v0", max_episode_steps=3, seat=0)
+    env.reset(seed=0)
+    assert env.get_wrapper_attr("action_masks")().sum() == 9
+
+
+@pytest.mark.slow
+def test_the_documented_id_works_in_sb3s_subprocesses():
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.vec_env import SubprocVecEnv
+
+    options = {"board_size": 5, "seat": 0, "observation": "flat"}
+    env = make_vec_env("jigo.envs:jigo/Go-v0", 1, env_kwargs=options, vec_env_cls=SubprocVecEnv)
+    with contextlib.closing(env):
+        assert env.reset().shape == (1, 25 * 17)
+        assert env.env_method("action_masks")[0].sum() == 26

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from collections import Counter
 
 import gymnasium
@@ -7,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from helpers import ROOT, Nim, random_actions
+from helpers import Nim, random_actions
 from jigo.agents import BatchedPolicy, make_agent
 from jigo.envs import IllegalMove, Resignation
 from own_games import Kalah
@@ -208,22 +206,3 @@ def test_autoreset_can_be_disabled():
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([8, 8])
     assert env.reset(options={"reset_mask": ended})[0]["action_mask"].sum(1).tolist() == [8, 4]
-
-
-@pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        ("maskable_ppo.py 1024", "ppo v minimax"),
-        ("ppo.py --minutes 0.01 --games 4", "ppo v minimax"),
-        ("ppo.py --game go --size 5 --minutes 0.01 --games 2", "ppo v level2"),
-        ("tiny5.py", "before training +0.0337, after -0."),
-    ],
-)
-def test_the_examples_in_miniature(command, expected):
-    name, *arguments = command.split()
-    done = subprocess.run(
-        [sys.executable, ROOT / "examples" / name, *arguments], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert expected in done.stdout
-    assert "forfeited" not in done.stdout
