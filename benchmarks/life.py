@@ -1,7 +1,8 @@
 """On how many finished boards `judge_life` and GNU Go name exactly the right dead stones.
 
 A record gives the truth by its territory marks, TB and TW, or else by a result in points: the
-dead stones are then right if counting without them, by the record's rules, gives that result.
+dead stones are then right if counting without them, by the record's rules, gives that result
+to within a point. Servers differ by a point over false eyes, and a wrong stone costs at least two.
 """
 
 import argparse
@@ -39,7 +40,7 @@ class Ending:
     def is_right(self, dead):
         if self.marked_dead is not None:
             return set(dead) == self.marked_dead
-        return self.result in self.counts(dead)
+        return any(abs(count - self.result) <= 1 for count in self.counts(dead))
 
     def counts(self, dead):
         """Servers differ on compensation, and on eyes in seki. None closes an open border."""

@@ -9,7 +9,7 @@ from .ownership import owners_by_net, owners_by_playouts
 from .regions import Points, Stones, enclosed_area
 
 _PLAYOUTS, _PASSIVE_PLAYOUTS = 1000, 200
-_NET_SHARE = 0.3
+_NET_SHARE = 0.15
 _SURVIVES = 0.5  # an owner: the chain is still there in three playouts of four
 
 
