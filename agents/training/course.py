@@ -15,13 +15,15 @@ from ..nets.net import Net
 # From the rules, the net that will play, if any, and a generator: one game's rules and its state.
 Opening = Callable[[Game, Net | None, np.random.Generator], tuple[Game, State]]
 
+_LONGEST_OPENING, _TRIAL_GAMES = 16, 16
+
 
 def random_opening(
-    game: Game, _: Net | None, random: np.random.Generator, share: float = 0.3
+    game: Game, _: Net | None, random: np.random.Generator, share: float = 0.3, longest: int = 4
 ) -> tuple[Game, State]:
     """Positions that self-play would never reach still come up against other players."""
     state, passing = game.new_state(), find_hook(game, "pass_action")
-    for _move in range(random.integers(1, 5) if random.random() < share else 0):
+    for _move in range(random.integers(1, longest + 1) if random.random() < share else 0):
         if choices := [action for action in legal_actions(state) if action != passing]:
             after = state.copy()
             after.play(choices[random.integers(len(choices))])
@@ -46,10 +48,23 @@ class Share(NamedTuple):
     cheapness: float = 1.0  # how many are played in step, beside the main kind's
 
 
-def plain_course(game: Game, games: int, random_share: float) -> list[Share]:
-    return [
-        Share(Assignment(game, [], functools.partial(random_opening, share=random_share)), games)
-    ]
+def plain_course(game: Game, games: int, random_share: float, is_known: bool) -> list[Share]:
+    """Self-play soon narrows to a few lines, so an unknown game's openings reach its middle."""
+    longest = 4 if is_known else min(max(_random_length(game) // 2, 1), _LONGEST_OPENING)
+    opening = functools.partial(random_opening, share=random_share, longest=longest)
+    return [Share(Assignment(game, [], opening), games)]
+
+
+def _random_length(game: Game) -> int:
+    """The mean over a few random games, each cut off once it is long enough not to matter."""
+    random, moves = np.random.default_rng(0), 0
+    for _game in range(_TRIAL_GAMES):
+        state = game.new_state()
+        for _move in range(4 * _LONGEST_OPENING):
+            if state.outcome is None:
+                state.play(int(random.choice(legal_actions(state))))
+                moves += 1
+    return moves // _TRIAL_GAMES
 
 
 def assignments(

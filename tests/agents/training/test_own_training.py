@@ -16,6 +16,7 @@ from jigo.agents.training import run_folder, train
 from jigo.agents.training.course import Assignment
 from jigo.agents.training.default_nets import default_net
 from jigo.agents.training.learner import Learner
+from jigo.agents.training.plan import Plan
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.samples import RESULT, Encoding
 from jigo.agents.training.self_play import play_games
@@ -207,3 +208,11 @@ def test_the_alphazero_example_is_short_and_runs():
     done = subprocess.run([sys.executable, script, "2", "8"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "against random" in done.stdout
+
+
+@pytest.mark.parametrize(("game", "longest"), [(TakeAway(9), 2), (TakeAway(400), 16)])
+def test_an_own_games_random_openings_reach_its_middle(game, longest):
+    ((assignment, _, _),) = Plan.for_game(repr(game)).course(game)
+    random = np.random.default_rng(0)
+    lengths = {len(assignment.opening(game, None, random)[1].moves) for _ in range(300)}
+    assert lengths == set(range(longest + 1))
