@@ -32,6 +32,7 @@ def examples(scratch_folder):
             Path(name).write_text(code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_print_what_their_comments_say(code, capsys):
     exec(code, {"__name__": "example"})
@@ -41,6 +42,7 @@ def test_python_examples_print_what_their_comments_say(code, capsys):
         assert expected in printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", re.findall(r"^python -m arena(?: -.*)?$", PAGES[0].read_text(), re.MULTILINE)
 )

@@ -8,6 +8,8 @@ import pytest
 
 from helpers import ROOT, arena, python
 
+pytestmark = pytest.mark.slow
+
 BOUNDS_CHECKED = (
     "states",
     "go_rules",
@@ -66,7 +68,8 @@ def test_only_the_first_run_says_that_it_is_compiling(tmp_path):
 def editable_copy():
     shutil.copytree(ROOT / "envs", "jigo/envs")
     Path("jigo/__init__.py").touch()  # or else the installed package would be found first
-    Path("probe.py").write_text(PROBE)
+    Path("jigo/envs/probe.py").write_text(PROBE.replace("from jigo.envs", "from "))
+    Path("probe.py").write_text("import jigo.envs.probe")
 
 
 def test_editing_a_helper_in_another_file_recompiles_its_callers(editable_copy):

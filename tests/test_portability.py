@@ -9,6 +9,8 @@ import pytest
 from helpers import arena, python, saved_games
 from jigo.agents.outside.processes import split_command
 
+pytestmark = pytest.mark.slow
+
 WITHOUT_POSIX = """
 import os, signal, subprocess, multiprocessing.connection
 for name in ("fork", "forkpty", "setpgid", "getpgid", "setsid", "killpg", "set_blocking",

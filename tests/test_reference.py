@@ -31,6 +31,7 @@ def test_every_exported_name_is_listed(name):
     assert [one for one in module.__all__ if getattr(module, one) not in LISTED.values()] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", CALLABLES)
 def test_its_example_runs(path):
     names = {listed.rpartition(".")[2]: thing for listed, thing in LISTED.items()}

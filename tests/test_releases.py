@@ -32,6 +32,7 @@ def assert_it_is_the_unbroken_run(name):
     assert saved_games(f"runs/{name}") == sorted(whole, key=lambda record: record["id"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["tictactoe", "go", "named-net", "own-agent", pytest.param("own-game", marks=has_its_bytecode)],
@@ -43,6 +44,7 @@ def test_a_run_resumes_with_the_games_that_the_release_plays(name):
     assert_it_is_the_unbroken_run(name)
 
 
+@pytest.mark.slow
 def test_a_run_of_live_agents_resumes_with_the_releases_net():
     agents = {"net": make_agent("mcts-value:sims=8"), "search": make_agent("mcts:sims=8")}
     with pytest.warns(UserWarning, match="nothing shows whether"):
@@ -89,6 +91,7 @@ def test_pickled_games_and_states_open_and_pickle_under_the_same_names():
     assert named == {b"jigo.envs.game", b"jigo.envs.go.game", b"jigo.envs.tictactoe"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_programs_in_its_docs_run(name, capsys):
     today = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])

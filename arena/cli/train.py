@@ -55,7 +55,7 @@ def make_parser() -> Parser:
     add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
     add("--out", type=Path, metavar="FILE", help=new_file)
 
-    add = add_net("value", "A net for mcts-value, by self-play. Defaults are tic-tac-toe's/Go's.")
+    add = add_net("value", "A net by self-play. Defaults are for tic-tac-toe/Go/your own game.")
     add("--game", metavar="GAME", help="tictactoe (the default), go, or your own file.py:Name")
     add("--net", dest="own_net", metavar="FILE.py:Name", help="your own torch module")
     add("--observation", metavar="LAYOUT", help="for --net: channels_last, channels_first or flat")
@@ -70,12 +70,12 @@ def make_parser() -> Parser:
     add("--shares", type=int, nargs="+", metavar="N", help="of the work, one for each size")
     add("--komi", type=komi, metavar="K", help="games vary around it (7.5)")
     add("--handicap", type=float, metavar="P", help="the share of games with handicap stones (0)")
-    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100)")
-    add("--games", type=int, metavar="N", help="a round (128/256)")
-    add("--sims", type=int, metavar="N", help="a move (16/32)")
-    add("--blocks", type=int, metavar="N", help="residual blocks (2/6)")
-    add("--channels", type=int, metavar="N", help="in each block (24/48)")
-    add("--warm-up", type=int, metavar="R", help="rounds that rave, or --start, plays first (0/2)")
+    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100/100)")
+    add("--games", type=int, metavar="N", help="a round (128/256/256)")
+    add("--sims", type=int, metavar="N", help="a move (16/32/12)")
+    add("--blocks", type=int, metavar="N", help="residual blocks (2/6/3)")
+    add("--channels", type=int, metavar="N", help="in each block (24/48/32)")
+    add("--warm-up", type=int, metavar="R", help="rounds that rave, or --start, plays (0/2/0)")
     add(
         "--anneal",
         type=int,

@@ -144,4 +144,4 @@ def _fit(scale: Scale, matches: dict[int, Match]) -> Rating:
         rows.append(([len(met)], [place], *matches[rung].counts.observations()[0][2:]))  # type: ignore[arg-type]
     scores = Scores(*(np.concatenate(column) for column in zip(*rows, strict=True)))
     names = [*map(str, met), "agent"]
-    return Rating(*(elos[0] + end for end in rate_field(names, names[0], scores)["agent"]))
+    return Rating(*(float(elos[0] + end) for end in rate_field(names, names[0], scores)["agent"]))

@@ -4,6 +4,7 @@ import csv
 import functools
 import html
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -55,7 +56,8 @@ def count_of(count: int, noun: str = "game") -> str:
 def elo_text(standing: Summary, anchor: str) -> str:
     if standing["elo"] is None or standing["name"] == anchor:
         return "" if standing["elo"] is None else "0 (anchor)"
-    elo, low, high = map(round, (standing["elo"], *standing["elo_interval"]))
+    numbers = standing["elo"], *standing["elo_interval"]
+    elo, low, high = (round(one) if math.isfinite(one) else one for one in numbers)
     return {
         "both": f"{elo} ({low} to {high})",
         "below": f"at least {low}",

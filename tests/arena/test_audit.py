@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from helpers import tictactoe_position
 from jigo.arena.cli import main
 
@@ -10,6 +12,7 @@ def audit(capsys, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
+@pytest.mark.slow
 def test_random_has_the_known_odds(capsys):
     found = audit(capsys, "random")
     assert found["first"]["random"]["exact"] == {
@@ -36,6 +39,7 @@ def test_the_mlp_cannot_be_beaten(capsys):
         assert (found[seat]["losing_line"], found[seat]["perfect"]["draw"]) == (None, 1)
 
 
+@pytest.mark.slow
 def test_a_weak_agent_is_shown_its_losing_lines(capsys):
     Path("weak.py").write_text("def play(seen): return seen['action_mask'].argmax()")
     found = audit(capsys, "weak.py:play")
@@ -47,6 +51,7 @@ def test_a_weak_agent_is_shown_its_losing_lines(capsys):
     assert 0 < found["best"] < found["sound"] < 4520
 
 
+@pytest.mark.slow
 def test_sampling_and_forfeits_are_owned_up_to(capsys):
     Path("wild.py").write_text("import random\ndef play(seen): return random.randrange(9)")
     assert main(["audit", "wild.py:play", "--samples", "3"]) == 0

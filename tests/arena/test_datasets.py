@@ -96,6 +96,7 @@ def test_a_stream_gives_the_same_rows_in_bounded_memory():
     assert peak < whole.observations.nbytes / 4
 
 
+@pytest.mark.slow
 def test_a_run_of_go_without_its_forfeits(nasty_run):
     with pytest.warns(UserWarning, match="it was forfeited"):
         data = load_positions(nasty_run)

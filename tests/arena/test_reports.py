@@ -73,6 +73,7 @@ def test_a_gauntlet_says_when_its_ratings_rest_on_one_match(capsys):
     assert warning in report(run, capsys, "--anchor", "weak")
 
 
+@pytest.mark.slow
 def test_a_large_field_gets_a_summary_and_whole_exports(capsys, monkeypatch):
     monkeypatch.setattr("jigo.arena.reports.charts._MOST_AGENTS", 5)  # quicker to draw
     names = [f"agent{number:03}" for number in range(110)]

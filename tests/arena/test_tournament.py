@@ -42,6 +42,7 @@ def users_file(scratch_folder):
     Path("bots.py").write_text(AGENTS)
 
 
+@pytest.mark.slow
 def test_the_games_depend_on_neither_the_workers_nor_the_other_entrants():
     agents = ["mcts:sims=30", "bots.py:global_generators", "bots:Remembering", "bots:Seeded"]
     alone = run_tournament(Go(4), agents, games=7, jobs=1, seed=5, out="one")
@@ -106,6 +107,7 @@ def test_an_agent_can_meet_itself():
     assert list(label_agents(["random", "random"])) == ["random", "random#2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -121,6 +123,7 @@ def test_bad_arguments(options, message):
         run_tournament(**options)
 
 
+@pytest.mark.slow
 def test_weights_drawn_while_torch_is_first_imported_are_seeded():
     Path("drawn.py").write_text(
         "import torch\nweights = torch.rand(9).numpy()\n"
@@ -131,6 +134,7 @@ def test_weights_drawn_while_torch_is_first_imported_are_seeded():
     assert saved_games("one") == saved_games("two")
 
 
+@pytest.mark.slow
 def test_live_objects_and_lambdas():
     class Last:
         def act(self, state):
@@ -164,6 +168,7 @@ def test_openings_are_shared_and_played_from_both_seats():
     assert results.pairs[0].wins == results.pairs[0].losses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -194,6 +199,7 @@ def test_bad_openings(text, message):
         run_tournament(openings="openings")
 
 
+@pytest.mark.slow
 def test_an_sprt_stops_at_the_same_game_on_any_number_of_cores():
     options = {"agents": ["mcts:sims=12", "random"], "sprt": (0, 40)}
     runs = [run_tournament(**options, jobs=jobs) for jobs in (1, 2)]
@@ -216,6 +222,7 @@ def test_an_sprt_decides_between_agents_that_repeat_games_by_chance():
     assert (results.verdict, pair.stochastic, pair.distinct) == ("H1", True, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sprt", [None, (0, 50)])
 def test_every_field_of_the_json_is_an_attribute(sprt):
     def check(thing, fields):
@@ -237,6 +244,7 @@ def test_every_field_of_the_json_is_an_attribute(sprt):
     assert not hasattr(results, "elo")
 
 
+@pytest.mark.slow
 def test_a_toml_file_finds_its_neighbours_and_yields_to_flags(capsys):
     assert main(["run", str(ROOT / "examples/tournament.toml"), "--games", "2", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)

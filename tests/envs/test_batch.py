@@ -26,6 +26,7 @@ GAMES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES, ids=repr)
 def test_a_batch_agrees_with_single_games_step_for_step(game):
     random, batch = np.random.default_rng(0), Batch(game, 7, threads=2)

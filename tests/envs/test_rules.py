@@ -27,6 +27,7 @@ def interpreted(game):
     return variant(game, compiled=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "game", [ConnectFour(), Kalah(), Othello(), TakeAway(), TicTacToe(), Go(3)], ids=repr
 )
@@ -57,6 +58,7 @@ def test_every_move_agrees_with_openspiel(game, name):
     assert (passes > 0) == (name == "othello")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["?", "u1", "i8", "f4"])
 def test_a_field_may_be_an_array_of_any_kind_of_number(kind):
     def shapes(self):
@@ -105,6 +107,7 @@ def exact_value(state):
     return value(tuple(state.moves))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["minimax:depth=30", "mcts:solve=true", "rave"])
 def test_the_searches_play_perfectly_with_extra_turns(spec):
     rng, extra_turns = random.Random(0), 0
@@ -281,6 +284,7 @@ print(state.outcome.margin)
 """
 
 
+@pytest.mark.slow
 def test_a_second_process_loads_the_rules_and_an_edit_is_never_stale():
     def run(code, step):
         Path("settings.py").write_text(f"STEP = {step}\ndef bonus():\n    return STEP\n")
@@ -292,6 +296,7 @@ def test_a_second_process_loads_the_rules_and_an_edit_is_never_stale():
     assert run(EDITED, step + 1) == f"compiled {step + 1001}.0\n"
 
 
+@pytest.mark.slow
 def test_a_cell_that_is_run_again_is_never_stale():
     cell = {"TakeAway": TakeAway, "np": np, "__name__": "__main__"}
     exec(

@@ -34,6 +34,7 @@ def test_the_architecture():
     assert make_agent("mlp").scores(tictactoe_position(1, 5)) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_training_learns_and_a_seed_fixes_its_weights():
     done = arena("train", "mlp", "--steps", 300, "--seed", 1, "--out", "new folder/a,b.safetensors")
     assert done.returncode == 0, done.stderr

@@ -84,6 +84,7 @@ def test_minimax_varies_among_the_best_moves_unless_told_not_to():
     assert only[:2] == (4, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", [1, 2, 3])
 def test_alpha_beta_finds_the_value_of_a_full_search(depth):
     def value(state, plies):

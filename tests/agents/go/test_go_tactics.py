@@ -119,6 +119,7 @@ def playout_choice(positions, rng):
     return choose_point(positions[0], rng)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("player", [0, 1])
 def test_playouts_leave_a_seki_alone(player):
     rows = ".XXXX.O OOOOOOO XXXXXXX .X.X.X. XXXXXXX OOOOOOO .O.O.O."

@@ -55,12 +55,14 @@ def assert_exact(model, planes):
             np.testing.assert_array_equal(ours, plain)
 
 
+@pytest.mark.slow
 def test_every_board_size_gives_the_plain_references_bits(path):
     model = Int8Model(tensors_of("go-1"), 16, True, path)
     for size in range(2, 20):
         assert_exact(model, go_planes(size, 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channels", [4, 17, 64, 100, 512])
 def test_every_width_gives_the_plain_references_bits(path, channels):
     exported = export_resnet(new_module(1 if channels > 100 else 3, channels), {})
@@ -72,6 +74,7 @@ def run_convolution(path, tiles, activations, filters, sums):
     convolve(path, tiles, activations, filters, sums)
 
 
+@pytest.mark.slow
 def test_the_worst_activations_overflow_nothing(path):
     assert_no_overflow(path)
 
@@ -89,6 +92,7 @@ class ImitatedVnni(Vnni):
         return partial
 
 
+@pytest.mark.slow
 def test_vnnis_tiles_are_exact_with_the_instruction_imitated():
     assert_no_overflow(ImitatedVnni())
 
@@ -134,6 +138,7 @@ def test_8_bits_stay_close_to_float32(name, size):
     assert (exact.logits.argmax(1) == rough.logits.argmax(1)).mean() > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [TicTacToe(), Go(2), Go(7), Go(12)], ids=str)
 def test_a_new_net_answers_as_its_module(game):
     module = new_module(4, 20, "go" if isinstance(game, Go) else "tictactoe")

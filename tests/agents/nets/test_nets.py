@@ -40,6 +40,7 @@ def five_values(net, to_play=0):
     return [net.value(state) for state in states]
 
 
+@pytest.mark.slow
 def test_tiny5_before_training():
     module = Tiny5()
     assert sum(weights.numel() for weights in module.parameters()) == 521
@@ -110,6 +111,7 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [TicTacToe(), Go(2), Go(9), Go(19)], ids=str)
 def test_the_exported_graph_is_the_module(game):
     torch.manual_seed(0)
@@ -279,6 +281,7 @@ def test_bad_weights_are_explained(content, message, capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("asked", "seen"), [({}, "1"), ({"ORT_DISABLE_TELEMETRY": "0"}, "0")])
 def test_telemetry_is_off_before_onnx_runtime_loads_unless_it_is_asked_for(asked, seen):
     Path("onnxruntime.py").write_text(  # a stand-in, so that the real one never runs with it on
@@ -345,6 +348,7 @@ def test_weights_beside_an_onnx_file_travel_in_its_pickle():
         load_net("own.onnx")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["mcts-value:sims=4,net=own.onnx", "onnx:path=own.onnx"])
 def test_a_run_notices_a_change_in_the_weights_beside_an_onnx_file(spec):
     save_linear_net("own.onnx", LIKES_7, **BESIDE)

@@ -66,6 +66,7 @@ def test_gnu_go_sees_setup_stones(gnugo_path):
     assert agent._engine.ask("list_stones white").split() == ["C5", "D5", "E5", "C2", "E2"]
 
 
+@pytest.mark.slow
 def test_our_own_engine_plays_as_an_outside_one(gnugo_path):
     ours = f"gtp:cmd={shlex.quote(sys.executable)} -m arena gtp level2"
     results = run_tournament(Go(5), [ours, "gnugo:level=0"], games=2, jobs=1, progress=False)

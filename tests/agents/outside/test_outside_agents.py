@@ -197,6 +197,7 @@ def test_a_users_game_gets_both_environments():
     assert (diagonal.outcome.winner, diagonal.outcome.reason) == (0, "four in a row")
 
 
+@pytest.mark.slow
 def test_a_users_game_from_the_command_line(capsys):
     shutil.copy(EXAMPLE, "four.py")
     agents = ["--agents", "random", "minimax", "mcts:sims=30", "--jobs", "1"]

@@ -34,6 +34,7 @@ def search(states, net, simulations, method="gumbel", **options):
     return BatchSearch(Batch.from_states(states), net, simulations, method, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "name", "simulations", "most_moves"),
     [(TicTacToe(), "tic_tac_toe", 50, 8), (ConnectFour(), "connect_four", 32, 36)],
@@ -126,6 +127,7 @@ def linear_net(game):
     return lambda seen: (np.tanh((outputs := seen @ weights + offsets)[:, 0]), outputs[:, 1:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [Kalah(), Nim(9, again=True), Go(3, 0.5)], ids=str)
 def test_puct_is_the_textbooks_also_with_extra_turns_and_superko(game):
     states, net = random_states(game, 12, 14), linear_net(game)

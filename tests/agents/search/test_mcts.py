@@ -110,6 +110,7 @@ def test_a_seed_and_a_count_fix_the_analysis(game):
         assert replay(game, move.line).moves[0] == move.action
 
 
+@pytest.mark.slow
 def test_depth_needs_no_recursion_and_has_a_limit():
     class Corridor(Scripted):
         def play(self, *_):

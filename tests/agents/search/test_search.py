@@ -235,6 +235,7 @@ def test_rave_kills_and_lives_on_the_vital_point():
         assert chosen == {vertex("B7", 7)}
 
 
+@pytest.mark.slow
 def test_rave_beats_mcts_with_a_tenth_of_the_simulations():
     agents = [make_agent("rave:sims=100"), make_agent("mcts:sims=1000")]
     wins = sum(play_game(Go(9), agents, seed).outcome.winner == 0 for seed in range(10))

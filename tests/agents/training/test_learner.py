@@ -8,6 +8,7 @@ from jigo.agents.training.muon import Muon
 from jigo.agents.training.resnet import ResNet
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_training", [True, False])
 @pytest.mark.parametrize(
     ("count", "size", "channels"), [(5, 2, 16), (7, 9, 48), (3, 13, 32), (1, 19, 64), (30, 5, 16)]

@@ -51,6 +51,7 @@ def blind(game):
     )
 
 
+@pytest.mark.slow
 def test_the_default_net_learns_a_flat_game_and_its_folder_plays():
     net = train(
         TakeAway(), out="run", rounds=12, games=128, simulations=16, channels=8, keep_every=6
@@ -72,6 +73,7 @@ def test_the_default_net_learns_a_flat_game_and_its_folder_plays():
     ]
 
 
+@pytest.mark.slow
 def test_a_users_module_resumes_to_the_same_weights_and_is_left_trained():
     whole, resumed, state = Mine(), Mine(), replay(Kalah(), [1])
     generator = torch.get_rng_state()
@@ -87,6 +89,7 @@ def test_a_users_module_resumes_to_the_same_weights_and_is_left_trained():
     assert str(ROOT).encode() not in Path("whole/net.onnx").read_bytes()
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_game_and_a_net_from_files(capsys):
     shutil.copy(ROOT / "examples/connect_four.py", ".")
     Path("net.py").write_text(
@@ -148,6 +151,7 @@ class Fails(Mine):
         return values, logits * (torch.nan if self.training and self.fails else 1)
 
 
+@pytest.mark.slow
 def test_nan_is_named_and_leaves_the_checkpoint_usable():
     train(Kalah(), Fails(), out="run", rounds=2, **SMALL)
     before, failing = Path("run/checkpoint.safetensors").read_bytes(), Fails()
@@ -163,6 +167,7 @@ class Branches(Mine):
         return super().forward(seen if seen.sum() > 0 else -seen)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -202,6 +207,7 @@ def test_search_and_learning_keep_their_tensors_on_the_nets_device(game):
     assert found[1] == pytest.approx(found[0], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_alphazero_example_is_short_and_runs():
     script = ROOT / "examples/alphazero.py"
     assert len(script.read_text().splitlines()) < 100
@@ -210,6 +216,7 @@ def test_the_alphazero_example_is_short_and_runs():
     assert "against random" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "longest"), [(TakeAway(9), 2), (TakeAway(400), 16)])
 def test_an_own_games_random_openings_reach_its_middle(game, longest):
     ((assignment, _, _),) = Plan.for_game(repr(game)).course(game)

@@ -26,6 +26,8 @@ from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
 
+pytestmark = pytest.mark.slow
+
 MINIATURE = ["train", "value", "--game", "go", "--size", "4", "3", "--games", "8", "--sims", "4"]
 MINIATURE += ["--blocks", "1", "--channels", "8", "--warm-up", "1", "--rounds", "5"]
 

@@ -7,6 +7,7 @@ from helpers import arena, saved_games
 from jigo.arena.cli import main
 
 
+@pytest.mark.slow
 def test_no_arguments():
     done = arena()
     assert done.returncode == 0, done.stderr
@@ -18,6 +19,7 @@ def test_no_arguments():
     assert max(map(len, done.stdout.splitlines())) <= 80
 
 
+@pytest.mark.slow
 def test_json_stays_valid_when_an_agent_prints():
     Path("loud.py").write_text(
         "import os\nprint('imported')\n"
@@ -41,6 +43,7 @@ def test_names_stay_text(capsys):
     assert r"[red]a[/blue] v \x1b[2J:smile:" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [

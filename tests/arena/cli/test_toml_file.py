@@ -35,6 +35,7 @@ def spec_of(table):
     return flag.removeprefix("--agents=")
 
 
+@pytest.mark.slow
 def test_a_run_and_its_resumption_get_the_values_as_written(capsys):
     Path("t.toml").write_text(
         '[[agents]]\nspec = "mcts:sims=5"\nname = "old, c=2"\n'

@@ -13,6 +13,8 @@ import pytest
 from helpers import is_gone, saved_games, wait_until
 from jigo.arena.tournament import run_tournament
 
+pytestmark = pytest.mark.slow
+
 AGENTS = """
 import multiprocessing.util, os, subprocess, sys, time
 

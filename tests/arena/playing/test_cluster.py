@@ -17,6 +17,8 @@ from jigo.agents.training.run_folder import load_checkpoint
 from jigo.arena.playing.bundle import Bundle
 from jigo.arena.playing.pool_worker import Ready
 
+pytestmark = pytest.mark.slow
+
 # By default Ray's workers give way to every other process, and starve on a busy machine.
 RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
 AGENT = """

@@ -6,6 +6,8 @@ import pytest
 from helpers import arena, saved_games
 from jigo.arena.tournament import run_tournament
 
+pytestmark = pytest.mark.slow
+
 AGENTS = """
 import ctypes, os, re, sys, threading, time
 

@@ -1,6 +1,7 @@
 import random
 from pathlib import Path
 
+import pytest
 import torch
 
 from helpers import saved_games
@@ -19,6 +20,7 @@ def play(seen):
 """
 
 
+@pytest.mark.slow
 def test_torch_that_is_first_imported_in_the_middle_of_a_game_has_the_games_seed():
     Path("late.py").write_text(AGENT)
     run_tournament(agents={"late": "late.py:play", "other": "random"}, games=4, jobs=1, out="run")

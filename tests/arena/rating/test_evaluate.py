@@ -29,6 +29,7 @@ class FirstFree:
 BATCHED = BatchedPolicy(lambda boards, masks: masks.argmax(1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [TicTacToe(), Kalah(), Nim(9, again=True)], ids=str)
 def test_it_counts_what_a_tournament_counts_in_step_or_one_by_one(game):
     options = {"games": 60, "openings": 2, "seed": 3}
@@ -39,6 +40,7 @@ def test_it_counts_what_a_tournament_counts_in_step_or_one_by_one(game):
         assert pair.to_dict() | {"a": "first_free"} == expected
 
 
+@pytest.mark.slow
 def test_a_batched_policy_gets_all_its_games_in_one_call():
     shapes = []
     policy = BatchedPolicy(

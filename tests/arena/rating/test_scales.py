@@ -110,6 +110,7 @@ def test_an_agent_that_loses_every_game_has_only_an_upper_bound():
         compare({"a": [found] * 3, "b": [1, 2, 3]})
 
 
+@pytest.mark.slow
 def test_any_finished_run_is_a_scale_for_its_own_game():
     specs = ["minimax:depth=4", "random", "minimax:depth=4,epsilon=0.5,name=half"]
     results = run_tournament(Kalah(), specs, games=200, anchor="random", jobs=1, out="run")

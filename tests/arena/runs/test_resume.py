@@ -41,6 +41,7 @@ def check_resumes_to_the_unbroken_run():
     assert saved_games("run") == saved_games("unbroken")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_leaves_no_process_and_resumes(name, capsys):
     Path("stall").touch()
@@ -71,6 +72,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes(name, capsys):
     check_resumes_to_the_unbroken_run()
 
 
+@pytest.mark.slow
 def test_a_full_disk_and_then_a_torn_line():
     limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (9000, 9000))
     done = arena(*FLAGS, "--out", "run", preexec_fn=limit)
@@ -82,6 +84,7 @@ def test_a_full_disk_and_then_a_torn_line():
     check_resumes_to_the_unbroken_run()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [b"\r", b""])
 def test_records_run_together_are_not_taken_for_a_torn_line(ending, capsys):
     run_tournament(agents=["random", "mlp"], games=3, jobs=1, out="run")
@@ -92,6 +95,7 @@ def test_records_run_together_are_not_taken_for_a_torn_line(ending, capsys):
     assert games.read_bytes() == joined
 
 
+@pytest.mark.slow
 def test_more_games_and_another_agent_leave_the_old_games_alone():
     run_tournament(agents=["random", "mlp"], games=5, jobs=1, out="run")
     old = Path("run/games.jsonl").read_bytes()
@@ -102,6 +106,7 @@ def test_more_games_and_another_agent_leave_the_old_games_alone():
     assert saved_games("run") == saved_games("whole")
 
 
+@pytest.mark.slow
 def test_changes_are_refused_by_name(capsys):
     agents = ["agent.py:play", "mcts:sims=5,name=m"]
     assert (

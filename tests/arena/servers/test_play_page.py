@@ -13,6 +13,8 @@ from jigo.envs import Go, load_sgf
 from jigo.envs.game import replay
 from jigo.envs.go.sgf import read_record, to_sgf
 
+pytestmark = pytest.mark.slow
+
 OWN_GAME = "(;SZ[9]KM[7.5]PB[You]PW[level2]{};B[ee];W[cc];B[gg];W[cg])"
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from browsing import accessibility_faults, click
@@ -13,6 +14,8 @@ from jigo.arena.cli import main
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go
 from jigo.envs.game import replay
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_exported_mlp_moves_as_python_does_in_every_position(visit):

@@ -18,6 +18,7 @@ from helpers import wait_until
 CHOOSE = {"type": "choose", "requestId": "a", "game": "go", "agent": "slow"}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("server")  # which has compiled everything
 @pytest.mark.parametrize("ending", ["plays", "fails", "interrupted"])
 def test_the_page_says_that_the_server_is_starting(visit, ending):

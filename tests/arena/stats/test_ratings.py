@@ -38,6 +38,7 @@ def simulated_wins(field, seed):
     return wins
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "field",
     [

@@ -40,6 +40,7 @@ def simulate(random, rounds, draws, lopsided):
     return results
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("draws", "lopsided"), [(0, 0), (0.5, 0), (0, 0.8)])
 def test_intervals_cover_about_95_percent(draws, lopsided):
     random, covered, runs = np.random.default_rng(0), Counter(), 400
@@ -58,6 +59,7 @@ def test_intervals_cover_about_95_percent(draws, lopsided):
     assert all(0.925 <= count / runs <= 0.985 for count in covered.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("elo", "error"), [(0, "H1"), (60, "H0")])
 def test_the_sprt_keeps_its_error_rates(elo, error):
     random, sprt, errors, runs = np.random.default_rng(0), Sprt(0, 60), 0, 400

@@ -40,6 +40,7 @@ def assert_same_step(ours, theirs):
             np.testing.assert_array_equal(found[key], expected[key], strict=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "games"),
     [

@@ -31,6 +31,7 @@ def results(env, steps, seed=0):
     return counts
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*mask forgotten")
 @pytest.mark.parametrize("game", [TICTACTOE, GO, KALAH, PLAIN], ids=str)
 @pytest.mark.parametrize("limit", [None, 3])

@@ -19,6 +19,7 @@ GAMES_BY_SIZE = {2: 100, 3: 100, 4: 50, 5: 20, 9: 3, 13: 1, 19: 1}
 GNUGO_MEMORY = 480  # it forgets the earliest positions after 500 moves
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ko", FLAGS)
 def test_every_move_agrees(gnugo_path, ko):
     command = [gnugo_path, "--mode", "gtp", "--chinese-rules", *FLAGS[ko]]

@@ -106,6 +106,7 @@ def test_play_reaches_exactly_the_legal_positions(size, positions):
     assert len({board for board, _ in seen}) == positions
 
 
+@pytest.mark.slow
 @given(size=st.integers(2, 6), ko=st.sampled_from(KO_RULES), seed=st.integers(0, 2**32))
 def test_random_games_agree_with_plain_rules(size, ko, seed):
     rng, state, plain = random.Random(seed), Go(size, 0, ko).new_state(), PlainGo(size, ko)

@@ -295,6 +295,7 @@ def test_any_soup_of_tokens_loads_or_is_refused(tokens):
         assert states
 
 
+@pytest.mark.slow
 def test_the_analyse_command():
     state = go_position("B1 C1 B2 C2 B3 C3 B4 C4 D1 E2 D2 E3 C5 E4 D3 D5 pass pass", komi=0.5)
     save_sgf("game.sgf", state, "\x1b[31m[red]")
