@@ -67,7 +67,7 @@ def draw(table: pd.DataFrame, path: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compare two methods on the scale go9-1")
     parser.add_argument("--checkpoints", type=int, default=4)
-    parser.add_argument("--updates", type=int, default=12, help="between two checkpoints")
+    parser.add_argument("--updates", type=int, default=8, help="between two checkpoints")
     parser.add_argument("--games", type=int, default=200, help="for each rating")
     options = parser.parse_args()
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:

@@ -38,7 +38,7 @@ _USUAL = {
     "tictactoe": Usual(2, 24, 16, 128, 0, 40, 64, 64, 0.8, ("random", "minimax"), 2, 96, 1),
     "go": Usual(6, 48, 32, 256, 2, 100, 256, 32, 0.3, ("level3", "rave:sims=1000"), 5, 16, 32),
 }
-_FOR_ANY_GAME = Usual(3, 32, 12, 256, 0, 100, 128, 128, 0.9, ("random", "mcts:sims=200"), 5, 16, 32)
+_FOR_ANY_GAME = Usual(3, 32, 12, 256, 0, 90, 128, 128, 0.9, ("random", "mcts:sims=200"), 5, 16, 32)
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def make_parser() -> Parser:
     add("--shares", type=int, nargs="+", metavar="N", help="of the work, one for each size")
     add("--komi", type=komi, metavar="K", help="games vary around it (7.5)")
     add("--handicap", type=float, metavar="P", help="the share of games with handicap stones (0)")
-    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100/100)")
+    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100/90)")
     add("--games", type=int, metavar="N", help="a round (128/256/256)")
     add("--sims", type=int, metavar="N", help="a move (16/32/12)")
     add("--blocks", type=int, metavar="N", help="residual blocks (2/6/3)")
