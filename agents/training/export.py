@@ -16,6 +16,7 @@ from typing import Any
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnxscript.optimizer import fold_constants, remove_unused_nodes
 from torch import nn
 
 from ..nets.function_net import as_outputs
@@ -64,6 +65,10 @@ class Exporter:
                 f"torch cannot export {type(module).__name__} to ONNX: {cause}"
             ) from error
         assert program is not None
+        # This folds no weights, but settles types and shapes. Until then, ONNX Runtime cannot fuse
+        # a convolution that has no bias with its normalisation, and runs at half the speed.
+        fold_constants(program.model, should_fold=lambda _: False)
+        remove_unused_nodes(program.model)
         self._model = program.model_proto
         graph = self._model.graph
         del graph.value_info[:]

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -15,6 +17,7 @@ from jigo.agents import BatchSearch, load_net, make_agent
 from jigo.agents.training import run_folder, train
 from jigo.agents.training.course import Assignment
 from jigo.agents.training.default_nets import default_net
+from jigo.agents.training.export import Exporter
 from jigo.agents.training.learner import Learner
 from jigo.agents.training.plan import Plan
 from jigo.agents.training.resnet import ResNet
@@ -223,3 +226,17 @@ def test_an_own_games_random_openings_reach_its_middle(game, longest):
     random = np.random.default_rng(0)
     lengths = {len(assignment.opening(game, None, random)[1].moves) for _ in range(300)}
     assert lengths == set(range(longest + 1))
+
+
+@pytest.mark.slow
+def test_onnx_runtime_can_fuse_an_exported_nets_normalisation_and_gets_new_weights():
+    module, _ = default_net((4, 4, 2), 5, 1, 8)
+    exporter, boards = Exporter(module, (2, 4, 4)), torch.rand(3, 2, 4, 4)
+    for weights in module.parameters():
+        torch.nn.init.normal_(weights, std=0.3)
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = "fused.onnx", 3
+    session = onnxruntime.InferenceSession(exporter.write(module, "observing", {}), options)
+    assert "BatchNormalization" not in {node.op_type for node in onnx.load("fused.onnx").graph.node}
+    logits = session.run(None, {"observations": boards.numpy()})[1]
+    assert logits == pytest.approx(module.eval()(boards)[1].detach().numpy(), abs=1e-5)
