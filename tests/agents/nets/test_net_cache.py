@@ -1,0 +1,36 @@
+from helpers import seeded
+from jigo.agents import Budget, load_net
+from jigo.agents.go.hooks import GoHooks
+from jigo.agents.nets.net import Net
+from jigo.envs import Go
+from jigo.envs.game import replay
+
+
+def counting(net):
+    sizes, forward = [], net._forward
+    return Net("counting", lambda one: sizes.append(len(one)) or forward(one), net.origin), sizes
+
+
+def test_the_cache_spares_the_net_and_gives_the_answers_that_it_gave():
+    net, sizes = counting(load_net("go-1"))
+    agent, state = seeded("mcts-value:reuse=false,batch=1", Go(5), net=net), replay(Go(5), [11, 7])
+    sizes.clear()
+    first, asked = agent.analyse(state, Budget(400), top=9), sum(sizes)
+    assert asked < 380  # transpositions
+    assert agent.analyse(state, Budget(400), top=9) == first
+    assert sum(sizes) < asked + 10  # a few keys shared a slot
+    assert agent.analyse(replay(Go(5, -30), [11, 7]), Budget(50)).value > 0.9
+    assert agent.analyse(replay(Go(5, 40), [11, 7]), Budget(50)).value < -0.9
+
+
+def test_the_cache_tells_turns_passes_and_kos_apart():
+    def key(state):
+        return GoHooks().cache_key(state.position)
+
+    ko = replay(Go(4), [1, 2, 4, 7, 9, 10, 15, 5, 6])
+    states = [ko, ko.copy(), ko.copy(), ko.copy()]
+    states[1].set_up(to_play=1)  # the same, with the ko lifted
+    states[2].set_up(to_play=0)
+    states[3].play(16)
+    assert len({key(state) for state in states}) == 4
+    assert key(replay(Go(4), [1, 2, 4])) == key(replay(Go(4), [4, 2, 1]))

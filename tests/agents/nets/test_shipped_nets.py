@@ -1,0 +1,110 @@
+import hashlib
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from helpers import play_game, tictactoe_position
+from jigo.agents import load_net, make_agent
+from jigo.agents.nets.loading import net_file, open_net
+from jigo.agents.nets.weight_files import SHIPPED
+from jigo.agents.training.tiny5 import Tiny5, export_tiny5
+from jigo.envs import Go, TicTacToe
+from jigo.envs.game import replay
+
+THREE = [12, 7, 11]
+FIVE_BOARDS = [{}, {"black": [12]}, {"white": [12]}, {"black": THREE}, {"white": THREE}]
+
+
+def five_values(net, to_play=0):
+    states = [Go(5, 0).new_state() for _ in FIVE_BOARDS]
+    for state, stones in zip(states, FIVE_BOARDS, strict=True):
+        state.set_up(**stones, to_play=to_play)
+    return [net.value(state) for state in states]
+
+
+@pytest.mark.slow
+def test_tiny5_before_training():
+    module = Tiny5()
+    assert sum(weights.numel() for weights in module.parameters()) == 521
+    net, expected = open_net(export_tiny5(module, {}), "new"), [244, 338, 406, 284, 337]
+    assert five_values(net) == pytest.approx(np.divide(expected, 10_000), abs=5e-5)
+    assert five_values(net, to_play=1) == [-value for value in five_values(net)]
+
+
+def test_tiny5_after_training():
+    empty, black, white, three_black, three_white = five_values(load_net("tiny5"))
+    assert abs(empty) < 0.15
+    assert three_white < min(white, -0.7) <= white < 0 < black <= max(black, 0.7) < three_black
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_tiny5_plays_either_colour(seat):
+    agents = [make_agent("mcts-value:net=tiny5"), make_agent("level1")][:: 1 - 2 * seat]
+    assert [play_game(Go(5, 0), agents, seed).outcome.winner for seed in range(4)] == [seat] * 4
+
+
+def test_shipped_nets_are_small_and_say_how_they_were_made():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5_000_000
+    for name in ("tictactoe", "go", "tiny5"):
+        origin = load_net(name).origin
+        assert origin["command"].startswith("python -m arena train")
+        assert f"--seed {origin['seed']}" in origin["command"]
+        assert origin["cpu_hours"] > 0
+
+
+def test_values_and_policies_are_for_the_side_to_move():
+    net = load_net("tictactoe")
+    assert net.value(tictactoe_position(0, 3, 1, 4)) > 0.5
+    assert net.value(tictactoe_position(0, 1, 4, 8, 6)) < -0.5
+    assert net.value(tictactoe_position(0, 3, 1, 4, 2)) == -1
+    policy = net.policy(tictactoe_position(0, 4, 1))
+    assert (policy.argmax(), policy.sum(), policy[4]) == (2, pytest.approx(1), 0)
+
+
+@pytest.mark.parametrize("size", [5, 9, 13])
+def test_the_go_net_reads_the_komi_for_both_colours_up_to_13x13(size):
+    values = [load_net("go").value(Go(size, komi).new_state()) for komi in (-40, 40)]
+    assert values[0] > 0.5 > -0.5 > values[1]
+    whites = [load_net("go").value(replay(Go(size, komi), [size**2 // 2])) for komi in (40, -40)]
+    assert whites[0] > 0.5 > -0.5 > whites[1]
+
+
+@pytest.mark.parametrize(
+    "spec", ["mcts-value", "mcts-value:mix=0.5", "mcts-value:prior=uniform,sims=1000"]
+)
+def test_it_never_loses_to_minimax(spec):
+    agents = [make_agent(spec), make_agent("minimax")]
+    for seed in range(16):
+        assert play_game(TicTacToe(), agents[:: 1 - 2 * (seed % 2)], seed).outcome.winner is None
+
+
+@pytest.mark.parametrize("size", [7, 9])
+def test_it_beats_level_3(size):
+    agents = [make_agent("mcts-value:sims=50"), make_agent("level3")]
+    assert [play_game(Go(size), agents, seed).outcome.winner for seed in range(3)] == [0] * 3
+
+
+def test_playing_imports_neither_torch_nor_onnx_runtime():
+    code = (
+        "import sys; from jigo.agents import make_agent; from jigo.envs import Go, TicTacToe; "
+        "[make_agent('mcts-value').act(game.new_state()) for game in (Go(), TicTacToe())]; "
+        "print({'torch', 'onnxruntime'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_frozen_nets_never_change():
+    digest = hashlib.sha256(net_file("go-1").read_bytes()).hexdigest()
+    assert digest == "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"
+
+
+@pytest.mark.parametrize("name", ["go-1", "go"])
+def test_ownership_is_for_the_side_to_move_and_sees_a_dead_stone(name):
+    state = Go(7).new_state()
+    state.set_up(black=range(3, 49, 7), white=[*range(4, 49, 7), 21])
+    blacks = load_net(name).ownership(state)
+    state.set_up(to_play=1)
+    for ownership in (blacks, -load_net(name).ownership(state)):
+        assert ownership[:, :4].min() > 0 > ownership[:, 4:].max()
