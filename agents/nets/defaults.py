@@ -13,6 +13,7 @@ from ...envs.checks import one_of, whole_number
 
 GO_NETS = ("go-1", "go-2")
 PRECISIONS = ("auto", "int8", "float32")
+CHOICES = ("lcb", "visits")
 _VARIABLE = "JIGO_NET_DEFAULTS"  # in the environment, which reaches every child process
 
 
@@ -21,15 +22,17 @@ class NetDefaults:
     go: str = "go-1"  # what the name "go" means
     precision: str = "auto"
     cache: int = 16  # MiB
+    choice: str = "lcb"  # what `mcts-value` chooses its move by
 
     def __post_init__(self) -> None:
         one_of("the Go net", self.go, GO_NETS)
         one_of("precision", self.precision, PRECISIONS)
         whole_number("cache", self.cache, 0)
+        one_of("choice", self.choice, CHOICES)
 
 
 # Those of runs stored in format 1.
-FIRST_DEFAULTS = NetDefaults("go-1", "float32", cache=0)
+FIRST_DEFAULTS = NetDefaults("go-1", "float32", cache=0, choice="visits")
 
 
 def current_defaults() -> NetDefaults:

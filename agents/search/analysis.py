@@ -42,6 +42,7 @@ class Analysis:
 
     Attributes:
         action: A proven win, or else the most visited move that is not a proven loss.
+            `mcts-value` goes by a lower confidence bound instead of the visits.
         value: That move's.
         simulations: Those of this call.
         top_moves: The best that were tried, `action` first.

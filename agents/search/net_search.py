@@ -9,11 +9,13 @@ import numpy as np
 from ...envs import Game, State
 from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.compiling.structs import Array
-from ..nets.defaults import current_defaults
+from ..nets.defaults import CHOICES, current_defaults
 from ..nets.loading import ChosenNet
 from . import puct
+from .analysis import TopMove
 from .budget import Advance
 from .cache import Cache, new_cache, slots_within
+from .lcb import highest_bound_first
 from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, game_hook, own_budget
 from .simulator import new_simulator, search_rules
 from .tree import ROOT, Tree
@@ -27,7 +29,7 @@ class NetAgent(Searcher):
     """Tree search with a net at the leaves: `net`, or else the one shipped for the game.
 
     `mix` is the share of a leaf's value that comes from a playout. `cache` is the room for the
-    net's earlier answers, in MiB.
+    net's earlier answers, in MiB. `choice` is what the move is chosen by in the end.
     """
 
     _threads_share_a_tree = True
@@ -48,6 +50,7 @@ class NetAgent(Searcher):
         precision: str | None = None,
         cache: int | None = None,
         observation: str | None = None,
+        choice: str | None = None,
     ) -> None:
         budget = own_budget(sims, seconds, DEFAULT_SIMULATIONS)
         super().__init__(budget, reuse, solve, threads, memory)
@@ -61,6 +64,9 @@ class NetAgent(Searcher):
         )
         self._net = ChosenNet(net, precision, observation)
         self._cache_size = None if cache is None else whole_number("cache", cache, 0, MAX_MEMORY)
+        if choice is not None:
+            one_of("choice", choice, CHOICES)
+        self._choice = choice
         self._remembered: tuple[Game | None, Cache] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,6 +90,11 @@ class NetAgent(Searcher):
             size = current_defaults().cache if self._cache_size is None else self._cache_size
             self._remembered = game, new_cache(slots_within(size * 2**20, actions), actions)
         return self._remembered[1]
+
+    def _best_first(self, trees: list[Tree]) -> list[TopMove]:
+        ranking = super()._best_first(trees)
+        by_visits = (self._choice or current_defaults().choice) == "visits"
+        return ranking if by_visits else highest_bound_first(ranking, trees[0])
 
     def _priors(self, state: State, tree: Tree) -> Array:
         priors, root = super()._priors(state, tree), tree.nodes[ROOT]

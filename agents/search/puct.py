@@ -1,7 +1,7 @@
 """PUCT with a net. `gather` picks a batch of leaves, the net judges them, and `absorb` backs up.
 
-Beside the result, a net may predict the lead, squashed into [-1, 1]. Selection gives it a small
-weight, so that a game that is already won or lost is still played sensibly.
+Beside the result, a net may predict the lead, squashed into [-1, 1]. The utility, by which moves
+are selected, gives it a small weight, so that a game that is won or lost is still played sensibly.
 """
 
 import math
@@ -245,7 +245,9 @@ def _set_priors(tree: Tree, node: Node, logits: Array, barred: int) -> None:
 @kernel
 def _back_up(tree: Tree, depth: int, result: float, first_players_lead: float) -> None:
     back_up(tree, depth, result)
+    square = (result + LEAD_WEIGHT * first_players_lead) ** 2
     for step in range(1, depth + 1):
         node, parent = tree.nodes[tree.path[step]], tree.nodes[tree.path[step - 1]]
         own_lead = as_seen_by(parent.to_play, first_players_lead)
         node.mean_lead += (own_lead - node.mean_lead) / node.visits
+        node.mean_square += (square - node.mean_square) / node.visits

@@ -66,7 +66,7 @@ class Searcher(ABC):
 
     def act(self, state: State) -> int:
         trees, _ = self._search(state, self.budget)
-        ranking = _ranking(state, trees)
+        ranking = self._ranking(state, trees)
         return ranking[0].action if ranking else _untried_move(state, trees[0])
 
     def analyse(self, state: State, budget: Budget | None = None, top: int = 3) -> Analysis:
@@ -77,9 +77,19 @@ class Searcher(ABC):
         """
         top = whole_number("top", top, 0)
         trees, simulations = self._search(state, budget or self.budget)
-        if not (ranking := _ranking(state, trees)):
+        if not (ranking := self._ranking(state, trees)):
             ranking, top = [TopMove(_untried_move(state, trees[0]), 0, 0.5, ())], 0
         return summary(trees, ranking, simulations, top, self._priors(state, trees[0]))
+
+    def _ranking(self, state: State, trees: list[Tree]) -> list[TopMove]:
+        """Empty if no move has had a simulation."""
+        ranking = self._best_first(trees)
+        if revise := game_hook(state, "revise_ranking"):
+            ranking = revise(state, ranking)
+        return ranking
+
+    def _best_first(self, trees: list[Tree]) -> list[TopMove]:
+        return tried_moves(trees)
 
     def _priors(self, state: State, tree: Tree) -> Array:
         mask = np.asarray(state.legal_mask(), np.bool_)
@@ -91,7 +101,7 @@ class Searcher(ABC):
             actions = len(state.legal_mask())
             tree, spare = new_tree(4 * actions + 1, actions), new_tree(1, actions)
             self._start(tree, state, new_rng(0))(2, 2)
-            for move in _ranking(state, [tree])[:1]:
+            for move in self._ranking(state, [tree])[:1]:
                 best_line([tree], move.action)
             if self._reuse:
                 copy_subtree(tree, ROOT, spare, 1)
@@ -158,14 +168,6 @@ def game_hook(state: State, name: str, default: Any = None) -> Any:
 
 def _game_of(state: State) -> Any:
     return getattr(state, "game", None)
-
-
-def _ranking(state: State, trees: list[Tree]) -> list[TopMove]:
-    """Empty if no move has had a simulation."""
-    ranking = tried_moves(trees)
-    if revise := game_hook(state, "revise_ranking"):
-        ranking = revise(state, ranking)
-    return ranking
 
 
 def _untried_move(state: State, tree: Tree) -> int:

@@ -28,6 +28,7 @@ class Node(Struct):
     amaf_mean: float = field(np.float32)  # see `rave`
     amaf_visits: float = field(np.float32)
     mean_lead: float = field(np.float32)  # see `puct`
+    mean_square: float = field(np.float32)  # of the utilities; see `puct`
     estimate: float = field(np.float32)  # a net's verdict on this position, for the side to move
     first_child: int = field(np.uint32)
     child_count: int = field(np.uint32)
@@ -83,7 +84,8 @@ def add_children(tree: Tree, parent: Node, to_play: int, moves: Array, count: in
 def clear_node(node: Node, action: int) -> None:
     node.action = action
     node.mean = node.uncertainty = node.prior = node.amaf_mean = node.amaf_visits = 0
-    node.mean_lead = node.estimate = node.visits = node.first_child = node.child_count = 0
+    node.mean_lead = node.mean_square = node.estimate = node.visits = 0
+    node.first_child = node.child_count = 0
     node.to_play = node.is_partial = node.proof = node.pending = 0
 
 

@@ -154,6 +154,7 @@ def _with_its_net(spec: str, settings: Settings) -> str:
     options = {"precision": then.precision} | parsed.options
     if parsed.name == "mcts-value":
         options.setdefault("cache", str(then.cache))
+        options.setdefault("choice", then.choice)
     if settings.game["name"] == "go" and options.get("net", "go") == "go":
         options["net"] = then.go
     return format_spec(replace(parsed, options=options))

@@ -143,7 +143,7 @@ def test_a_run_of_an_earlier_release_keeps_its_net_as_a_rung():
     settings = RunFolder(ROOT / "tests/data/ced97f0/runs/go").read_settings()
     assert (
         _with_its_net("mcts-value:sims=24", settings)
-        == "mcts-value:precision=float32,sims=24,cache=0,net=go-1"
+        == "mcts-value:precision=float32,sims=24,cache=0,choice=visits,net=go-1"
     )
 
 
