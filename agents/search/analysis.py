@@ -7,7 +7,7 @@ import numpy as np
 
 from ...envs.compiling.kernels import kernel
 from ...envs.compiling.structs import Array, signed
-from .tree import LOSS, MAX_DEPTH, ROOT, UNPROVEN, WIN, Tree, children_of, find_child
+from .tree import LOSS, MAX_DEPTH, ROOT, UNPROVEN, WIN, Tree, children_of, find_child, root_children
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,7 @@ def tried_moves(trees: Sequence[Tree]) -> list[TopMove]:
     """
     moves: dict[int, TopMove] = {}
     for tree in trees:
-        root = tree.nodes[ROOT]
-        block = tree.nodes[root["first_child"] :][: root["child_count"]]
+        block = root_children(tree)
         columns = (block[name].tolist() for name in ("action", "visits", "mean", "proof"))
         for action, visits, mean, proof in zip(*columns, strict=True):
             if visits:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .analysis import TopMove
 from .puct import LEAD_WEIGHT
-from .tree import LOSS, ROOT, UNPROVEN, Tree
+from .tree import LOSS, UNPROVEN, Tree, root_children
 
 _STANDARD_ERRORS = 5.0  # so many, because a move's simulations are far from independent
 _LEAST_SHARE = 0.15  # of the visits of the most visited move
@@ -19,8 +19,7 @@ def highest_bound_first(ranking: list[TopMove], tree: Tree) -> list[TopMove]:
     """The `ranking` of the root's moves by visits, with the one of the highest LCB moved up."""
     if not ranking or ranking[0].proven:
         return ranking
-    root = tree.nodes[ROOT]
-    moves = tree.nodes[root["first_child"] :][: root["child_count"]]
+    moves = root_children(tree)
     enough = max(_LEAST_SHARE * ranking[0].visits, 2)
     moves = moves[(moves["visits"] >= enough) & (moves["proof"] != LOSS)]
     if not len(moves):

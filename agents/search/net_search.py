@@ -18,7 +18,7 @@ from .cache import Cache, new_cache, slots_within
 from .lcb import highest_bound_first
 from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, game_hook, own_budget
 from .simulator import new_simulator, search_rules
-from .tree import ROOT, Tree
+from .tree import ROOT, Tree, root_children
 
 DEFAULT_SIMULATIONS = 200
 MAX_BATCH = 128
@@ -97,9 +97,9 @@ class NetAgent(Searcher):
         return ranking if by_visits else highest_bound_first(ranking, trees[0])
 
     def _priors(self, state: State, tree: Tree) -> Array:
-        priors, root = super()._priors(state, tree), tree.nodes[ROOT]
-        if root["visits"]:
-            children = tree.nodes[root["first_child"] :][: root["child_count"]]
+        priors = super()._priors(state, tree)
+        if tree.nodes[ROOT]["visits"]:
+            children = root_children(tree)
             priors[children["action"]] = children["prior"]
         return priors
 

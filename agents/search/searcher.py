@@ -16,7 +16,16 @@ from ..agent import check_not_over
 from .analysis import Analysis, TopMove, best_line, summary, tried_moves
 from .budget import Advance, Allowance, Budget
 from .simulator import search_rules
-from .tree import MAX_SIMULATIONS, ROOT, Node, Tree, copy_subtree, find_child, new_tree
+from .tree import (
+    MAX_SIMULATIONS,
+    ROOT,
+    Node,
+    Tree,
+    copy_subtree,
+    find_child,
+    new_tree,
+    root_children,
+)
 
 DEFAULT_MEMORY = 128  # MiB
 MAX_MEMORY = 65_536
@@ -172,6 +181,5 @@ def _game_of(state: State) -> Any:
 
 def _untried_move(state: State, tree: Tree) -> int:
     """The best guess where no move has had a simulation."""
-    root = tree.nodes[ROOT]
-    block = tree.nodes[root["first_child"] :][: root["child_count"]]
+    block = root_children(tree)
     return int(block["action"][block["prior"].argmax()]) if len(block) else legal_actions(state)[0]

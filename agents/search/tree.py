@@ -56,6 +56,11 @@ def new_tree(capacity: int, actions: int) -> Tree:
     return Tree(nodes, np.ones(1, np.int64), path, moves, by_action)
 
 
+def root_children(tree: Tree) -> Array:
+    root = tree.nodes[ROOT]
+    return tree.nodes[root["first_child"] :][: root["child_count"]]
+
+
 @inlined
 def children_of(node: Node) -> range:
     return range(node.first_child, node.first_child + node.child_count)
