@@ -1,55 +1,29 @@
 """Any agent as the player of one seat in many games."""
 
 import copy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..envs import Game, Resignation, State
+from ..envs import Resignation
 from ..envs.adapters.vector import RESIGNS
-from ..envs.checks import one_of
 from ..envs.compiling.structs import Array
 from ..envs.game import checked_action
 from ..envs.games import Games, as_actions
-from ..envs.layouts import LAYOUTS, lay_out
+from ..envs.layouts import lay_out
 from .agent import Agent, batched_form, is_our_own
 from .basic.epsilon import EpsilonAgent
+from .outside.batched_policy import BatchedPolicy
 from .outside.user_agents import AgentWithoutReset, adopt
 from .search.searcher import Searcher
 from .specs import make_agent
 
 
-class BatchedPolicy:
-    """An agent that is asked for its moves in many games at once.
-
-    Args:
-        policy: From NumPy observations (n, ...) and bool masks (n, actions) to actions (n,).
-        observation: "channels_last", "channels_first" or "flat", as float32. By default the
-            layout is the environment's, or else the game's own.
-
-    Examples:
-        >>> first = BatchedPolicy(lambda observations, masks: masks.argmax(1))
-        >>> evaluate(TicTacToe(), first, "random", games=400).games
-        400
-    """
-
-    def __init__(self, policy: Callable[[Array, Array], Any], observation: str | None = None):
-        one_of("observation", observation, ("dict", *LAYOUTS, None))
-        self.policy, self.layout = policy, observation
-
-    def reset(self, game: Game, seed: int = 0) -> None:
-        pass
-
-    def act(self, state: State) -> int:
-        planes = lay_out(state.observe(state.to_play)[None], self.layout or "dict")
-        return int(as_actions(self.policy(planes, state.legal_mask()[None]), 1)[0])
-
-
 def as_agent(given: Any, layout: str = "dict") -> Agent:
-    if isinstance(given, BatchedPolicy):
-        return BatchedPolicy(given.policy, given.layout or layout)
-    return make_agent(given) if isinstance(given, str) else adopt(given)
+    agent = make_agent(given) if isinstance(given, str) else adopt(given)
+    if isinstance(agent, BatchedPolicy):
+        return BatchedPolicy(agent.policy, agent.layout or layout)
+    return agent
 
 
 def close_if_made_here(given: Any, agent: Agent) -> None:

@@ -18,6 +18,7 @@ from .basic.random_agent import RandomAgent
 from .basic.ranking import is_tictactoe
 from .nets.loading import SHIPPED_NETS
 from .nets.views import net_kind
+from .outside.batched_policy import BatchedPolicy
 from .outside.gtp_agent import GnuGoAgent, GtpAgent
 from .outside.open_spiel import OpenSpielAgent
 from .outside.policies import OnnxAgent
@@ -92,24 +93,27 @@ def make_agent(spec: str, /, **objects: Any) -> Agent:
     """
     parsed = parse_spec(spec)
     try:
-        is_built_in = parsed.source is None
         target: Any = (
-            import_object(parsed.source, parsed.name) if parsed.source else BUILT_IN[parsed.name]
+            import_object(parsed.source, parsed.name, BatchedPolicy)
+            if parsed.source
+            else BUILT_IN[parsed.name]
         )
         options, epsilon = dict(parsed.options), None
-        if not _takes_epsilon(target):
+        if isinstance(target, BatchedPolicy) or not _takes_epsilon(target):
             text = options.pop("epsilon", None)
             epsilon = objects.pop("epsilon", None if text is None else _value_of(text))
-        is_function = not (is_built_in or inspect.isclass(target))
-        arguments = arguments_for(target, options, objects, *["observation"] * is_function)
         agent: Agent
-        if is_built_in:
-            agent = target(**arguments)
+        if parsed.source is None:
+            agent = target(**(arguments := arguments_for(target, options, objects)))
             vars(agent)["made_from"] = parsed.name, arguments  # by which a resumed run knows it
-        elif is_function:
-            agent = FunctionAgent(target, arguments)
+        elif inspect.isclass(target):
+            agent = adopt_class(target, arguments_for(target, options, objects))
+        elif not isinstance(target, BatchedPolicy):
+            agent = FunctionAgent(target, arguments_for(target, options, objects, "observation"))
+        elif options or objects:
+            raise ValueError("a BatchedPolicy takes no options but name and epsilon")
         else:
-            agent = adopt_class(target, arguments)
+            agent = target
         return agent if epsilon is None else EpsilonAgent(agent, epsilon)
     except ValueError as error:
         raise ValueError(f"agent {spec!r}: {error}") from error.__cause__
@@ -135,6 +139,9 @@ def parse_spec(spec: str) -> Spec:
         return Spec(_pop_label(spec, options), None, name, options)
     if parsed := parse_user_spec(spec):
         return parsed
+    start, _, others = spec.partition(",")
+    if "=" in others and (start in BUILT_IN or _USER_SPEC.fullmatch(start)):
+        raise ValueError(f"an agent's first option follows a colon, as in {start}:{others}")
     raise ValueError(_unknown_agent(name))
 
 

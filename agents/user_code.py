@@ -14,9 +14,11 @@ from typing import Any
 
 from ..envs.blame import own_line
 
+FILE_MODULES = "jigo_user_"  # how the name of a module begins that was loaded by its path
 
-def import_object(source: str, name: str) -> Any:
-    """The class or function `name` in a file ending in .py, or in a module."""
+
+def import_object(source: str, name: str, *kinds: type) -> Any:
+    """The class, function or object of `kinds` in a file ending in .py, or in a module."""
     module = _import_file(source) if is_file_name(source) else _import_module(source)
     try:
         found = functools.reduce(getattr, name.split("."), module)
@@ -28,7 +30,7 @@ def import_object(source: str, name: str) -> Any:
         ]
         defined = ", ".join(own) or "no class or function"
         raise ValueError(f"{source} has no {name!r}; it defines {defined}") from None
-    if not callable(found):
+    if not (callable(found) or isinstance(found, kinds)):
         raise ValueError(f"{name} must be a class or a function, not {type(found).__name__}")
     return found
 
@@ -70,7 +72,7 @@ def _import_file(source: str) -> ModuleType:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     # Named by its whole path, so that two files called agent.py, or one called random.py, are safe.
-    name = f"jigo_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    name = f"{FILE_MODULES}{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     if name not in sys.modules:
         _make_importable(path.parent)
         _make_importable(Path.cwd())

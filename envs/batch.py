@@ -8,7 +8,7 @@ import numpy as np
 
 from .checks import whole_number
 from .compiling.structs import Array
-from .game import Game, State
+from .game import Game, State, check_is_a_game
 from .games import Games, as_actions
 
 
@@ -61,8 +61,7 @@ class Batch:
     observations, masks, to_play, done = (_Published() for _ in range(4))
 
     def __init__(self, game: Game, size: int, threads: int = 1) -> None:
-        if isinstance(game, type) or not hasattr(game, "new_state"):
-            raise ValueError(f"a batch takes a game, such as Go(9) or MyGame(), not {game!r}")
+        check_is_a_game(game)
         self._begin(Games([game], size, threads))
 
     @classmethod

@@ -1,5 +1,6 @@
 """What every two-player game offers to environments, agents and the arena."""
 
+import inspect
 import operator
 import reprlib
 from collections.abc import Iterable, Sequence
@@ -147,6 +148,14 @@ def checked_action(action: Any, num_actions: int) -> int:
         reason = f"an action is an integer from 0 to {num_actions - 1}"
         raise IllegalMove(reason, reprlib.repr(action))
     return index
+
+
+def check_is_a_game(game: Any) -> None:
+    wanted = "a game is an object such as Go(9) or MyGame()"
+    if not hasattr(game, "new_state"):
+        raise ValueError(f"{wanted}, not {reprlib.repr(game)}")
+    if isinstance(game, type) and inspect.isfunction(inspect.getattr_static(game, "new_state")):
+        raise ValueError(f"{wanted}, not the class {game.__name__}")
 
 
 def check_player(player: int) -> None:

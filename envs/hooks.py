@@ -6,9 +6,12 @@ own if it has one, or else one that `add_hooks` gave it, or else the default her
 
 import functools
 import inspect
+import reprlib
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from .compiling.kernels import IS_JIT_OFF
 from .compiling.methods import Method, compile_methods
@@ -18,11 +21,16 @@ from .compiling.structs import Array, clear, copy_struct
 
 REQUIRED = ("to_play", "write_mask", "play", "is_over", "margin", "write_observation")
 MAX_MOVES = 20_000  # of a random game, after which it is taken to be endless
-NO_LEGAL_MOVE = "the game is not over, yet it has no legal move"
+NO_LEGAL_MOVE = "the game is not over, yet it has no legal move: it may need an action that passes"
+_ANSWERS = {"to_play": "0 or 1", "is_over": "True or False", "margin": "a number"}
 
 Layer = TypeVar("Layer", bound="Hooks")
 _ADDED: dict[type, type] = {}
 _OUR_OWN: dict[object, "Hooks"] = {}  # their kernels read no field, and nobody edits them in a run
+
+
+class WrongAnswer(ValueError):
+    """A method of a user's game returned the wrong kind of thing."""
 
 
 class Hooks:
@@ -94,7 +102,7 @@ def bind(game: Any, layer: type[Layer]) -> Layer:
         rules = layer()
         for name, (function, count, is_games_own) in methods.items():
             bound = functools.partial(function, game if is_games_own else rules)
-            setattr(rules, name, functools.partial(_call_plainly, bound, count))
+            setattr(rules, name, functools.partial(_call_plainly, name, bound, count))
     return rules
 
 
@@ -102,8 +110,17 @@ def takes_history(game: object) -> bool:
     return _count_arguments(type(game).play) > 2  # type: ignore[attr-defined]
 
 
-def _call_plainly(method: Callable[..., Any], count: int, *arguments: Any) -> Any:
-    return method(*map(as_plain, arguments[:count]))
+def _call_plainly(name: str, method: functools.partial[Any], count: int, *arguments: Any) -> Any:
+    given = [as_plain(one) for one in arguments[:count]]
+    answer = method(*given)
+    if name in _ANSWERS and (answer is None or np.ndim(answer)):
+        fault = f"return {_ANSWERS[name]}, and returned {reprlib.repr(answer)}"
+    elif name in REQUIRED and np.ndim(answer) and answer is not given[-1]:
+        fault = "change its argument in place, as in array[:] = ..., and not return a new array"
+    else:
+        return answer
+    code = method.func.__code__
+    raise WrongAnswer(f"{code.co_filename}, line {code.co_firstlineno}: {name} must {fault}")
 
 
 def _methods(game_type: type, layer: type) -> dict[str, Method]:

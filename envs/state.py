@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from .compiling.kernels import atomic_kernel, inlined
-from .compiling.methods import explaining, is_compiled
+from .compiling.methods import cannot_compile, explaining, is_compiled
 from .compiling.plain import Record
 from .compiling.structs import Array, duplicate, signed
 from .game import (
@@ -22,7 +22,7 @@ from .game import (
     check_player,
     checked_action,
 )
-from .hooks import Hooks, Layer, bind, takes_history
+from .hooks import REQUIRED, Hooks, Layer, WrongAnswer, bind, takes_history
 from .rendering.image import as_png
 from .shapes import Shapes
 
@@ -47,10 +47,36 @@ class Prepared:
         _call_with_history(game.start, Record(self.start[0]), history=self.history)
         shapes, is_python = self.shapes, not is_compiled(self.rules)
         layout: Any = shapes.position, shapes.observation_dtype, len(shapes.observation)
-        kernels = _as_python() if is_python else _entry_points(cast(Any, type(self.rules)), *layout)
+        try:
+            kernels = (
+                _as_python() if is_python else _entry_points(cast(Any, type(self.rules)), *layout)
+            )
+        except numba.NumbaError as error:  # it names no line of the user's
+            self._find_wrong_answer(game)
+            raise cannot_compile(f"the rules of {type(game).__name__}", str(error)) from error
         self.status, self.play, self.write_mask, self.write_observation, self.margin = kernels
-        if self.status(self.rules, self.start) != 0:
-            raise ValueError("a new game must have player 0 to move, and must not be over")
+        is_over, to_play = divmod(self.status(self.rules, self.start), _OVER)
+        if is_over:
+            raise ValueError("the game is over before its first move: does `start` set it up?")
+        if to_play:
+            raise ValueError("a new game has player 1 to move, and player 0 must move first")
+
+    def _find_wrong_answer(self, game: Any) -> None:
+        """Call each method once as Python, which checks what it returns."""
+        rules, history = bind(_uncompiled(game), Hooks), self.history.copy()
+        observation = np.zeros(self.shapes.observation, self.shapes.observation_dtype)
+        further = {
+            "write_mask": (self.mask, history),
+            "play": (0, history),
+            "write_observation": (0, observation),
+        }
+        for name in REQUIRED:
+            try:
+                getattr(rules, name)(duplicate(self.start)[0], *further.get(name, ()))
+            except WrongAnswer as error:
+                raise error from None
+            except Exception:  # such as a margin that only a finished game has
+                continue
 
 
 class RulesState(StoredAsMoves):
@@ -166,9 +192,7 @@ def as_plain_python(state: RulesState) -> RulesState | None:
     """A new state of its game that runs as Python. None if it does already, or is Jigo's own."""
     if not is_compiled(state._prepared.rules) or type(state.game).__module__.startswith("jigo."):
         return None
-    game = copy.copy(state.game)
-    vars(game)["compiled"] = False
-    return cast(RulesState, game.new_state())
+    return cast(RulesState, _uncompiled(state.game).new_state())
 
 
 def bound_rules(state: RulesState, layer: type[Layer]) -> Layer:
@@ -181,6 +205,12 @@ def kernel_arrays(state: RulesState, spare_moves: int) -> tuple[Array, Array]:
     history = np.empty(used and used + spare_moves, np.int64)
     history[:used] = state._history[:used]
     return duplicate(state._position), history
+
+
+def _uncompiled(game: Any) -> Any:
+    twin = copy.copy(game)
+    vars(twin)["compiled"] = False
+    return twin
 
 
 def _call_with_history(method: Callable[..., Any], *arguments: Any, history: Array) -> Any:

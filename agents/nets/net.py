@@ -147,6 +147,9 @@ class Net:
         """That in which a user's net gets the observations of this game."""
         key = np.shape(state.observe(0))
         if key not in self._layouts:
+            if (shape := self.origin.get("observation_shape", list(key))) != list(key):
+                trained = f"{self.origin.get('game')}, with observations of shape {shape}"
+                raise ValueError(f"the net {self._name} was trained for {trained}, not {list(key)}")
             self._layouts[key] = self._layout or self._layout_by_trial(state)
         return self._layouts[key]
 

@@ -52,6 +52,7 @@ def adopt(player: Any) -> Agent:
         agent: Agent = player if hasattr(player, "reset") else AgentWithoutReset(player)
         return agent
     if callable(player):
+        _check_takes_one_argument(player)
         return FunctionAgent(player, {})
     raise ValueError(f"an agent is a spec, an object with act(state) or a function, not {player!r}")
 
@@ -71,3 +72,14 @@ def adopt_class(cls: type, arguments: dict[str, Any]) -> Agent:
         advice = "give it a method reset(self, game, seed) to build it only once"
         warnings.warn(f"{name} is built anew for each game; {advice}", stacklevel=3)
     return AgentWithoutReset(player, build)
+
+
+def _check_takes_one_argument(function: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(None)
+    except ValueError:  # compiled extensions may have no signature
+        pass
+    except TypeError:
+        name = getattr(function, "__name__", type(function).__name__)
+        advice = "wrap a function of (observations, masks) in jigo.agents.BatchedPolicy"
+        raise ValueError(f"as an agent, {name} must take one observation: {advice}") from None

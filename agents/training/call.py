@@ -12,6 +12,7 @@ from ..cores import chosen_jobs
 from ..nets.loading import load_net
 from ..nets.net import Net
 from .plan import Plan, describe_game
+from .plan_file import read_plan
 from .setting_up import HEADING, check_libraries, line_for, open_run
 
 
@@ -75,7 +76,6 @@ def train(
     folder, jobs = Path(out or resume or "").expanduser(), chosen_jobs(jobs)
     check_libraries()
 
-    from . import run_folder
     from .trainee import Trainee
 
     options = describe_game(game) | {
@@ -94,7 +94,7 @@ def train(
     if resume is None:
         plan = Plan.for_game(**given)
     else:
-        plan = run_folder.read_plan(folder)[0]
+        plan = read_plan(folder)[0]
         _check_is_the_same(plan, {"net": ""} | given)
         plan = dataclasses.replace(plan, anneal=given.get("anneal", plan.anneal))
     trainee = Trainee(plan, game, None if net is None else lambda: net, device)

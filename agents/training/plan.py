@@ -60,6 +60,7 @@ class Plan:
     observation: str = ""  # its layout, unless that was left to be found by trial
     keep_every: int = 5  # rounds
     learning_rate: float = 0.004
+    play_hash: str = ""  # of a user's game, by which a resumed run notices a change to its rules
 
     @classmethod
     def for_game(cls, game: str, **changes: Any) -> Self:
@@ -107,6 +108,11 @@ class Plan:
         """Whether it trains Jigo's own residual net, on the planes that the game writes for it."""
         return self.game in _USUAL and not self.net
 
+    @property
+    def began_in_python(self) -> bool:
+        """With a live game or net, which no command can name."""
+        return self.game.endswith(")") or bool(self.net and ":" not in self.net)
+
     def built_in_game(self) -> Game | None:
         return {"go": Go(self.sizes[0], self.komi), "tictactoe": TicTacToe()}.get(self.game)
 
@@ -124,7 +130,9 @@ class Plan:
         return 1 - done * (1 - _ANNEALED_SHARE)
 
     def command(self, rounds: int) -> str:
-        """The command that makes this net."""
+        """The command, or the call in Python, that makes this net."""
+        if self.began_in_python:
+            return self._call(rounds)
         flags: dict[str, Any] = {"game": shlex.quote(self.game)}
         if self.game == "go":
             flags |= {"size": " ".join(map(str, self.sizes)), "komi": self.komi}
@@ -144,6 +152,14 @@ class Plan:
         flags |= {"seed": self.seed, "rounds": rounds}
         words = (f"--{name} {value}" for name, value in flags.items())
         return f"python -m arena train value {' '.join(words)}"
+
+    def _call(self, rounds: int) -> str:
+        defaults, names = Plan.for_game(self.game, net=self.net), {"sims": "simulations"}
+        words = [str(self.built_in_game() or self.game), *[f"net={self.net}()"] * bool(self.net)]
+        for name in ("observation", "games", "sims", *SHAPE, "learning_rate", "anneal"):
+            if getattr(self, name) != getattr(defaults, name):
+                words.append(f"{names.get(name, name)}={getattr(self, name)!r}")
+        return f"train({', '.join(words)}, seed={self.seed}, rounds={rounds})"
 
 
 def describe_game(game: Game) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from . import run_folder
 from .course import assignments
 from .curves import event_writer, plot_progress
 from .learner import Learner
+from .plan import SHAPE
 from .run_folder import Log
 from .samples import Encoding, Minibatch
 from .self_play import check_is_wanted, play_timed
@@ -206,8 +207,7 @@ class Training:
             if earlier
             else [],
             "seed": self.plan.seed,
-            "blocks": self.plan.blocks,
-            "channels": self.plan.channels,
+            **{name: getattr(self.plan, name) for name in SHAPE if not self.plan.net},
             "rounds": earlier.get("rounds", 0) + len(log),
             "steps": self._learner.steps,
             "games": earlier.get("games", 0) + totals.get("games", 0),

@@ -4,9 +4,7 @@ The checkpoint is written last, in one step. Whatever it does not cover is made 
 """
 
 import csv
-import dataclasses
 import io
-import json
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,22 +16,19 @@ import safetensors.torch
 from torch import Tensor
 
 from ...envs import Game, Go
-from ...envs.checks import whole_number
 from ...envs.files import write_whole
 from ..nets.loading import KEPT_NETS, NET_FILE
 from ..nets.weight_files import LABEL_KEY, make_label, read_label
 from .plan import Plan
+from .plan_file import PLAN_FILE, write_plan
 from .self_play import PlayedGame
 
-FORMAT_VERSION = 2
-PLAN_FILE = "training.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 START_FILE = "start.onnx"
 LOG_FILE = "log.csv"
 PLOT_FILE = "progress.png"
 EVENTS_FOLDER = "tensorboard"
 _CHECKPOINT = "checkpoint"
-_MAX_PLAN_BYTES = 2**16
 _COLUMNS = ("moves", "values", "kept", "policies")
 
 Log = list[dict[str, float]]  # a row for each finished round
@@ -48,31 +43,6 @@ def create(folder: Path, plan: Plan, rounds: int, start: bytes | None = None) ->
     if start is not None:
         write_whole(folder / START_FILE, start)
     write_plan(folder, plan, rounds)
-
-
-def write_plan(folder: Path, plan: Plan, rounds: int) -> None:
-    fields = {"format": FORMAT_VERSION, **dataclasses.asdict(plan), "rounds": rounds}
-    text = json.dumps(fields, indent=2)
-    write_whole(folder / PLAN_FILE, f"{text}\n".encode())
-
-
-def read_plan(folder: Path) -> tuple[Plan, int]:
-    """The plan, and how many rounds were last asked for."""
-    path = folder / PLAN_FILE
-    if not path.is_file():
-        raise ValueError(f"{folder} holds no training run: there is no {PLAN_FILE}")
-    try:
-        with path.open("rb") as file:
-            fields = dict(json.loads(file.read(_MAX_PLAN_BYTES)))
-        version = fields.pop("format")
-        if version not in (1, FORMAT_VERSION):
-            raise ValueError(
-                f"it has format {version!r}, and this Jigo reads 1 and {FORMAT_VERSION}"
-            )
-        rounds = whole_number("rounds", fields.pop("rounds"), 1)
-        return Plan.for_game(**fields), rounds
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
-        raise ValueError(f"cannot read {path}: {error}") from None
 
 
 def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame], game: Game) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ...envs.checks import whole_number
 from ...envs.files import holding
 from ..outside.ray_cluster import RemoteExecutor, connected
+from .plan_file import read_plan, write_plan
 
 if TYPE_CHECKING:
     from .rounds import Training
@@ -39,13 +40,13 @@ def open_run(
         run_folder.create(folder, plan, rounds or plan.usual.rounds, trainee.start)
     with contextlib.ExitStack() as stack:
         stack.enter_context(holding(folder))
-        stored, stored_rounds = run_folder.read_plan(folder)
+        stored, stored_rounds = read_plan(folder)
         remote = None if ray is None else RemoteExecutor(stack.enter_context(connected(ray)))
         training = Training(folder, trainee, remote)
         finished = range(1, len(training.log) + 1)
         if any(plan.rate_share(past) != stored.rate_share(past) for past in finished):
             raise ValueError(f"--anneal cannot change the {len(finished)} rounds that are finished")
-        run_folder.write_plan(folder, plan, rounds or stored_rounds)
+        write_plan(folder, plan, rounds or stored_rounds)
         yield training, rounds or stored_rounds
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..nets.loading import net_file, open_net
+from ..nets.loading import OBSERVING, net_file, open_net
 from .plan import SHAPE
 
 _COUNTS = (*SHAPE, "rounds", "steps", "games")
@@ -19,6 +19,11 @@ class Start:
 def read_start(source: str | Path) -> Start:
     path = net_file(source)
     origin = open_net(path, str(path), "float32").origin
+    if origin.get("net") == OBSERVING:
+        raise ValueError(
+            f"--start takes only Jigo's own net for Go or tic-tac-toe: go on from {source} with "
+            "--resume"
+        )
     is_whole = (
         all(type(origin.get(name)) is int and origin[name] >= 0 for name in _COUNTS)
         and isinstance(origin.get("cpu_hours"), int | float)

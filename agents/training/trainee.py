@@ -1,6 +1,7 @@
 """The net that a run trains, made and tried before anything is written."""
 
 import copy
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from .default_nets import default_net
 from .export import Exporter, export_resnet, restore_resnet
 from .learner import chosen_device
 from .plan import Plan
+from .play_hash import play_hash
 from .resnet import ResNet
 from .start import Start
 
@@ -32,6 +34,11 @@ class Trainee:
         device: str | None,
         start: Start | None = None,
     ) -> None:
+        if plan.built_in_game() is None:
+            if plan.play_hash not in ("", found := play_hash(game)):
+                change = f"the rules or the observations of {plan.game} have changed"
+                raise ValueError(f"cannot resume: {change}, so the run's games no longer fit them")
+            plan = dataclasses.replace(plan, play_hash=found)
         self.plan, self.game, self.device = plan, game, chosen_device(device)
         self.start = start.exported if start else None
         self.earlier = start.origin if start else {}
@@ -48,7 +55,9 @@ class Trainee:
     def export(self, module: nn.Module, origin: dict[str, Any]) -> bytes:
         if isinstance(module, ResNet):
             return export_resnet(module, origin)
-        return self._exporter.write(module, OBSERVING, origin | {"observation": self.layout})
+        shape = np.shape(self.game.new_state().observe(0))
+        inputs = {"game": self.plan.game, "observation": self.layout, "observation_shape": shape}
+        return self._exporter.write(module, OBSERVING, origin | inputs)
 
     def _adopt(self, make_net: Callable[[], Any] | None) -> None:
         plan, state = self.plan, self.game.new_state()

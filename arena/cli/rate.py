@@ -66,11 +66,25 @@ def rate(options: Namespace) -> None:
 
 
 def _chosen_game(options: Namespace, scale: Any) -> Any:
-    """A scale that is named says which game it is for."""
-    from ..runs.games import DEFAULT_GAME, built_in_game, go_rules, make_game
+    """Without flags, it is the game of the scale that is named, or else of a training folder."""
+    from ...agents.training.plan_file import PLAN_FILE, read_plan
+    from ..rating.curve import is_training_folder
+    from ..runs.games import DEFAULT_GAME, built_in_game, check_files_are_here, go_rules, make_game
 
-    if options.game or go_rules(options) or not scale:
+    folder = Path(options.specs[0]).expanduser()
+    has_plan = is_training_folder(folder) and (folder / PLAN_FILE).exists()
+    if options.game or go_rules(options) or not (scale or has_plan):
         return make_game(options.game or DEFAULT_GAME, **go_rules(options))
-    if not (game := built_in_game(scale.game) or (scale.game["is_spec"] and scale.game["name"])):
-        raise ValueError(f"the game of {scale.name} was a live object: name it with --game")
-    return game
+    game: Any
+    if scale:
+        run, game = scale.name, built_in_game(scale.game)
+        spec = scale.game.get("is_spec") and scale.game["name"]
+    else:
+        plan = read_plan(folder)[0]
+        run, game, spec = folder, plan.built_in_game(), not plan.began_in_python and plan.game
+    if game is not None:
+        return game
+    if not spec:
+        raise ValueError(f"the game of {run} was a live object: name it with --game")
+    check_files_are_here(run, spec)
+    return make_game(spec)

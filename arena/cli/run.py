@@ -13,7 +13,7 @@ from .flags import Parser, add_game_flags
 _EPILOG = """\
 agents:
   random                  uniform over the legal moves
-  minimax[:depth=N]       perfect tic-tac-toe; alpha-beta on Go (also deterministic=true)
+  minimax[:depth=N]       alpha-beta, perfect at tic-tac-toe (also deterministic=true)
   mlp[:weights=FILE]      a 297-parameter net, for tic-tac-toe only
   mcts[:sims=1000]        UCT with playouts (also seconds=S, c=1.4, threads=T)
   mcts-value[:sims=200]   the same tree with a trained net (also net=FILE, prior=uniform, mix=M)

@@ -10,7 +10,7 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..console.text import printable
 from .flags import Parser, board_size, komi
@@ -85,7 +85,7 @@ def make_parser() -> Parser:
     )
     add("--learning-rate", type=float, metavar="X", help="at the start (0.004)")
     add("--keep-every", type=int, metavar="R", help="rounds between the nets that are kept (5)")
-    add("--start", metavar="NET", help="begin from a shipped net or one trained here; it may grow")
+    add("--start", metavar="NET", help="begin from a Go or tic-tac-toe net; it may grow")
     add("--seed", type=int, metavar="S", help="fixes the weights (0)")
     add("--jobs", type=int, metavar="J", help="threads (one for each core)")
     add("--device", metavar="NAME", help="such as cpu or cuda:1 (a GPU if torch finds one)")
@@ -219,26 +219,40 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
 
 
 def _trainee(options: Namespace, plan: Plan | None, start: Start | None) -> Trainee:
-    from ...agents.nets.loading import import_net
-    from ...agents.specs import parse_user_spec
     from ...agents.training import run_folder
+    from ...agents.training.plan_file import read_plan
     from ...agents.training.start import read_start
     from ...agents.training.trainee import Trainee
-    from ..runs.games import make_game
+    from ..runs.games import check_files_are_here, make_game
 
     if plan is None:
-        plan = run_folder.read_plan(options.resume)[0]
+        plan = read_plan(options.resume)[0]
         plan = dataclasses.replace(plan, anneal=tuple(options.anneal or plan.anneal))
         start = read_start(options.resume / run_folder.START_FILE) if plan.start else None
-        is_live = (plan.net and ":" not in plan.net) or plan.game.endswith(")")
-        if is_live:
-            raise ValueError(f"{options.resume} began in Python: resume it with train(resume=...)")
-    game, make_net = plan.built_in_game() or make_game(plan.game), None
-    if plan.net:
-        if (spec := parse_user_spec(plan.net)) is None or spec.source is None or spec.options:
-            raise ValueError(f"--net names a torch module as file.py:Name, not {plan.net!r}")
-        make_net = functools.partial(import_net, spec.source, spec.name)
+        if plan.began_in_python:
+            call = f"train(game, {'net, ' * bool(plan.net)}resume=...)"
+            raise ValueError(f"{options.resume} began in Python: resume it with {call}")
+        check_files_are_here(options.resume, plan.game, plan.net)
+    game = plan.built_in_game() or make_game(plan.game)
+    make_net = functools.partial(_own_net, plan.net) if plan.net else None
     return Trainee(plan, game, make_net, options.device, start)
+
+
+def _own_net(text: str) -> Any:
+    from ...agents.nets.loading import import_net
+    from ...agents.specs import arguments_for, parse_user_spec
+    from ...agents.user_code import blamed_on, import_object
+
+    if (spec := parse_user_spec(text)) is None or spec.source is None:
+        raise ValueError(
+            f"--net names a torch module as file.py:Name[:key=value,...], not {text!r}"
+        )
+    if not spec.options:
+        return import_net(spec.source, spec.name)
+    factory = import_object(spec.source, spec.name)
+    arguments = arguments_for(factory, spec.options, {})
+    with blamed_on(f"{spec.name}()"):
+        return factory(**arguments)
 
 
 def _suggest(*words: str) -> None:

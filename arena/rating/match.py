@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -44,8 +46,8 @@ def evaluate(
 ) -> Pair:
     """Play one match in the calling process, and count it from the agent's side.
 
-    An illegal move loses the game, and an agent's exception is raised. Nothing is written, and the
-    global random generators are left as they were.
+    An illegal move loses the game, with a warning, and an agent's exception is raised. Nothing is
+    written, and the global random generators are left as they were.
 
     Args:
         game: A game, or its name as `--game` takes it.
@@ -64,7 +66,9 @@ def evaluate(
         (400, True)
     """
     with Match(as_game(game), agent, opponent, openings, seed) as match:
-        return match.play(games)
+        pair = match.play(games)
+    warn_of_illegal_moves([match])
+    return pair
 
 
 class Match:
@@ -87,6 +91,7 @@ class Match:
             self._names = [f"{name}#2" if name == opponent else name, opponent]
         settings = Settings({}, dict.fromkeys(self._names), 2, seed, openings=self._openings)
         self.counts, self._agents = PairCounts(settings), list[Agent]()
+        self.illegal_moves = Counter[str]()  # by the agent that made them
         with contextlib.ExitStack() as stack, borrowed_generators(derive_seed(seed, "building")):
             for name, given in zip(self._names, self._given, strict=True):
                 self._agents.append(as_agent(given))
@@ -176,10 +181,20 @@ class Match:
     ) -> GameRecord:
         first, second = self._names[:: -1 if number % 2 else 1]
         forfeit = Forfeit(state.to_play, reason) if reason == ILLEGAL_MOVE else None
+        if forfeit:
+            self.illegal_moves[second if state.to_play else first] += 1
         moves = [int(action) for action in state.moves]
         return GameRecord(
             "", (first, second), number // 2, 0, moves, winner, reason or "", None, forfeit
         )
+
+
+def warn_of_illegal_moves(matches: Collection[Match]) -> None:
+    """Or a policy that forgets its mask would only look weak."""
+    games = sum(match.counts.pair(0).games for match in matches)
+    for name, count in sum((match.illegal_moves for match in matches), Counter()).items():
+        losses = f"{name!r} lost {count:,} of {games:,} games by an illegal move"
+        warnings.warn(f"{losses}. Is the mask forgotten?", stacklevel=3)
 
 
 def _finish(state: State, seated: Sequence[Agent]) -> Ending:

@@ -19,7 +19,7 @@ from ..runs.settings import label_agents
 from ..stats.bradley_terry import Scores
 from ..stats.intervals import Z
 from ..stats.ratings import ELO_PER_LOGIT, Rating, expected_score, rate_field
-from .match import Match
+from .match import Match, warn_of_illegal_moves
 from .scale import Scale
 
 FEWEST_GAMES = 20
@@ -66,8 +66,7 @@ class ScaleRating:
 
     def row(self) -> dict[str, Any]:
         names = "name", "scale", "elo", "low", "high", "bounded", "scale_error", "games"
-        forfeits = sum(pair.forfeits for pair in self.pairs)
-        return {name: getattr(self, name) for name in names} | {"forfeits": forfeits}
+        return {name: getattr(self, name) for name in names} | {"forfeits": self._forfeits}
 
     def to_pandas(self) -> Any:
         """A `DataFrame` of one row."""
@@ -79,7 +78,12 @@ class ScaleRating:
         return elo_text(fields | {"name": self.name, "elo_bounded": self.bounded}, "")
 
     def __repr__(self) -> str:
-        return f"{self.name}: {self.text} on {self.scale}, from {self.games:,} games"
+        forfeits = f", {self._forfeits:,} of them forfeited" if self._forfeits else ""
+        return f"{self.name}: {self.text} on {self.scale}, from {self.games:,} games{forfeits}"
+
+    @property
+    def _forfeits(self) -> int:
+        return sum(pair.forfeits for pair in self.pairs)
 
 
 def rate_agent(game: Game, agent: Any, scale: Scale, games: int, seed: int) -> ScaleRating:
@@ -115,6 +119,7 @@ def rate_agent(game: Game, agent: Any, scale: Scale, games: int, seed: int) -> S
                 if share := len(range(place, rounds, len(nearest))):
                     play(rung, 2 * share)
             left -= 2 * rounds
+    warn_of_illegal_moves(matches.values())
     return rating_from(name, scale, matches)
 
 

@@ -60,10 +60,16 @@ class Scale:
         is_same = (
             found["sha256"] == self.game.get("sha256") if "sha256" in found else found == self.game
         )
-        if not is_same:
-            advice = "Any finished tournament of your game can be a scale: name its folder"
-            titles = f"{game_title(self.game)}, and not for these rules of {game_title(found)}"
-            raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
+        if is_same:
+            return
+        if "sha256" in found and found["name"].partition(":")[2] in self.game["name"].split(":"):
+            cause = "this one has other options, or its source has been edited, if only a comment"
+            advice = "Restore it, or play the scale's tournament again"
+            title = game_title(self.game)
+            raise ValueError(f"the scale {self.name} is for {title}, but {cause}. {advice}")
+        advice = "Any finished tournament of your game can be a scale: name its folder"
+        titles = f"{game_title(self.game)}, and not for these rules of {game_title(found)}"
+        raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
 
 
 def shipped_scales() -> list[str]:

@@ -3,13 +3,15 @@
 import dataclasses
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
 from ...agents.specs import arguments_for, parse_user_spec
-from ...agents.user_code import blamed_on, import_object, is_file_name
+from ...agents.user_code import FILE_MODULES, blamed_on, import_object, is_file_name
 from ...envs import Game, Go, TicTacToe, check_game
+from ...envs.game import check_is_a_game
 from .object_hashes import object_hash
 
 DEFAULT_GAME = "tictactoe"
@@ -27,7 +29,9 @@ def make_game(name: str, **rules: Any) -> Game:
         return TicTacToe()
     spec = parse_user_spec(name)
     if spec is None or spec.source is None:
-        raise ValueError(f"unknown game {name!r}: use tictactoe, go or file.py:Name")
+        raise ValueError(
+            f"unknown game {name!r}: use tictactoe, go or file.py:Name[:key=value,...]"
+        )
     factory = import_object(spec.source, spec.name)
     arguments = arguments_for(factory, spec.options, {})
     with blamed_on(f"{spec.name}()"):
@@ -41,9 +45,20 @@ def make_game(name: str, **rules: Any) -> Game:
 def as_game(game: Game | str) -> Game:
     if isinstance(game, str):
         return make_game(game)
-    if isinstance(game, type) or not hasattr(game, "new_state"):
-        raise ValueError(f"game must be an object such as TicTacToe() or Go(9), not {game!r}")
+    check_is_a_game(game)
     return game
+
+
+def check_files_are_here(run: object, *specs: str) -> None:
+    """For the specs that a stored `run` holds."""
+    for spec in filter(None, map(parse_user_spec, specs)):
+        if (
+            spec.source
+            and is_file_name(spec.source)
+            and not Path(spec.source).expanduser().exists()
+        ):
+            advice = "run this from the folder in which it began"
+            raise ValueError(f"{run} needs {spec.source}, which is not here: {advice}")
 
 
 def go_rules(options: Namespace) -> dict[str, Any]:
@@ -83,4 +98,7 @@ def built_in_game(description: Description) -> Go | TicTacToe | None:
 def game_title(description: Description) -> str:
     if description["name"] == "go":
         return "Go {board_size}x{board_size}, komi {komi:g}, {ko} ko".format(**description)
-    return "Tic-tac-toe" if description["name"] == "tictactoe" else str(description["name"])
+    if description["name"] == "tictactoe":
+        return "Tic-tac-toe"
+    module, _, name = description["name"].partition(":")
+    return str(name if module.startswith(FILE_MODULES) else description["name"])

@@ -14,7 +14,16 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
 from ..checks import true_or_false
-from ..game import Game, IllegalMove, Observation, State, checked_action, observation_dict, reward
+from ..game import (
+    Game,
+    IllegalMove,
+    Observation,
+    State,
+    check_is_a_game,
+    checked_action,
+    observation_dict,
+    reward,
+)
 from ..go import Go
 from ..rendering.renderer import Frame, Renderer, render_metadata
 from ..state import masked_observation, runs_compiled
@@ -23,6 +32,7 @@ from .action_space import QuickDiscrete
 from .episode import (
     count_actions,
     final_info,
+    has_picture,
     illegal_move_info,
     make_observation_space,
     starting_state,
@@ -52,7 +62,11 @@ class GameEnv(AECEnv[str, Observation, Any]):
         empty_infos: bool = False,
     ) -> None:
         self.game, self._has_empty_infos = game, true_or_false("empty_infos", empty_infos)
-        self.metadata = {"name": name, "is_parallelizable": False, **render_metadata()}
+        self.metadata = {
+            "name": name,
+            "is_parallelizable": False,
+            **render_metadata(has_picture(game)),
+        }
         self.render_mode = render_mode
         self.possible_agents = list(players)
         self._num_actions = count_actions(game)
@@ -195,4 +209,5 @@ def go_env(
 
 
 def game_env(game: Game, render_mode: str | None = None, empty_infos: bool = False) -> GameEnv:
+    check_is_a_game(game)
     return GameEnv(game, "jigo_game_v0", ("player_0", "player_1"), render_mode, None, empty_infos)

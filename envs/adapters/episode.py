@@ -9,12 +9,21 @@ from ..checks import one_of
 from ..game import Game, IllegalMove, Outcome, State, replay
 from ..layouts import LAYOUTS, lay_out
 from ..rules import Rules
+from ..state import RulesState
 
 ILLEGAL_MOVE = "illegal move"
 
 
 def count_actions(game: Game) -> int:
     return len(game.new_state().legal_mask())
+
+
+def has_picture(game: Game) -> bool:
+    """Drawing one to find out would slow the making of every environment."""
+    state = game.new_state()
+    if isinstance(state, RulesState) and type(state).picture is RulesState.picture:
+        return type(state.game).to_picture is not Rules.to_picture
+    return hasattr(state, "picture")
 
 
 def make_observation_space(game: Game, layout: str = "dict") -> spaces.Space[Any]:

@@ -25,6 +25,7 @@ from ..rendering.renderer import Frame, Renderer, render_metadata
 from .episode import (
     count_actions,
     final_info,
+    has_picture,
     illegal_move_info,
     make_observation_space,
     mask_warning,
@@ -53,7 +54,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
     ) -> None:
         one_of("seat", seat, (0, 1, "random"))
         self.game, self._has_empty_infos = game, true_or_false("empty_infos", empty_infos)
-        self.render_mode = render_mode
+        self.metadata, self.render_mode = render_metadata(has_picture(game)), render_mode
         self.observation_space = make_observation_space(game, observation)
         self.action_space = gymnasium.spaces.Discrete(count_actions(game))
         self.seat = 0  # the learner's, in this episode

@@ -15,7 +15,7 @@ from ..game import Game
 from ..games import Games, as_actions
 from ..layouts import lay_out
 from ..rendering.renderer import Renderer, render_metadata
-from .episode import make_observation_space, mask_warning, starting_state
+from .episode import has_picture, make_observation_space, mask_warning, starting_state
 
 RESIGNS = -1  # as an opponent's action
 
@@ -62,7 +62,10 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._steps = np.zeros(num_envs, np.int64)
         self.num_envs, self.layout, self.render_mode = self.games.count, observation, render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**render_metadata(), "autoreset_mode": self.autoreset_mode}
+        self.metadata = {
+            **render_metadata(has_picture(game)),
+            "autoreset_mode": self.autoreset_mode,
+        }
         self.single_observation_space = make_observation_space(game, observation)
         self.single_action_space = gymnasium.spaces.Discrete(self.games.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -100,16 +100,20 @@ def explaining() -> Iterator[None]:
         raise
 
 
+def cannot_compile(what: str, cause: str, place: str = "") -> CannotCompile:
+    return CannotCompile(
+        f"{place}Numba cannot compile {what}: {' '.join(cause.split())[:200]}. To run the game as "
+        "plain Python, slowly, put `compiled = False` in its class"
+    )
+
+
 def _explain(error: Exception) -> None:
     """Raise a short error in place of Numba's pages, if it failed to compile a user's code."""
     for file, line, cause in _places(error):
         if line and is_users_file(file):  # Numba gives line 0 where it knows no place
             path, code = Path(file).resolve(), linecache.getline(file, line).strip()
-            raise CannotCompile(
-                f"{path if path.exists() else file}, line {line}: Numba cannot compile `{code}`: "
-                f"{' '.join(cause.split())[:200]}. To run the game as plain Python, slowly, put "
-                "`compiled = False` in its class"
-            ) from None
+            place = f"{path if path.exists() else file}, line {line}: "
+            raise cannot_compile(f"`{code}`", cause, place) from None
 
 
 def _places(error: Exception) -> Iterator[tuple[str, int, str]]:

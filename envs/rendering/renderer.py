@@ -19,8 +19,9 @@ DEFAULT_PIXELS = 800
 Frame = str | NDArray[np.uint8] | None
 
 
-def render_metadata() -> dict[str, Any]:
-    return {"render_modes": list(MODES), "render_fps": FRAMES_PER_SECOND}
+def render_metadata(has_picture: bool = True) -> dict[str, Any]:
+    modes = [mode for mode in MODES if has_picture or mode != "rgb_array"]
+    return {"render_modes": modes, "render_fps": FRAMES_PER_SECOND}
 
 
 class Renderer:
@@ -36,11 +37,15 @@ class Renderer:
         if self._mode == "ansi":
             return str(state)
         if self._mode == "rgb_array":
-            return self._picture(state)
+            if (picture := self._picture(state)) is None:
+                raise ValueError("this game has no picture: use render_mode='ansi'")
+            return picture
         if self._mode is None:
             warnings.warn("render() draws nothing unless render_mode is given", stacklevel=3)
-        elif window := self._open_window():
-            window.show(self._picture(state))
+            return None
+        picture = None if self._window_failed else self._picture(state)
+        if picture is not None and (window := self._open_window()):
+            window.show(picture)
         else:
             print(state, end="\n\n")
         return None
@@ -53,11 +58,9 @@ class Renderer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Renderer, (self._mode, self._pixels)  # a copy opens its own window
 
-    def _picture(self, state: State) -> NDArray[np.uint8]:
+    def _picture(self, state: State) -> NDArray[np.uint8] | None:
         picture = state.picture(self._pixels) if hasattr(state, "picture") else None
-        if picture is None:
-            raise ValueError("this game has no picture: use render_mode='ansi'")
-        return np.asarray(picture, np.uint8)
+        return None if picture is None else np.asarray(picture, np.uint8)
 
     def _open_window(self) -> "Window | None":
         if self._window is None and not self._window_failed:

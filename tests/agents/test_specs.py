@@ -146,3 +146,8 @@ def test_any_options_give_an_agent_or_one_line_of_refusal(name, options):
     except ValueError as error:
         outcome = str(error)
     assert outcome == "act" or (outcome.startswith("agent ") and "\n" not in outcome)
+
+
+def test_options_after_a_comma_are_told_to_follow_a_colon():
+    with pytest.raises(ValueError, match=r"colon.*mine\.py:Agent:name=ppo,rate=1"):
+        parse_spec("mine.py:Agent,name=ppo,rate=1")

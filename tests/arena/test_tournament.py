@@ -112,7 +112,7 @@ def test_an_agent_can_meet_itself():
     ("options", "message"),
     [
         ({"game": "chess"}, "use tictactoe, go or file.py:Name"),
-        ({"game": Go}, r"such as TicTacToe\(\)"),
+        ({"game": Go}, "not the class Go"),
         ({"agents": "random"}, "a list of two or more"),
         ({"agents": ["random", 3]}, "an agent is a spec, an object"),
         ({"agents": ["random", threading.Lock()]}, "cannot be sent to a worker"),

@@ -73,7 +73,7 @@ def test_actions_of_the_wrong_kind(actions):
 
 def test_bad_arguments():
     for arguments in ((Go, 2), (Go(), 0), (Go(), 2, 0)):
-        with pytest.raises(ValueError, match=r"takes a game|whole number"):
+        with pytest.raises(ValueError, match=r"not the class Go|whole number"):
             Batch(*arguments)
 
 

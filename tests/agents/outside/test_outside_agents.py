@@ -168,10 +168,10 @@ def test_sound_games_pass_the_checker(game):
 @pytest.mark.parametrize(
     ("method", "replacement", "message"),
     [
-        ("copy", lambda self: self, "playing on a copy leaves the original alone"),
-        ("legal_mask", lambda self: np.ones(7, bool), "legal moves exactly until|IllegalMove"),
-        ("observe", lambda self, player: np.zeros(len(self.moves)), "keep their shape"),
-        ("observe", lambda self, player: np.random.rand(2), "changes nothing"),
+        ("copy", lambda self: self, "playing on a copy changed the original"),
+        ("legal_mask", lambda self: np.ones(7, bool), "still has legal moves|IllegalMove"),
+        ("observe", lambda self, player: np.zeros(len(self.moves)), "changed its shape"),
+        ("observe", lambda self, player: np.random.rand(2), "refused move changed"),
         ("observe", lambda self, player: [0], "NumPy arrays"),
     ],
 )
@@ -189,10 +189,7 @@ def test_the_checker_wants_illegal_move():
 @pytest.mark.filterwarnings("ignore")
 def test_a_users_game_gets_both_environments():
     api_test(pettingzoo.make("aec", "jigo/game-v0", game=ConnectFour()), 100)
-    check_env(
-        gymnasium.make("jigo/Game-v0", game=ConnectFour(), opponent="minimax"),
-        skip_render_check=True,
-    )
+    check_env(gymnasium.make("jigo/Game-v0", game=ConnectFour(), opponent="minimax"))
     diagonal = replay(dataclasses.replace(ConnectFour(), rows=4), [0, 1, 1, 2, 3, 2, 2, 3, 6, 3, 3])
     assert (diagonal.outcome.winner, diagonal.outcome.reason) == (0, "four in a row")
 

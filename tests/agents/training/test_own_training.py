@@ -1,5 +1,6 @@
 """Training with a user's game, or a user's net."""
 
+import contextlib
 import shutil
 import subprocess
 import sys
@@ -98,12 +99,13 @@ def test_the_command_takes_a_game_and_a_net_from_files(capsys):
     Path("net.py").write_text(
         "import torch\n"
         "class Net(torch.nn.Linear):\n"
-        "    def __init__(self): super().__init__(84, 8)\n"
+        "    def __init__(self, actions): super().__init__(84, 1 + actions)\n"
         "    def forward(self, seen):\n"
         "        outputs = super().forward(seen.flatten(1))\n"
         "        return outputs[:, 1:], outputs[:, 0].tanh()\n"
     )
-    flags = "--game connect_four.py:ConnectFour --net net.py:Net --observation channels_first"
+    flags = "--game connect_four.py:ConnectFour --net net.py:Net:actions=7"
+    flags += " --observation channels_first"
     assert main(["train", "value", *flags.split(), "--games=8", "--rounds=1", "--out=run"]) == 0
     assert main(["train", "value", "--resume", "run", "--rounds", "2"]) == 0
     assert "--game connect_four.py:ConnectFour --agents" in capsys.readouterr().out
@@ -111,6 +113,36 @@ def test_the_command_takes_a_game_and_a_net_from_files(capsys):
     assert net.layout_for(ConnectFour().new_state()) == "channels_first"
     assert "--net net.py:Net" in net.origin["command"]
     assert net.origin["steps"] > 0
+    assert "blocks" not in net.origin
+    assert main(["train", "value", "--game", "connect_four.py:ConnectFour", "--start", "run"]) == 2
+    assert "only Jigo's own net for Go or tic-tac-toe" in capsys.readouterr().err
+    Path("elsewhere").mkdir()
+    with contextlib.chdir("elsewhere"):
+        assert main(["train", "value", "--resume", "../run"]) == 2
+    assert "from the folder in which it began" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_run_does_not_resume_with_other_rules():
+    def game(**members):
+        return type("Kalah", (Kalah,), {"compiled": False, **members})()
+
+    net = train(game(), Mine(), out="run", rounds=1, **SMALL)
+    assert net.origin["command"] == (
+        "train(Kalah(pits=3, seeds=2), net=Mine(), games=16, simulations=4, seed=0, rounds=1)"
+    )
+
+    def margin(self, position):
+        return -Kalah.margin(self, position)
+
+    def write_observation(self, position, player, observation):
+        Kalah.write_observation(self, position, 0, observation)
+
+    for members in ({"margin": margin}, {"write_observation": write_observation}):
+        with pytest.raises(ValueError, match=r"rules or the observations of Kalah.* have changed"):
+            train(game(**members), Mine(), resume="run", rounds=2, progress=False)
+    redrawn = game(to_text=lambda self, position: "")
+    assert train(redrawn, Mine(), resume="run", rounds=2, progress=False).origin["rounds"] == 2
 
 
 @pytest.mark.parametrize("game", [Kalah(), Nim(12, again=True)], ids=str)

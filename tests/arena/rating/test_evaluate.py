@@ -70,13 +70,15 @@ def test_it_writes_nothing_repeats_and_leaves_generators_and_modes_alone():
 
 
 @pytest.mark.parametrize("opponent", ["random", "mcts:sims=2"])
-def test_an_illegal_move_or_a_resignation_loses_and_an_exception_is_raised(opponent):
+def test_an_illegal_move_or_a_resignation_loses_and_an_exception_is_raised(opponent, recwarn):
     def resigns(seen):
         raise Resignation
 
     for agent, forfeits in ((lambda seen: 4, 10), (resigns, 0)):
         pair = evaluate(TicTacToe(), agent, opponent, games=10, openings=0)
         assert (pair.losses, pair.forfeits) == (10, forfeits)
+        assert len(recwarn) == 1
+    assert str(recwarn[0].message).startswith("'lambda' lost 10 of 10 games by an illegal move")
     with pytest.raises(ZeroDivisionError):
         evaluate(TicTacToe(), lambda seen: 1 / 0, opponent)
 
@@ -128,10 +130,29 @@ def test_gumbel_plays_one_game_as_it_plays_many():
         ({"games": 3}, "must be even"),
         ({"agent": "level2"}, "cannot play tic-tac-toe"),
         ({"agent": "nobody"}, "unknown agent"),
-        ({"game": TicTacToe}, "must be an object"),
+        ({"game": TicTacToe}, "not the class TicTacToe"),
         ({"seed": -1}, "seed must be"),
     ],
 )
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         evaluate(**{"game": TicTacToe(), "agent": "random"} | options)
+
+
+def test_a_policy_of_batches_without_its_wrapper_is_told_so():
+    with pytest.raises(ValueError, match="BatchedPolicy"):
+        evaluate(TicTacToe(), BATCHED.policy)
+
+
+def test_a_spec_may_name_a_batched_policy():
+    Path("mine.py").write_text(
+        "from jigo.agents import BatchedPolicy\n"
+        "def choose(boards, masks):\n"
+        "    assert len(boards) > 1\n"
+        "    return masks.argmax(1)\n"
+        "batched = BatchedPolicy(choose)\n"
+    )
+    found, wanted = (evaluate(Go(3), one, first_free, 8, 0) for one in ("mine.py:batched", BATCHED))
+    assert (found.wins, found.losses) == (wanted.wins, wanted.losses)
+    with pytest.raises(ValueError, match="takes no options"):
+        make_agent("mine.py:batched:rate=1")

@@ -3,6 +3,7 @@ import itertools
 import json
 import math
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,7 @@ def test_intervals_hold_the_truth_when_the_scale_itself_is_off(monkeypatch):
         def __init__(self, game, agent, opponent, *_):
             self.names, self.moves = ("random", opponent), itertools.count()
             self.counts = PairCounts(Settings({}, dict.fromkeys(self.names), 2, 0))
+            self.illegal_moves = Counter()
 
         __enter__, __exit__ = lambda self: self, lambda *_: None
 
@@ -102,7 +104,10 @@ def test_a_rung_gets_its_own_rating_back_from_the_rungs_near_it():
 
 
 def test_an_agent_that_loses_every_game_has_only_an_upper_bound():
-    found = rate(TicTacToe(), lambda seen: 4, games=40)
+    with pytest.warns(UserWarning, match="lost 40 of 40 games by an illegal move") as caught:
+        found = rate(TicTacToe(), lambda seen: 4, games=40)
+    assert len(caught) == 1
+    assert repr(found).endswith("from 40 games, 40 of them forfeited")
     assert (found.low, found.bounded) == (-math.inf, "above")
     assert "at most -" in repr(found)
     assert found.to_pandas().loc[0, "forfeits"] == 40
@@ -121,9 +126,10 @@ def test_any_finished_run_is_a_scale_for_its_own_game():
     assert 1.96 * scale.covariance[2, 2] ** 0.5 == pytest.approx((top.high - top.low) / 2, rel=0.05)
     found = rate(Kalah(), "minimax:depth=4,epsilon=0.5", scale=results)
     assert found.low < scale.rungs[specs[2]] < found.high
-    for game, scale in ((Kalah(seeds=3), "run"), (Go(9, komi=5.5), "go9-1")):
-        with pytest.raises(ValueError, match=r"the scale .* is for"):
-            rate(game, "random", scale=scale)
+    with pytest.raises(ValueError, match="other options, or its source has been edited"):
+        rate(Kalah(seeds=3), "random", scale="run")
+    with pytest.raises(ValueError, match=r"go9-1 is for Go 9x9, komi 7\.5"):
+        rate(Go(9, komi=5.5), "random", scale="go9-1")
     with pytest.raises(ValueError, match="no scale is shipped for Go 7x7"):
         rate(Go(7), "random")
 
@@ -172,6 +178,17 @@ def test_the_command_draws_a_training_runs_curve(capsys):
         "level1",
     ]
     assert main(["rate", "random", "--scale", "nowhere"]) == 2
+
+
+@pytest.mark.slow
+def test_the_command_takes_a_training_runs_game(capsys):
+    shutil.copy(ROOT / "tests/support/own_games.py", "mine.py")
+    flags = "--game mine.py:Kalah --games 4 --rounds 1 --out run"
+    assert main(["train", "value", *flags.split()]) == 0
+    assert main(["rate", "run"]) == 2
+    assert "no scale is shipped for Kalah:" in capsys.readouterr().err
+    assert main(["rate", "run", "--scale", "tictactoe-1"]) == 2
+    assert "was trained for mine.py:Kalah" in capsys.readouterr().err
 
 
 def test_a_dictionary_of_checkpoints_is_a_curve():

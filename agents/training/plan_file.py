@@ -1,0 +1,38 @@
+"""A training run's `training.json`. Reading it needs no torch."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+from ...envs.checks import whole_number
+from ...envs.files import write_whole
+from .plan import Plan
+
+FORMAT_VERSION = 2
+PLAN_FILE = "training.json"
+_MAX_PLAN_BYTES = 2**16
+
+
+def write_plan(folder: Path, plan: Plan, rounds: int) -> None:
+    fields = {"format": FORMAT_VERSION, **dataclasses.asdict(plan), "rounds": rounds}
+    text = json.dumps(fields, indent=2)
+    write_whole(folder / PLAN_FILE, f"{text}\n".encode())
+
+
+def read_plan(folder: Path) -> tuple[Plan, int]:
+    """The plan, and how many rounds were last asked for."""
+    path = folder / PLAN_FILE
+    if not path.is_file():
+        raise ValueError(f"{folder} holds no training run: there is no {PLAN_FILE}")
+    try:
+        with path.open("rb") as file:
+            fields = dict(json.loads(file.read(_MAX_PLAN_BYTES)))
+        version = fields.pop("format")
+        if version not in (1, FORMAT_VERSION):
+            raise ValueError(
+                f"it has format {version!r}, and this Jigo reads 1 and {FORMAT_VERSION}"
+            )
+        rounds = whole_number("rounds", fields.pop("rounds"), 1)
+        return Plan.for_game(**fields), rounds
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
