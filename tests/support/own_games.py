@@ -1,7 +1,7 @@
 """Games as users write them: a flat observation, forced passes, and extra turns."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from jigo.envs import Rules, Shapes
 sys.path.insert(0, str(ROOT / "examples"))  # ahead of the stored release, which has that name too
 from connect_four import ConnectFour
 
-__all__ = ["ConnectFour", "Kalah", "Othello", "TakeAway"]
+__all__ = ["ConnectFour", "Kalah", "Othello", "TakeAway", "interpreted", "variant"]
 
 DIRECTIONS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
 
@@ -150,3 +150,12 @@ class Kalah(Rules):
     def write_observation(self, position, player, observation):
         for hole in range(self.holes):
             observation[hole] = position.seeds[(hole + player * (self.pits + 1)) % self.holes]
+
+
+def variant(game, **members):
+    """The game with some of its class replaced."""
+    return type("Variant", (type(game),), members)(**asdict(game))
+
+
+def interpreted(game):
+    return variant(game, compiled=False)
