@@ -25,7 +25,8 @@ def test_a_wrong_index_is_an_index_error_and_the_checker_finds_its_line():
     game = variant(TakeAway(), write_observation=write_observation)
     with pytest.raises(IndexError):
         replay(game, [0]).observe(0)
-    with pytest.raises(ValueError, match=r"IndexError.*check_game.py, line \d+: observation\["):
+    message = r"IndexError.*test_check_game.py, line \d+: observation\["
+    with pytest.raises(ValueError, match=message):
         check_game(game)
 
 
