@@ -19,7 +19,7 @@ _VARIABLE = "JIGO_NET_DEFAULTS"  # in the environment, which reaches every child
 
 @dataclass(frozen=True)
 class NetDefaults:
-    go: str = "go-1"  # what the name "go" means
+    go: str = "go-2"  # what the name "go" means
     precision: str = "auto"
     cache: int = 16  # MiB
     choice: str = "lcb"  # what `mcts-value` chooses its move by

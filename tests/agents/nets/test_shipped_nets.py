@@ -63,12 +63,20 @@ def test_values_and_policies_are_for_the_side_to_move():
     assert (policy.argmax(), policy.sum(), policy[4]) == (2, pytest.approx(1), 0)
 
 
-@pytest.mark.parametrize("size", [5, 9, 13])
-def test_the_go_net_reads_the_komi_for_both_colours_up_to_13x13(size):
-    values = [load_net("go").value(Go(size, komi).new_state()) for komi in (-40, 40)]
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [("go-1", 5), ("go-1", 9), ("go-1", 13), ("go-2", 7), ("go-2", 9), ("go-2", 13)],
+)
+def test_the_go_nets_read_the_komi_for_both_colours_up_to_13x13(name, size):
+    values = [load_net(name).value(Go(size, komi).new_state()) for komi in (-40, 40)]
     assert values[0] > 0.5 > -0.5 > values[1]
-    whites = [load_net("go").value(replay(Go(size, komi), [size**2 // 2])) for komi in (40, -40)]
+    whites = [load_net(name).value(replay(Go(size, komi), [size**2 // 2])) for komi in (40, -40)]
     assert whites[0] > 0.5 > -0.5 > whites[1]
+
+
+def test_the_go_net_reads_the_komi_on_19x19():
+    values = [load_net("go").value(Go(19, komi).new_state()) for komi in (-40, -10, 25, 40)]
+    assert values[0] > values[1] > 0.2 > -0.2 > values[2] > values[3]
 
 
 @pytest.mark.parametrize(
@@ -95,9 +103,19 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_frozen_nets_never_change():
-    digest = hashlib.sha256(net_file("go-1").read_bytes()).hexdigest()
-    assert digest == "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("go-1", "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"),
+        ("go-2", "e288133d0a5412507f767b5d743ae7965c9410f309de934143ddf0a2c874580a"),
+    ],
+)
+def test_frozen_nets_never_change(name, digest):
+    assert hashlib.sha256(net_file(name).read_bytes()).hexdigest() == digest
+
+
+def test_go_means_the_newest_net():
+    assert net_file("go") == net_file("go-2")
 
 
 @pytest.mark.parametrize("name", ["go-1", "go"])
