@@ -23,6 +23,7 @@ from jigo.envs import Go, TicTacToe
 
 SEED = 2026
 GO_1 = "gumbel:net=go-1,sims="
+GO_2 = "gumbel:net=go-2,sims="
 # The rules, the random opening moves, and the rungs from the weakest up.
 SCALES = {
     "tictactoe-1": (
@@ -43,6 +44,7 @@ SCALES = {
             "level3",
             *(f"{GO_1}1,epsilon={share}" for share in (0.19, 0.12, 0.05)),
             *(f"{GO_1}{simulations}" for simulations in (1, 6, 16, 48)),
+            *(f"{GO_2}{simulations}" for simulations in (48, 200)),
         ],
     ),
 }
