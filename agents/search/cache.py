@@ -32,4 +32,5 @@ def slot_of(cache: Cache, key: int) -> int:
     """-1 if the position is not to be remembered."""
     if key == NO_KEY or len(cache.keys) == 0:
         return -1
-    return signed(np.uint64(key) % np.uint64(len(cache.keys)))
+    bits = np.uint64(np.int64(key))  # NumPy wraps its own negative integers, but not Python's
+    return signed(bits % np.uint64(len(cache.keys)))

@@ -1,7 +1,11 @@
+import numba
+import pytest
+
 from helpers import seeded
 from jigo.agents import Budget, load_net
 from jigo.agents.go.hooks import GoHooks
 from jigo.agents.nets.net import Net
+from jigo.agents.search.cache import new_cache, slot_of
 from jigo.envs import Go
 from jigo.envs.game import replay
 
@@ -34,3 +38,10 @@ def test_the_cache_tells_turns_passes_and_kos_apart():
     states[3].play(16)
     assert len({key(state) for state in states}) == 4
     assert key(replay(Go(4), [1, 2, 4])) == key(replay(Go(4), [4, 2, 1]))
+
+
+@pytest.mark.parametrize("key", [-(2**63), -5, 5, 2**63 - 1])
+def test_a_key_has_the_same_slot_as_python_and_compiled(key):
+    cache = new_cache(1001, 3)
+    compiled = numba.njit(lambda cache, key: slot_of(cache, key))
+    assert slot_of(cache, key) == compiled(cache, key) == key % 2**64 % 1001
