@@ -6,7 +6,7 @@ from ..envs import Game, Go, TicTacToe
 from ..envs.adapters.one_seat import OneSeatEnv
 from ..envs.adapters.vector import OneSeatVectorEnv
 from ..envs.compiling.structs import Array
-from ..envs.game import check_is_a_game
+from ..envs.contract import admit
 from ..envs.rendering.renderer import render_metadata
 from .pools import BatchPool, Pool
 
@@ -41,6 +41,7 @@ class AgainstAgent(OneSeatEnv):
         observation: str = "dict",
         empty_infos: bool = False,
     ) -> None:
+        admit(game)
         self._pool = Pool(opponent, game, observation)
         self._next_pool: Pool | None = None
         super().__init__(
@@ -127,12 +128,10 @@ def go_env(**options: Any) -> AgainstAgent:
 
 
 def game_env(game: Game, **options: Any) -> AgainstAgent:
-    check_is_a_game(game)
     return AgainstAgent(game, **options)
 
 
 def game_vector_env(game: Game, num_envs: int = 1, **options: Any) -> AgainstAgents:
-    check_is_a_game(game)
     return AgainstAgents(game, num_envs, **options)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from .checks import whole_number
 from .compiling.structs import Array
-from .game import Game, State, check_is_a_game
+from .contract import admit
+from .game import Game, State
 from .games import Games, as_actions
 
 
@@ -61,7 +62,7 @@ class Batch:
     observations, masks, to_play, done = (_Published() for _ in range(4))
 
     def __init__(self, game: Game, size: int, threads: int = 1) -> None:
-        check_is_a_game(game)
+        admit(game)
         self._begin(Games([game], size, threads))
 
     @classmethod
@@ -82,6 +83,8 @@ class Batch:
             raise ValueError("a batch needs one state or more, and game= unless they have a `game`")
         if over := [index for index, state in enumerate(firsts) if state.outcome is not None]:
             raise ValueError(f"state {over[0]} is over, so a batch has no move to make in it")
+        for one in {id(one): one for one in games}.values():
+            admit(one)
         batch = object.__new__(cls)
         is_one_game = all(one is games[0] for one in games)
         batch._begin(Games(games[:1] if is_one_game else games, len(firsts), threads, firsts))

@@ -1,24 +1,36 @@
 """A check that a game keeps the promises that agents, environments and the arena rely on."""
 
+import hashlib
 import math
+import pickle
 import random
+import re
 import warnings
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 
 from .blame import own_line
+from .compiling.cache import cache_folder, source_hash
 from .compiling.methods import CannotCompile
 from .game import Game, IllegalMove, State, check_is_a_game, legal_actions, replay
 from .hooks import MAX_MOVES, NO_LEGAL_MOVE, WrongAnswer, find_hook
 from .rules import Rules
-from .state import as_plain_python, follows_its_rules
+from .state import RulesState, as_plain_python, follows_its_rules, runs_compiled
 from .symmetry import Symmetry
 
-_SLOWLY_CHECKED = 3  # games, as plain Python and in each symmetry
+# Games are also played as plain Python and in each symmetry until both counts are reached.
+_THOROUGH_GAMES, _THOROUGH_MOVES = 3, 400
+_TRIES = 3  # in every other game, so many moves are taken back for ending it
 _MEMBERS = ("to_play", "moves", "outcome", "legal_mask", "play", "observe", "copy")
+
+_ADMITTED: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()  # by id
+_PASSED: set[object] = set()  # what equal games have in common
 
 
 class _Broken(Exception):
@@ -42,17 +54,97 @@ def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     Examples:
         >>> check_game(TicTacToe(), games=5)
     """
-    rng, moves = random.Random(seed), list[int]()
     check_is_a_game(game)
-    is_blind = games > 0
+    _check_games(game, games, seed, is_strict=True)
+    if games > 0 and (fault := _blindness(game)):
+        warnings.warn(fault, stacklevel=2)
+
+
+def admit(game: Game) -> None:
+    """Check a game where it enters Jigo, unless it is Jigo's own or an equal one has passed.
+
+    That compiled rules have passed is kept beside their machine code, for later processes.
+    """
+    check_is_a_game(game)
+    if type(game).__module__.startswith("jigo.envs."):
+        return
+    with _explained(game, []):
+        subject = game._prepared if isinstance(game, Rules) else game  # an edit replaces that
+        if _ADMITTED.get(id(subject)) is subject:
+            return
+        mark = _mark(game)
+    key = mark or _contents(game)
+    if key not in _PASSED and not (mark and mark.is_file()):
+        _check_games(game, _THOROUGH_GAMES, 0, _THOROUGH_MOVES)
+        if mark:
+            with suppress(OSError):
+                mark.touch()
+    if key:
+        _PASSED.add(key)
+    with suppress(TypeError):  # it takes no weak reference
+        _ADMITTED[id(subject)] = subject
+
+
+def admit_for_training(game: Game) -> None:
+    """`admit`, and refuse a game that no net can learn. A search can still play such a one."""
+    admit(game)
+    if fault := _blindness(game):
+        raise ValueError(fault)
+
+
+def _mark(game: Game) -> Path | None:
+    """The file which says that compiled rules have passed, named by all that the check reads."""
+    state = game.new_state()
+    if type(state) is not RulesState or type(game).new_state is not Rules.new_state:
+        return None
+    if not runs_compiled(state):
+        return None
+    prepared = state._prepared
+    cells = np.arange(math.prod(prepared.shapes.observation)).reshape(prepared.shapes.observation)
+    turns = [
+        (list(one.actions), np.asarray(one.observation(cells)).tobytes())
+        for one in _symmetries(game, state)
+    ]
+    facts = type(prepared.rules).__name__, prepared.shapes, prepared.start.tobytes(), turns
+    digest = hashlib.sha256(repr((source_hash(__file__), facts)).encode()).hexdigest()
+    return cache_folder() / f"{digest[:32]}.passed"
+
+
+def _contents(game: Game) -> tuple[type, bytes] | None:
+    try:
+        fields = game.__getstate__() if isinstance(game, Rules) else getattr(game, "__dict__", game)
+        return type(game), hashlib.sha256(pickle.dumps(fields)).digest()
+    except Exception:  # what cannot be told equals nothing
+        return None
+
+
+def _blindness(game: Game) -> str | None:
+    rng, seen = random.Random(0), set()
+    for _ in range(20):
+        state = game.new_state()
+        while len(state.moves) < MAX_MOVES:
+            seen.add((state.observe(0).tobytes(), state.observe(1).tobytes()))
+            if len(seen) > 1:
+                return None
+            if state.outcome is not None:
+                break
+            state.play(rng.choice(legal_actions(state)))
+    fault = f"{type(game).__name__} shows a player the same observation in every position"
+    advice = ": write into the array, as in observation[:] = ..." * isinstance(game, Rules)
+    return f"{fault}, so no net can learn it{advice}"
+
+
+def _check_games(
+    game: Game, games: int, seed: int, fewest_moves: int = 0, is_strict: bool = False
+) -> None:
+    """Only a strict check tries actions that are out of range, which Jigo never passes on."""
+    rng, moves, number, played = random.Random(seed), list[int](), 0, 0
     with _explained(game, moves):
-        for number in range(games):
+        while number < games or played < fewest_moves:
             moves.clear()
-            is_blind &= _check_one_game(game, rng, moves, number < _SLOWLY_CHECKED) == 1
-    if is_blind:
-        fault = f"{type(game).__name__} shows a player the same observation in every position"
-        advice = ": write into the array, as in observation[:] = ..." * isinstance(game, Rules)
-        warnings.warn(f"{fault}, so no net can learn it{advice}", stacklevel=2)
+            is_thorough = number < _THOROUGH_GAMES or played < _THOROUGH_MOVES
+            _check_one_game(game, rng, moves, is_thorough, is_strict, _TRIES * (number % 2))
+            number, played = number + 1, played + len(moves)
 
 
 @contextmanager
@@ -73,20 +165,24 @@ def _require(holds: object, fault: str) -> None:
         raise _Broken(fault)
 
 
-def _check_one_game(game: Game, rng: random.Random, moves: list[int], is_thorough: bool) -> int:
-    """Returns how many different observations it met."""
-    state, observations = game.new_state(), set()
+def _check_one_game(
+    game: Game, rng: random.Random, moves: list[int], is_thorough: bool, is_strict: bool, tries: int
+) -> None:
+    state = game.new_state()
     for member in _MEMBERS:
         _require(hasattr(state, member), f"a state needs {member}")
     _require(state.to_play == 0, f"a new game must have player 0 to move, not {state.to_play!r}")
     _require(state.outcome is None, "the game is over before its first move")
     # As Python, an error has a line number. So that copy goes first.
-    plain = as_plain_python(state) if is_thorough and follows_its_rules(state) else None
-    expected, start = plain and _snapshot(plain), _snapshot(state)
+    plain = expected = None
+    if is_thorough and follows_its_rules(state):
+        with _unless_only_for_kernels():
+            plain = as_plain_python(state)
+            expected = plain and _snapshot(plain)
+    start = _snapshot(state)
     mirrors = [(one, state.copy()) for one in _symmetries(game, state)] if is_thorough else []
     while True:
         before = _snapshot(state)
-        observations.add(tuple(before["arrays"][1:]))
         _require(
             before["shapes"] == start["shapes"],
             f"a mask or an observation changed its shape or dtype: they began as {start['shapes']}",
@@ -101,15 +197,18 @@ def _check_one_game(game: Game, rng: random.Random, moves: list[int], is_thoroug
             _require(legal_actions(state), NO_LEGAL_MOVE)
         else:
             _require(not legal_actions(state), "the game is over, yet it still has legal moves")
-        _check_refusals(state, rng, before)
+        _check_refusals(state, rng, before, is_strict)
         if state.outcome is not None:
             break
-        action, twin = rng.choice(legal_actions(state)), state.copy()
+        action = _choose(state, rng, tries if len(moves) < _THOROUGH_MOVES else 0)
+        twin = state.copy()
         _require(_snapshot(twin) == before, "a copy differs from its original")
         moves.append(action)
-        if plain:
-            plain.play(action)
-            expected = _snapshot(plain)
+        if plain and expected:
+            expected = None
+            with _unless_only_for_kernels():
+                plain.play(action)
+                expected = _snapshot(plain)
         twin.play(action)
         _require(_snapshot(state) == before, "playing on a copy changed the original")
         state.play(action)
@@ -125,7 +224,31 @@ def _check_one_game(game: Game, rng: random.Random, moves: list[int], is_thoroug
     float(state.outcome.margin or 0)
     _require(_snapshot(game.new_state()) == start, "playing changed what new_state gives")
     _require(_snapshot(replay(game, moves)) == before, "the same moves gave another game")
-    return len(observations)
+
+
+def _choose(state: State, rng: random.Random, tries: int) -> int:
+    """Drawing a game out reaches such faults as a count of moves that overflows."""
+    legal = legal_actions(state)
+    for _ in range(tries):
+        action, after = rng.choice(legal), state.copy()
+        with suppress(Exception):  # it will be raised again, where it is explained
+            after.play(action)
+        if after.outcome is None:
+            return action
+    return rng.choice(legal)
+
+
+@contextmanager
+def _unless_only_for_kernels() -> Iterator[None]:
+    """Python cannot follow rules that wrap 64 bits, or that hand a position to compiled code."""
+    try:
+        yield
+    except OverflowError as error:
+        if re.search(r"int(8|16|32)", str(error)):
+            advice = "give the field a wider type"
+            raise _Broken(f"{error}{own_line(error)}: {advice}") from error
+    except (numba.NumbaError, TypeError, NotImplementedError):
+        pass
 
 
 def _require_agreement(compiled: dict[str, Any], plain: dict[str, Any]) -> None:
@@ -168,13 +291,15 @@ def _require_mirrored(state: State, number: int, symmetry: Symmetry, mirror: Sta
         _require(agrees, f"symmetries()[{number}] {fault}")
 
 
-def _check_refusals(state: State, rng: random.Random, before: dict[str, Any]) -> None:
+def _check_refusals(
+    state: State, rng: random.Random, before: dict[str, Any], is_strict: bool
+) -> None:
     mask = np.asarray(state.legal_mask())
     _require(
         mask.ndim == 1 and set(mask.tolist()) <= {0, 1}, "a mask must have one flag for each action"
     )
     illegal = np.flatnonzero(mask == 0).tolist()
-    for action in [*rng.sample(illegal, min(len(illegal), 3)), -1, len(mask)]:
+    for action in [*rng.sample(illegal, min(len(illegal), 3)), *[-1, len(mask)] * is_strict]:
         twin = state.copy()
         try:
             twin.play(action)

@@ -14,12 +14,12 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
 from ..checks import true_or_false
+from ..contract import admit
 from ..game import (
     Game,
     IllegalMove,
     Observation,
     State,
-    check_is_a_game,
     checked_action,
     observation_dict,
     reward,
@@ -61,6 +61,7 @@ class GameEnv(AECEnv[str, Observation, Any]):
         screen_height: int | None,
         empty_infos: bool = False,
     ) -> None:
+        admit(game)
         self.game, self._has_empty_infos = game, true_or_false("empty_infos", empty_infos)
         self.metadata = {
             "name": name,
@@ -209,5 +210,4 @@ def go_env(
 
 
 def game_env(game: Game, render_mode: str | None = None, empty_infos: bool = False) -> GameEnv:
-    check_is_a_game(game)
     return GameEnv(game, "jigo_game_v0", ("player_0", "player_1"), render_mode, None, empty_infos)

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from ..checks import one_of, true_or_false, whole_number
 from ..compiling.rng import new_rng
 from ..compiling.structs import Array
+from ..contract import admit
 from ..game import Game
 from ..games import Games, as_actions
 from ..layouts import lay_out
@@ -52,6 +53,7 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
     ) -> None:
         one_of("seat", seat, (0, 1, "random"))
         one_of("render_mode", render_mode, ("ansi", "rgb_array", None))
+        admit(game)
         self.game, self.games = game, Games([game], num_envs, threads)
         self._has_empty_infos = true_or_false("empty_infos", empty_infos)
         self._step_limit = (
