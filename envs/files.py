@@ -3,12 +3,12 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-# The fewer the candidates, the better a few names can tell them apart. Latin-1 decodes anything.
-_ENCODINGS = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")]
-_ENCODINGS += ["gb18030", "big5", "cp932", "euc_kr", "cp1252", "latin_1"]
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 
 def read_limited(path: Path, limit: int) -> bytes:
@@ -23,24 +23,26 @@ def read_limited(path: Path, limit: int) -> bytes:
     return content
 
 
-def read_text(path: Path, limit: int) -> str:
-    """The file's text, in whichever encoding an editor saved it, with plain line feeds."""
-    content = read_limited(path, limit)
-    text = content.decode(likely_encodings(content)[0]).removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def read_utf8(path: Path, limit: int) -> str:
+    """For TOML and JSON, which allow no other encoding. Editors may add a byte-order mark."""
+    try:
+        text = read_limited(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:  # as UTF-16 is full of
+        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8")
+    return text
 
 
-def likely_encodings(content: bytes) -> list[str]:
-    """Encodings that can decode `content`, the likeliest first. There is always one."""
-    if b"\0" not in content[:4]:  # which would be UTF-16 or UTF-32
-        with suppress(UnicodeDecodeError):
-            content.decode()
-            return ["utf_8"]
+def detect_text(content: bytes, name: str) -> "CharsetMatch":
+    """For formats that fix no encoding. The result has an `encoding`, and `str` gives its text."""
     import charset_normalizer
 
-    # To the library, records and settings are mostly noise, so it may reject nothing as too noisy.
-    matches = charset_normalizer.from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS)
-    return [match.encoding for match in matches]
+    # To the library, records are largely noise, so it may reject nothing as too noisy.
+    match = charset_normalizer.from_bytes(content, threshold=math.inf).best()
+    if match is None:
+        raise ValueError(f"{name}: it is not text: save it as UTF-8")
+    return match
 
 
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:

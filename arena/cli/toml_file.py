@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.specs import with_options
-from ...envs.files import read_text
+from ...envs.files import read_utf8
 
 MAX_BYTES = 2**20
 KEYS = [
@@ -33,7 +33,7 @@ KEYS = [
 
 def read_flags(path: Path) -> list[str]:
     """The file as a command line."""
-    text = read_text(path, MAX_BYTES)
+    text = read_utf8(path, MAX_BYTES)
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...envs.checks import finite_number, whole_number
-from ...envs.files import read_text, write_whole
+from ...envs.files import read_utf8, write_whole
 from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, Times, parse_record
 from .settings import Settings
 
@@ -60,7 +60,7 @@ class RunFolder:
         path = self.path / SETTINGS_FILE
         if not path.exists():
             raise ValueError(f"{self.path} holds no run: there is no {SETTINGS_FILE} in it")
-        text = read_text(path, _MAX_SETTINGS_BYTES)
+        text = read_utf8(path, _MAX_SETTINGS_BYTES)
         try:
             return Settings.from_dict(json.loads(text))
         except (ValueError, TypeError, KeyError, RecursionError) as error:

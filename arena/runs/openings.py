@@ -1,15 +1,17 @@
 """Openings: seeded random moves, or move lists from a file."""
 
+import json
 import os
 import random
 import re
+import reprlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ...envs import Game, Go
 from ...envs.checks import whole_number
-from ...envs.files import read_text
+from ...envs.files import detect_text, read_limited, read_utf8
 from ...envs.game import legal_actions, replay
 from ...envs.go.sgf import read_records
 from ...envs.go.sgf_text import MAX_BYTES
@@ -19,6 +21,8 @@ from .schedule import derive_seed
 
 MAX_RANDOM_MOVES = 1000
 _ATTEMPTS = 1000
+_JSON_LIST = re.compile(r"\s*\[\s*[\[\r\n]|\s*\{")  # more than one opening on a line of its own
+_ERROR_CELL = re.compile(r"#(N/A|[A-Z]+(/0)?[!?])(?=[,;\t]|$)")  # a spreadsheet's, and no comment
 
 
 def choose_openings(
@@ -68,21 +72,49 @@ def opening_for(game: Game, openings: int | list[list[int]], seed: int, round_: 
 
 
 def _read_move_lists(path: Path, game: Game) -> Iterator[tuple[str, list[int]]]:
-    def action(word: str) -> int:
-        if re.fullmatch(r"[0-9]{1,9}", word):
-            return int(word)
-        if parse_action := find_hook(game, "parse_action"):
-            return int(parse_action(word))
-        raise ValueError(f"{word[:20]!r} is not the number of an action")
+    def action(word: object) -> int:
+        if type(word) in (int, str):
+            if re.fullmatch(r"[0-9]{1,9}", str(word)):
+                return int(str(word))
+            if parse_action := find_hook(game, "parse_action"):
+                return int(parse_action(str(word)))
+        raise ValueError(f"{reprlib.repr(word)} is not the number of an action")
 
-    for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1):
-        place = f"{path}, line {number}"
+    text = str(detect_text(read_limited(path, MAX_BYTES), str(path)))
+    entries = _json_entries(path) if _JSON_LIST.match(text) else _line_entries(path, text)
+    for place, words in entries:
         try:
-            moves = [action(word) for word in re.findall(r"[^\s,;\[\]\"]+", line.partition("#")[0])]
+            yield place, [action(word) for word in words]
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
-        if moves:
-            yield place, moves
+
+
+def _json_entries(path: Path) -> Iterator[tuple[str, list[Any]]]:
+    text = read_utf8(path, MAX_BYTES)
+    try:
+        openings = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(openings, list) or not all(isinstance(one, list) for one in openings):
+        raise ValueError(f"{path} must hold a list of move lists, such as [[4, 2], [6, 8]]")
+    for number, words in enumerate(openings, 1):
+        yield f"{path}, opening {number}", words
+
+
+def _line_entries(path: Path, text: str) -> Iterator[tuple[str, list[str]]]:
+    """Whatever might be several openings on one line is refused, and never joined into one."""
+    for number, whole in enumerate(text.splitlines(), 1):
+        place, line = f"{path}, line {number}", whole.partition("#")[0].strip().rstrip(",; \t")
+        if error := _ERROR_CELL.search(whole):
+            raise ValueError(f"{place}: {error[0]!r} is not a move")
+        line = re.sub(r'^\[(.*)]$|^"([^"]*)"$', r"\1\2", line)
+        cells = [cell.strip(" \t\xa0").strip('"') for cell in re.split("[,;]", line)]
+        if "[" in line or "]" in line or ("," in line and ";" in line):
+            raise ValueError(f"{place}: write one opening on each line, or all as one JSON list")
+        if cells[1:] and any(len(cell.split()) != 1 for cell in cells):
+            raise ValueError(f"{place}: write one opening on each line, with a move in each cell")
+        if words := [word.strip('"') for cell in cells for word in cell.split()]:
+            yield place, words
 
 
 def _read_sgf(path: Path, game: Game) -> Iterator[tuple[str, list[int]]]:

@@ -1,7 +1,6 @@
 """Games of Go as SGF files, both ways."""
 
 import functools
-import io
 import os
 import warnings
 from collections.abc import Iterator, Mapping
@@ -64,12 +63,6 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """
     for number, line in enumerate(lines_in_file(path), 1):
         yield _record_with_warnings(line, str(path), number)
-
-
-def parse_records(content: bytes, name: str) -> Iterator[Record]:
-    """At least one record. Errors begin with `name`."""
-    for number, line in enumerate(main_lines(io.BytesIO(content), name), 1):
-        yield as_record(line, name, number)
 
 
 def lines_in_file(path: str | os.PathLike[str]) -> Iterator[MainLine]:

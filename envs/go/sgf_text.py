@@ -8,22 +8,22 @@ import contextlib
 import re
 import reprlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 from sgfmill import sgf_grammar
 
-from ..files import likely_encodings
+from ..files import detect_text
 
 MAX_BYTES = 4 * 2**20  # of one game, with each character as a byte
 MAX_NODES = 20_000  # in a main line, however they are nested
 MAX_VALUES = 250_000  # in a main line
+_LOOKED_PAST = 2**16  # characters after a game, for signs that it ended too soon
 
 Node = dict[str, list[bytes]]  # values are UTF-8, with their escapes
 
 _OPEN_VALUE = r"\[[^\\\]]*(?:\\.[^\\\]]*)*"
 _VALUE = re.compile(rf"{_OPEN_VALUE}\]?", re.DOTALL)
-_VALUE_AND_NEXT = re.compile(rf"{_OPEN_VALUE}(?:\]\s*(?=(.?)))?", re.DOTALL)
 # The count is bounded because the matcher keeps a note of each repetition.
 _TOWARDS_PARENTHESIS = re.compile(rf"(?:[^()\[]+|{_OPEN_VALUE}\]?){{0,1000}}", re.DOTALL)
 _START = re.compile(r"\(\s*(?:;|[A-Z]{2}\[)")  # the Nihon Ki-in leaves out the first semicolon
@@ -32,6 +32,10 @@ _MOVE = re.compile(r";\s*[BW]\[")
 _DECLARED = re.compile(rb"CA\s*\[([\w -]{1,30})\]")
 # Windows programs name the standard, and write their own extension of it.
 _EXTENSIONS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+# In some encodings a character may end with the byte of a bracket or a backslash. Read in the
+# wrong one, a value then runs on into the next property, or else ends too soon.
+_RUNS_ON = re.compile(r"[^\0-\x7f](?:\\])?[\s;()]*(?:[A-Z]{1,2}\[|[A-Z][A-Za-z]+\[[^\\\]\[]*])")
+_GOES_ON = re.compile(rf"[^\[\]]*]|(?:(?!{_START.pattern}).)*?{_MOVE.pattern}", re.DOTALL)
 _UNCLOSED = "the record has no closing parenthesis, so it may have been cut short"
 
 
@@ -42,10 +46,11 @@ class MainLine:
     text: str
     warnings: tuple[str, ...] = ()
     fault: str = ""  # why the game cannot be read, though those after it can
+    advice: str = ""  # for the end of a message that the record is broken
 
     def nodes(self) -> list[Node]:
         if self.fault:
-            raise ValueError(self.fault)
+            raise ValueError(self.fault + self.advice)
         if len(self.text) > MAX_NODES:
             outline, values = _VALUE.subn("", self.text, MAX_VALUES + 1)
             if values > MAX_VALUES:
@@ -58,7 +63,8 @@ class MainLine:
         except ValueError as error:
             tokens, _ = sgf_grammar.tokenise(data)
             moves = sum(token in (("I", b"B"), ("I", b"W")) for token in tokens)
-            raise ValueError(f"the record is broken at or after move {moves}: {error}") from None
+            fault = f"the record is broken at or after move {moves}: {error}"
+            raise ValueError(fault + self.advice) from None
         return nodes
 
 
@@ -69,14 +75,16 @@ def as_text(value: bytes) -> str:
 
 def main_lines(file: IO[bytes], name: str) -> Iterator[MainLine]:
     """At least one line, or else a `ValueError` that begins with `name`."""
-    blocks, text, at = _decoded_blocks(file), "", 0
+    blocks, text, at = _decoded_blocks(file, name), "", 0
     has_games = is_lost = False  # lost: somewhere inside a game that was given up
+    encoding = "ascii"
     while True:
         while len(text) - at <= 2 * MAX_BYTES and (block := next(blocks, None)) is not None:
-            text, at = text[at:] + block, 0
+            text, at, encoding = text[at:] + block[0], 0, block[1]
         start = (_ROOT if is_lost else _START).search(text, at, at + MAX_BYTES)
         if start is not None:
             line, at = _scan_game(text, start.start())
+            line = line if line.fault else _checked(line, text, start.start(), at, encoding)
             has_games, is_lost = True, bool(line.fault)
             yield line
         elif len(text) - at <= MAX_BYTES:
@@ -116,6 +124,19 @@ def _scan_game(text: str, start: int) -> tuple[MainLine, int]:
     return _joined(pieces, []), at
 
 
+def _checked(line: MainLine, text: str, start: int, end: int, encoding: str) -> MainLine:
+    """With a fault, if the game between those places would be read without some of its moves."""
+    game = text[start:end]
+    if not encoding.startswith(("utf", "ascii")) or "\ufffd" in game:
+        advice = f". It was read as {encoding}: save the file as UTF-8, or name its encoding in CA"
+        line = replace(line, advice=advice)
+        if found := _RUNS_ON.search(game):
+            return replace(line, fault=f"a value runs on into {reprlib.repr(found[0])}")
+    if "]" in _VALUE.sub("", game) or _GOES_ON.match(text, end, end + _LOOKED_PAST):
+        return replace(line, fault="the record is broken by a stray ) or an unescaped ]")
+    return line
+
+
 def _joined(pieces: list[str], warnings: list[str]) -> MainLine:
     text = "".join(piece if piece.lstrip()[:1] == ";" else f";{piece}" for piece in pieces)
     end = text.rfind("]") + 1
@@ -130,33 +151,25 @@ def _too_many_nodes() -> str:
     return f"the main line is over the limit of {MAX_NODES:,} nodes"
 
 
-def _decoded_blocks(file: IO[bytes]) -> Iterator[str]:
-    """The first block that is more than plain ASCII settles the encoding."""
-    decoder = None
+def _decoded_blocks(file: IO[bytes], name: str) -> Iterator[tuple[str, str]]:
+    """Each with its encoding, which the first block that is more than plain ASCII settles."""
+    decoder, encoding = None, "ascii"
     while block := file.read(MAX_BYTES):
-        is_wide = b"\0" in block[:4]
-        if decoder is None and (is_wide or not block.isascii()):
+        if decoder is None and (b"\0" in block[:4] or not block.isascii()):
             end = len(block)
-            if is_wide or end == MAX_BYTES:  # step back until no character can be cut in two
-                ends = range(end - end % 4, 3, -4)
-                end = next((at for at in ends if block[at - 4 : at].isascii()), end)
-            decoder = codecs.getincrementaldecoder(_encoding(block[:end]))("replace")
-        yield decoder.decode(block) if decoder else block.decode()
+            if end == MAX_BYTES:  # step back until no character can be cut in two
+                end = next((at for at in range(end, 3, -4) if block[at - 4 : at].isascii()), end)
+            encoding = _encoding(block[:end], name)
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+        yield decoder.decode(block) if decoder else block.decode(), encoding
 
 
-def _encoding(content: bytes) -> str:
-    encodings = likely_encodings(content)
-    if encodings == ["utf_8"]:  # editors save as UTF-8, and leave the old CA
-        return "utf_8"
-    if declared := _DECLARED.search(content):
+def _encoding(content: bytes, name: str) -> str:
+    detected = detect_text(content, name).encoding
+    # Editors save as UTF-8 and leave the old CA, and servers write a CA that is not true.
+    if detected != "utf_8" and (declared := _DECLARED.search(content)):
         with contextlib.suppress(LookupError, ValueError):
-            name = codecs.lookup(declared[1].decode()).name
-            content.decode(name := _EXTENSIONS.get(name, name))
-            encodings.insert(0, name)
-    # A wrong encoding can take a byte of some character for a bracket or a backslash, or the other
-    # way round. That would lose properties, and not merely garble a name.
-    return max(encodings, key=lambda encoding: _count_sound_values(content.decode(encoding)))
-
-
-def _count_sound_values(text: str) -> int:
-    return sum(after.isascii() and after not in "]" for after in _VALUE_AND_NEXT.findall(text))
+            encoding = codecs.lookup(declared[1].decode()).name
+            content.decode(encoding := _EXTENSIONS.get(encoding, encoding))
+            return encoding
+    return detected

@@ -131,11 +131,11 @@ def replay_steps(game: Any, steps: Iterable[tuple[Any, ...]]) -> GoState:
     return state
 
 
-def from_last_setup(state: GoState, turns_too: bool = False) -> tuple[Array, list[Move]]:
-    """The flat board after the last edit of the stones, or of the turn too, and the moves since."""
+def from_last_setup(state: GoState) -> tuple[Array, list[Move]]:
+    """The flat board after the last edit of the stones, and the moves since."""
     steps, start = steps_of(state), 0
     for count, step in enumerate(steps, 1):
-        if isinstance(step, Setup) and (turns_too or any(step[:3])):
+        if isinstance(step, Setup) and any(step[:3]):
             start = count
     moves = [step for step in steps[start:] if isinstance(step, Move)]
     return replay_steps(state.game, steps[:start]).board.ravel(), moves

@@ -172,7 +172,7 @@ def test_openings_are_shared_and_played_from_both_seats():
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("list.txt", "\ufeff# two\r\nC3, b2 7\r\n\r\n[0, 25, 1]".encode()),
+        ("list.txt", "\ufeff# two\r\nC3, b2, 7\r\n\r\n[0, 25, 1]".encode()),
         ("list.txt", "12 16 7\n0 pass 1\n".encode("utf-16")),
         ("games.SGF", b"(;SZ[5];B[cc];W[bd];B[cb])(;SZ[5];B[aa];W[];B[ba];W[];B[])"),
     ],

@@ -2,20 +2,21 @@ from pathlib import Path
 
 import pytest
 
-from jigo.envs.files import read_text
+from jigo.envs.files import read_utf8
 
 TOML = 'agents = ["random:name=Müller", "mcts"]\nout = "résultats"\n'
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_utf8_reads_with_or_without_a_mark(encoding):
+    Path("file").write_bytes(TOML.encode(encoding))
+    assert read_utf8(Path("file"), 1000) == TOML
+
+
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    "content", [TOML.encode("utf-16"), TOML.encode("cp1252"), "a = 1".encode("utf-16-le")]
 )
-@pytest.mark.parametrize("text", [TOML, "12 16 7\n", '{"a": [[0], [1]]}\n', "1\n"])
-def test_text_reads_as_editors_save_it(text, encoding):
-    Path("file").write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert read_text(Path("file"), 1000) == text
-
-
-def test_any_bytes_are_some_text():
-    Path("file").write_bytes(bytes(range(255, 0, -1)))
-    assert "CBA" in read_text(Path("file"), 1000)
+def test_any_other_encoding_is_refused(content):
+    Path("file").write_bytes(content)
+    with pytest.raises(ValueError, match="file is not UTF-8 text: save it as UTF-8"):
+        read_utf8(Path("file"), 1000)

@@ -3,14 +3,12 @@
 import io
 import re
 
-import numpy as np
-
 from ....envs.checks import one_of
 from ....envs.go import GoState
-from ....envs.go.sgf import Record, as_record, parse_records, to_sgf
+from ....envs.go.sgf import Record, as_record, to_sgf
 from ....envs.go.sgf_record import GAME_INFO
 from ....envs.go.sgf_text import main_lines
-from ....envs.go.state import Move, from_last_setup, steps_of
+from ....envs.go.state import Move, steps_of
 from ..messages import MAX_MOVES, Message, read_position
 
 _NAME = "the file"
@@ -42,17 +40,6 @@ def open_record(content: bytes, game: str) -> Message:
         "ending": _ending(record),
         "countsTerritory": record.counts_territory,
         "warnings": warnings,
-    }
-
-
-def position_from_sgf(content: bytes) -> Message:
-    """The first game since its last setup, for programs that know nothing of `edits`."""
-    state = _last_position(next(parse_records(content, _NAME)))
-    start, moves = from_last_setup(state, turns_too=True)
-    black, white = (np.flatnonzero(start == stone).tolist() for stone in (1, -1))
-    return _rules(state) | {
-        "setup": {"black": black, "white": white, "toPlay": (state.to_play + len(moves)) % 2},
-        "moves": [move.action for move in moves],
     }
 
 

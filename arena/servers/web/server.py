@@ -89,7 +89,6 @@ def make_app(options: Options) -> Starlette:
         "win-rates": under_rules(estimates.win_rates),
         "ownership": under_rules(estimates.ownership),
         "to-sgf": of_json(records.position_as_sgf),
-        "from-sgf": _api(lambda body, _: records.position_from_sgf(body), MAX_SGF_BYTES),
         "record": _api(
             lambda body, query: records.open_record(body, query.get("game", "1")), MAX_SGF_BYTES
         ),

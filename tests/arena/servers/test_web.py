@@ -113,16 +113,16 @@ def test_another_sites_page_gets_no_socket(server):
         connect(f"ws://{server.address}/worker", origin="http://other.example", proxy=None)
 
 
-def test_the_first_releases_routes_answer_as_they_did(server):
+def test_a_record_becomes_a_position_and_a_record_again(server):
     def post(route, body):
         connection = http.client.HTTPConnection(server.address, timeout=60)
         connection.request("POST", f"/api/{route}", body)
         return json.load(connection.getresponse())
 
-    position = post("from-sgf", "(;SZ[5]KM[2]AB[aa][bb];W[cc])")
-    setup = {"black": [0, 6], "white": [], "toPlay": 1}
+    position = post("record", "(;SZ[5]KM[2]AB[aa][bb];W[cc])")["position"]
+    edits = [{"after": 0, "toPlay": 1, "black": [0, 6]}]
     rules = {"game": "go", "size": 5, "komi": 2, "ko": "positional"}
-    assert position == rules | {"setup": setup, "moves": [12]}
+    assert position == rules | {"edits": edits, "moves": [12]}
     assert post("position", json.dumps(position))["board"][12] == -1
     text = post("to-sgf", json.dumps(position | {"black": "A", "resigned": 1}))["sgf"]
     assert all(part in text for part in ("PB[A]", "RE[B+R]", "W[cc]"))

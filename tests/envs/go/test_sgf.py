@@ -14,13 +14,18 @@ from helpers import arena, go_diagram, go_position, rarely_passing_move, vertex
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.go.notation import parse_move
-from jigo.envs.go.sgf import parse_records, read_record, read_records, to_sgf
+from jigo.envs.go.sgf import read_record, read_records, to_sgf
 from jigo.envs.go.sgf_text import MAX_BYTES
 
 
 def load(content, **options):
     Path("game.sgf").write_bytes(content.encode() if isinstance(content, str) else content)
     return load_sgf("game.sgf", **options)
+
+
+def records_of(content):
+    Path("game.sgf").write_bytes(content.encode() if isinstance(content, str) else content)
+    return list(read_records("game.sgf"))
 
 
 def random_game(size, seed):
@@ -47,7 +52,7 @@ def test_a_saved_game_opens_here_in_sgfmill_and_in_gnu_go(size, gnugo_path):
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc", "Z"]), min_size=1))
 def test_names_stay_text(name):
     name += "];B[aa]\\"
-    (record,) = parse_records(to_sgf(go_position("C3"), name, "]").encode(), "text")
+    (record,) = records_of(to_sgf(go_position("C3"), name, "]"))
     assert (record.players, record.move_count) == ((name, "]"), 1)
 
 
@@ -81,10 +86,6 @@ def test_a_bad_setup_changes_nothing(setup):
         ("utf-8", "GB2312", "古力"),
         ("gb2312", "GB2312", "古力"),
         ("shift_jis", "Shift_JIS", "表"),  # its second byte is a backslash
-        ("shift_jis", "", "表"),
-        ("gbk", "UTF-8", "乚"),  # its second byte is a bracket
-        ("latin-1", "rot13", "José"),
-        ("latin-1", "", "José"),  # in GBK its last letter would swallow the bracket
         ("gbk", "GB2312", "李昌鎬"),  # which only GBK has
         ("koi8-r", "KOI8-R", "Илья"),
         ("utf-32", "", "古力"),
@@ -93,23 +94,46 @@ def test_a_bad_setup_changes_nothing(setup):
 def test_encodings(encoding, declared, name):
     state = load(f"(;CA[{declared}]PB[{name}]SZ[5]C[{name}]KM[2]\r\n;B[aa])".encode(encoding))
     assert (state.game, state.moves) == (Go(5, 2), [0])
-    if declared not in ("", "UTF-8") or encoding.startswith("utf"):
-        assert read_record(Path("game.sgf")).players[0] == name
+    assert read_record(Path("game.sgf")).players[0] == name
 
 
 @pytest.mark.parametrize(
     ("encoding", "black", "white", "event"),
     [
         ("gbk", "古力", "常昊", "中国围棋名人战"),
-        ("shift_jis", "井山裕太", "張栩", "名人戦の挑戦手合"),
         ("euc_kr", "이세돌", "이창호", "삼성화재배 결승"),
-        ("cp1252", "François", "Jürgen", "Congrès européen"),
+        ("big5", "許家元", "周俊勳", "名人賽"),
     ],
 )
 def test_names_in_an_undeclared_encoding(encoding, black, white, event):
     text = f"(;SZ[9]PB[{black}]PW[{white}]EV[{event}];B[cc];W[gg])"
-    (record,) = parse_records(text.encode(encoding), "text")
+    (record,) = records_of(text.encode(encoding))
     assert (*record.players, record.info["EV"]) == (black, white, event)
+
+
+@pytest.mark.parametrize("read_as", ["latin_1", "cp932", "gb18030", "big5", "cp949", "", "UTF-8"])
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("shift_jis", "表"),  # its second byte is a backslash
+        ("gbk", "乚"),  # its second byte is a bracket
+        ("gbk", "乚 :-)"),
+        ("latin-1", "José"),  # in GBK its last letter would swallow the bracket
+        ("latin-1", "é\\] :-)"),
+    ],
+)
+def test_a_wrong_encoding_changes_no_move_and_no_result(encoding, name, read_as):
+    parts = ["SZ[5]", "KM[2]", "RE[W+R]", ";B[aa]", ";W[bb]", "(;B[cc]", ")(;B[dd]", "))(;SZ[3]"]
+    expected, refusals = records_of(f"(;{''.join(parts)})"), []
+    for place in range(len(parts) + 1):
+        text = "".join([f"(;CA[{read_as}]", *parts[:place], f"C[{name}]", *parts[place:], ")"])
+        try:
+            assert records_of(text.encode(encoding)) == expected
+        except ValueError as error:
+            refusals.append(str(error))
+    assert [one for one in refusals if "save the file as UTF-8" not in one] == []
+    if (encoding, read_as) in (("shift_jis", "cp932"), ("gbk", "gb18030"), ("latin-1", "latin_1")):
+        assert refusals == []
 
 
 @pytest.mark.parametrize(
@@ -166,8 +190,9 @@ def test_a_ragged_end_is_read_with_a_warning(ending, warning):
         assert load(f"(;SZ[3];B[aa];W[bb]{ending}").moves == [0, 4]
 
 
+@pytest.mark.filterwarnings("ignore:.*no closing")
 def test_an_unclosed_game_does_not_swallow_the_next():
-    one, other = parse_records(b"(;SZ[3];B[aa]\n(;PB[A]SZ[5];B[bb])", "text")
+    one, other = records_of(b"(;SZ[3];B[aa]\n(;PB[A]SZ[5];B[bb])")
     assert (one.move_count, len(one.warnings), other.size, other.warnings) == (1, 1, 5, ())
 
 
@@ -178,10 +203,10 @@ def test_a_note_of_the_turn_leaves_the_history_alone():
 
 def test_a_record_gives_its_game_info():
     text = "(;SZ[9]PB[A]PW[B]BR[3k]WR[1d]RE[W+Resign]DT[2020-01-02]HA[2]RU[Japanese]AB[cc][gg])"
-    (record,) = parse_records(text.encode(), "text")
+    (record,) = records_of(text)
     assert (record.players, record.ranks, record.date) == (("A", "B"), ("3k", "1d"), "2020-01-02")
     assert (record.result, record.handicap, record.rules) == ("W+Resign", 2, "Japanese")
-    (again,) = parse_records(to_sgf(record.state(), info=record.info).encode(), "text")
+    (again,) = records_of(to_sgf(record.state(), info=record.info))
     assert again == record
 
 
@@ -196,7 +221,7 @@ def test_a_record_gives_its_game_info():
 )
 def test_results_as_people_write_them(results, value):
     text = "".join(f"(;RE[{result}])" for result in results.split(","))
-    assert {record.value for record in parse_records(text.encode(), "text")} == {value}
+    assert {record.value for record in records_of(text)} == {value}
 
 
 def test_a_saved_game_names_its_handicap_and_our_version():
@@ -259,6 +284,9 @@ def test_deep_nesting_needs_no_recursion():
         ("(;SZ[9];B[ee];W[ee])", r"move 2 \(E5\) is illegal: the point is occupied"),
         ("(;SZ[9];B[ee];W[zz])", "move 2: 'zz' is not a point"),
         ("(;SZ[9];B[ee];W[dd];B[c", "after move 3"),
+        ("(;SZ[9];B[ee]);W[dd])", r"a stray \)"),
+        ("(;SZ[9];B[ee]C[Ann [3k]: hi :)];W[dd])", "an unescaped ]"),
+        ("(;SZ[9](;B[ee](;W[dd]C[(see [a])];B[cc])))", "an unescaped ]"),
         ("(;SZ[9:13])", "board size"),
         ("(;SZ[25])", "board size"),
         ("(;GM[3])", "another game"),
@@ -283,12 +311,13 @@ def test_broken_records_name_the_file_and_the_fault(text, message):
         load(text)
 
 
+@pytest.mark.filterwarnings("ignore:game.sgf")
 @given(
     st.lists(st.sampled_from([*"();[]\\", "B", "W", "AB", "AE", "PL", "SZ", "[ab]", "[3]", "[]"]))
 )
 def test_any_soup_of_tokens_loads_or_is_refused(tokens):
     try:
-        states = [record.state() for record in parse_records(f"(;{''.join(tokens)})".encode(), "x")]
+        states = [record.state() for record in records_of(f"(;{''.join(tokens)})")]
     except ValueError as error:
         assert str(error)  # noqa: PT017
     else:
