@@ -13,19 +13,24 @@ import cloudpickle
 
 from .processes import folder_for_sockets
 
+# Ray reads these two as it is imported, and has no arguments for them.
+# Under `uv run` it would upload the current folder, and install the project again for each worker.
+_UV_SWITCH = "RAY_ENABLE_UV_RUN_RUNTIME_ENV"
+_NETWORK_SWITCH = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # on any system, 0 means loopback
+_switches_at_import: dict[str, str] = {}
+
 
 @contextlib.contextmanager
 def connected(address: str, cpus: int | None = None) -> Iterator[Any]:
     """Gives the `ray` module. "local" starts a cluster that only this machine can reach."""
-    try:
-        import ray
-    except ImportError:
-        raise ValueError(
-            "--ray needs Ray: pip install ray, or the project's cluster extra"
-        ) from None
+    switches = {_UV_SWITCH: os.environ.get(_UV_SWITCH, "0")}
+    if address == "local":
+        switches[_NETWORK_SWITCH] = "0"
+    ray = _import_ray(switches)
     if ray.is_initialized():
         yield ray
         return
+    _check_ray_has(switches)
     _check_is_listening(address)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -60,23 +65,59 @@ def _call(pickled: bytes) -> Any:
     return function(*arguments)
 
 
-def _start_on_loopback(ray: Any, **options: Any) -> None:
-    """Ray has no options for this, so two of its settings are replaced while it starts."""
-    from unittest.mock import patch
+def _import_ray(switches: dict[str, str]) -> Any:
+    is_first = "ray" not in sys.modules
+    try:
+        with _environment(switches):
+            import ray
+    except ImportError:
+        raise ValueError(
+            "--ray needs Ray: pip install ray, or the project's cluster extra"
+        ) from None
+    if is_first:
+        _switches_at_import.update(switches)
+    return ray
 
-    environment = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this means loopback
+
+def _check_ray_has(switches: dict[str, str]) -> None:
+    defaults = {
+        _UV_SWITCH: "1" if "UV_RUN_RECURSION_DEPTH" in os.environ else "0",  # `uv run` sets that
+        _NETWORK_SWITCH: "0" if sys.platform in ("darwin", "win32") else "1",
+    }
+    found = defaults | dict(os.environ) | _switches_at_import
+    effects = {_UV_SWITCH: "upload this folder", _NETWORK_SWITCH: "listen to the whole network"}
+    if wrong := [name for name, value in switches.items() if found[name] != value]:
+        raise ValueError(
+            f"Ray is already imported, and would {' and '.join(map(effects.__getitem__, wrong))}: "
+            f"set {' and '.join(f'{name}=0' for name in wrong)} before it is imported, "
+            "or call ray.init yourself first"
+        )
+
+
+def _start_on_loopback(ray: Any, **options: Any) -> None:
+    # Even with no dashboard and no usage statistics, Ray asks for cloud metadata over HTTP. A proxy
+    # without a host makes that fail before it connects. The workers get the user's proxy back.
+    no_http = {"http_proxy": "http://", "no_proxy": "127.0.0.1,localhost"}
+    usual = {name: os.environ.get(name, os.environ.get(name.upper(), "")) for name in no_http}
+    settings = {
+        _NETWORK_SWITCH: "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", folder_for_sockets()),
     }
-    with (
-        patch.dict(os.environ, environment),
-        # This process read the first variable when it imported Ray.
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # Even with no dashboard and no usage statistics, this server asks for cloud metadata.
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        ray.init("local", include_dashboard=False, **options)
+    with _environment(settings | no_http):
+        ray.init("local", include_dashboard=False, runtime_env={"env_vars": usual}, **options)
+
+
+@contextlib.contextmanager
+def _environment(values: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _check_is_listening(address: str) -> None:

@@ -6,11 +6,10 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 from pathlib import Path
-
-import ray
 
 from helpers import wait_until
 from jigo.arena.tournament import Interrupted, run_tournament
@@ -19,7 +18,7 @@ AGENT = """
 import os, time
 def play(seen):
     with open({report!r} + ".part", "w") as file:
-        print(os.getcwd(), file=file)
+        print(os.getcwd(), os.environ["http_proxy"], sep="\\n", file=file)
     os.rename(file.name, {report!r})
     time.sleep(600)
 """
@@ -33,7 +32,7 @@ def unrouted_attempts():
 
 def interrupt_the_first_move():
     wait_until(report.exists)
-    seen["node"] = ray.nodes()[0]["NodeManagerAddress"]
+    seen["node"] = sys.modules["ray"].nodes()[0]["NodeManagerAddress"]
     signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
 
@@ -42,6 +41,7 @@ assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))
 subprocess.run(["ip", "address", "add", "192.0.2.7/32", "dev", "lo"], check=True)
 os.environ["TMPDIR"] = tempfile.mkdtemp("t" * 100, dir=Path.cwd())
 del os.environ["RAY_TMPDIR"]
+os.environ["http_proxy"] = ""
 tempfile.tempdir = None
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -50,6 +50,7 @@ Path("agent.py").write_text(AGENT.format(report=str(report)))
 threading.Thread(target=interrupt_the_first_move, daemon=True).start()
 with contextlib.suppress(Interrupted):
     run_tournament(agents=["agent.py:play", "random"], jobs=1, ray="local")
-copies = report.read_text().strip().removesuffix(str(Path.cwd()))
+folder, seen["proxy"] = report.read_text().splitlines()
+copies = folder.removesuffix(str(Path.cwd()))
 left = [copies] if Path(copies).exists() else []
 print(json.dumps(seen | {"unrouted": unrouted_attempts(), "left": left}))

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+os.environ |= {"http_proxy": "http://", "no_proxy": "127.0.0.1,localhost"}  # as in ray_cluster.py
 
 from ray.cluster_utils import Cluster
 

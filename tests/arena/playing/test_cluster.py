@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, saved_games
+from helpers import ROOT, python, saved_games
 from jigo.agents.specs import arguments_for, parse_spec, with_options
 from jigo.agents.training.run_folder import load_checkpoint
 from jigo.arena.playing.bundle import Bundle
@@ -35,7 +35,7 @@ def play(seen):
 """
 
 
-def run_without_a_network(script):
+def run_without_a_network(script, *launcher):
     if not (shutil.which("ip") and shutil.which("unshare")) or subprocess.call(
         ["unshare", "-rn", "true"]
     ):
@@ -45,7 +45,7 @@ def run_without_a_network(script):
     namespace = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
     with tempfile.TemporaryDirectory() as sockets:  # Ray needs a short path
         done = subprocess.run(
-            [*namespace, sys.executable, ROOT / "tests/support" / script],
+            [*namespace, *launcher, sys.executable, ROOT / "tests/support" / script],
             env=os.environ | RAY_SETTINGS | {"RAY_TMPDIR": sockets},
             capture_output=True,
             text=True,
@@ -55,9 +55,24 @@ def run_without_a_network(script):
     return done.stdout
 
 
-def test_a_local_cluster_stays_on_loopback_and_cleans_up_even_if_ray_was_imported_first():
-    seen = json.loads(run_without_a_network("local_ray.py"))
-    assert seen == {"node": "127.0.0.1", "unrouted": 0, "left": []}
+def test_a_local_cluster_stays_on_loopback_and_cleans_up_even_under_uv_run():
+    # Ray knows `uv run` by an ancestor's command line. This one cannot start a worker.
+    Path("uv").symlink_to(shutil.which("sh"))
+    Path("run").write_text('"$@"; exit $?')
+    seen = json.loads(run_without_a_network("local_ray.py", "./uv", "run"))
+    assert seen == {"node": "127.0.0.1", "proxy": "", "unrouted": 0, "left": []}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Ray stays on loopback anyway")
+def test_a_local_cluster_is_refused_if_ray_was_imported_for_the_network():
+    code = """
+import ray
+from jigo.agents.outside.ray_cluster import connected
+ray.init = None
+connected("local").__enter__()
+"""
+    done = python("-c", code, UV_RUN_RECURSION_DEPTH="1")
+    assert "would upload this folder and listen to the whole network: set RAY_" in done.stderr
 
 
 @pytest.mark.parametrize("folder", ["plain", "lr=0.1, seed 2", "12:30"])
