@@ -133,16 +133,12 @@ def _difference(a: str, b: str, elos: dict[str, tuple[float, ...]], alpha: float
     spread = sum(one**2 / (count - 1) for one, count in zip(variances, counts, strict=True))
     reach = float(stdtrit(sum(variances) ** 2 / spread, 1 - alpha / 2)) * math.sqrt(sum(variances))
     leader, other = (a, b) if gap >= 0 else (b, a)
-    lead = f"{abs(gap):.0f} Elo ({abs(gap) - reach:.0f} to {abs(gap) + reach:.0f})"
-    if abs(gap) > reach:
-        return Difference(
-            a,
-            b,
-            gap,
-            gap - reach,
-            gap + reach,
-            leader,
-            f"{leader} is better than {other}, by {lead}",
+    lead = f"{abs(gap):.0f} Elo ({abs(gap) - reach:z.0f} to {abs(gap) + reach:.0f})"
+    better = leader if abs(gap) > reach else None
+    verdict = f"{leader} is better than {other}, by {lead}"
+    if better is None:
+        verdict = (
+            f"No difference larger than about {math.ceil(abs(gap) + reach)} Elo exists between "
+            f"{a} and {b}, and the seeds do not tell which is better: {leader} leads by {lead}"
         )
-    verdict = f"Too few seeds to tell whether {leader} is better than {other}: it leads by {lead}"
-    return Difference(a, b, gap, gap - reach, gap + reach, None, verdict)
+    return Difference(a, b, gap, gap - reach, gap + reach, better, verdict)

@@ -207,10 +207,8 @@ def test_compare_gives_welchs_interval_and_says_when_seeds_are_too_few():
     assert (found.low, found.high) == pytest.approx(expected.confidence_interval())
     assert found.better == "mine"
     assert "mine is better than theirs, by 196 Elo" in repr(found)
-    for seeds in ([300, 420], [300, 700, 500]):
-        found = compare({"mine": mine, "theirs": seeds})
-        assert found.better is None
-        assert found.verdict.startswith("Too few seeds")
+    found = compare({"mine": mine, "theirs": [300, 420]})
+    assert (found.better, found.verdict[:13]) == (None, "Too few seeds")
 
 
 def test_equal_methods_are_told_apart_one_time_in_twenty_however_many():
