@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..envs import Game, Go, State
 from ..envs.checks import one_of, whole_number
+from ..envs.contract import admit
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
 from ..envs.go.state import Setup, give_turn
@@ -142,11 +143,12 @@ def load_positions(
     Args:
         source: An SGF file, a folder of them, or a run's folder.
         observation: "channels_last", "channels_first" or "flat".
-        size: The board size to keep, of SGF records. By default, that of the first usable game.
+        size: The board size to keep, of SGF records. It is needed if they have several.
         game: The rules, for a run of a user's own game.
 
     Raises:
-        ValueError: If no game can be used.
+        ValueError: If no game can be used, if records of several sizes come without `size`, or if
+            a run was played under other rules than `game`.
 
     Examples:
         >>> _ = Path("games.sgf").write_text("(;SZ[9]RE[W+R];B[ee];W[cc])")
@@ -154,9 +156,6 @@ def load_positions(
         (2, 17, 9, 9)
     """
     (positions,) = _parts(source, observation, size, game, None)
-    if positions.skipped:
-        count, first = len(positions.skipped), _describe(positions.skipped[0])
-        warnings.warn(f"skipped {count:,} of the games, as .skipped tells: {first}", stacklevel=2)
     return positions
 
 
@@ -197,7 +196,7 @@ def _parts(
         raise ValueError(f"game= is for a run's folder, and {path} is none")
     if size is not None:
         size = Go(size).board_size
-    return _gathered(_sgf_games(path, size), path, layout, rows)
+    return _gathered(_of_one_size(_sgf_games(path, size)), path, layout, rows)
 
 
 def _gathered(
@@ -205,20 +204,29 @@ def _gathered(
 ) -> Iterator[Positions]:
     games: list[_Rows] = []
     skipped: list[Skipped] = []
-    count = 0
+    count, has_warned = 0, False
+
+    def part() -> Positions:
+        nonlocal has_warned
+        if skipped and not has_warned:
+            has_warned, first = True, _describe(skipped[0])
+            some = f"{len(skipped):,} of the games{' so far' * (rows is not None)}"
+            warnings.warn(f"skipped {some}, as .skipped tells: {first}", stacklevel=3 + (not rows))
+        return _stacked(games, skipped, layout)
+
     for one in found:
         if isinstance(one, Skipped):
             skipped.append(one)
             continue
         if rows is not None and count >= rows:  # only now, so that no part is empty
-            yield _stacked(games, skipped, layout)
+            yield part()
             games, skipped, count = [], [], 0
         games.append(one)
         count += len(one.actions)
     if not games:
         why = f": {_describe(skipped[0])}" if skipped else ""
         raise ValueError(f"{path} holds no game that can be used{why}")
-    yield _stacked(games, skipped, layout)
+    yield part()
 
 
 def _stacked(games: list[_Rows], skipped: list[Skipped], layout: str) -> Positions:
@@ -245,6 +253,18 @@ def _describe(skipped: Skipped) -> str:
     return f"{skipped.path}, game {skipped.number}: {skipped.reason}"
 
 
+def _of_one_size(found: Iterable[_Rows | Skipped]) -> Iterator[_Rows | Skipped]:
+    first = 0
+    for one in found:
+        if isinstance(one, _Rows):
+            size = len(one.observations[0])
+            if size != (first := first or size):
+                cause = f"is {size}x{size}, and earlier games are {first}x{first}"
+                place = f"{one.info.path}, game {one.info.number}"
+                raise ValueError(f"{place} {cause}: choose one with size=")
+        yield one
+
+
 def _sgf_games(source: Path, size: int | None) -> Iterator[_Rows | Skipped]:
     paths = [source]
     if source.is_dir():
@@ -261,7 +281,6 @@ def _sgf_games(source: Path, size: int | None) -> Iterator[_Rows | Skipped]:
                 except ValueError as error:
                     yield Skipped(path, number, str(error))
                 else:
-                    size = record.size
                     yield rows
         except ValueError as error:  # the file, or the rest of it
             if path is source and number == 0:
@@ -303,24 +322,29 @@ def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Rows | Skipped]:
     rules = built_in or game
     if rules is None:  # reading data should not run whatever code a folder names
         raise ValueError(f"{run.path} is a run of {settings.game['name']}: give that game as game=")
+    admit(rules)
     for number, record in enumerate(run.read_games(settings, set()), 1):
-        try:
-            yield _played_rows(record, rules, run.path, number)
-        except ValueError as error:
-            yield Skipped(run.path, number, str(error))
+        if record.forfeit is not None:
+            yield Skipped(run.path, number, f"it was forfeited: {record.forfeit.cause}")
+        elif not record.moves:
+            yield Skipped(run.path, number, "it has no moves")
+        else:
+            try:
+                yield _played_rows(record, rules, run.path, number)
+            except ValueError as error:  # then the games that happen to fit are no better
+                cause = f"in game {number}, {error}. Give the run's own game as game="
+                raise ValueError(f"{run.path} was played under other rules: {cause}") from None
 
 
 def _played_rows(record: GameRecord, game: Game, path: Path, number: int) -> _Rows:
-    if record.forfeit is not None:
-        raise ValueError(f"it was forfeited: {record.forfeit.cause}")
-    if not record.moves:
-        raise ValueError("it has no moves")
     komi = game.komi if isinstance(game, Go) else None
     info = GameInfo(path, number, record.players, record.reason, komi=komi)
     rows = _Rows(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner)
     state = game.new_state()
     for action in record.moves:
         rows.play(state, action)
+    if state.outcome is None and record.margin is not None:
+        raise ValueError("the moves do not end the game")
     if state.outcome is not None and state.outcome.winner != record.winner:
-        raise ValueError("under these rules its moves give another result than the recorded one")
+        raise ValueError("the moves give another result than the recorded one")
     return rows

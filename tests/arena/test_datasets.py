@@ -54,13 +54,13 @@ def test_layouts(games):
 
 def test_a_folder_says_what_it_skipped_and_why():
     Path("all/deeper").mkdir(parents=True)
-    bad = "(;SZ[9];B[aa])(;SZ[5]RE[B+R];B[aa];W[aa])(;SZ[5]RE[B+R])(;SZ[5]RE[B+R];B[zz])"
+    bad = "(;SZ[5];B[aa])(;SZ[5]RE[B+R];B[aa];W[aa])(;SZ[5]RE[B+R])(;SZ[5]RE[B+R];B[zz])"
     Path("all/a.sgf").write_text(f"{bad}{GAMES}(;SZ[9]RE[B+R];B[aa])")
     Path("all/deeper/b.SGF").write_text(GAMES)
     Path("all/empty.sgf").touch()
     Path("all/notes.txt").write_text(GAMES)
     with pytest.warns(UserWarning, match="skipped 6 of the games.*a.sgf, game 1"):
-        data = load_positions("all")
+        data = load_positions("all", size=5)
     assert len(data) == 14
     assert [(one.path.name, one.number, one.reason) for one in data.skipped] == [
         ("a.sgf", 1, "its result, '', names no winner and no draw"),
@@ -70,7 +70,10 @@ def test_a_folder_says_what_it_skipped_and_why():
         ("a.sgf", 8, "its board is 9x9, not 5x5"),
         ("empty.sgf", 1, "there is no SGF record in it"),
     ]
-    assert [part.masks.shape for part in stream_positions("all", size=9)] == [(1, 82)]
+    with pytest.warns(UserWarning, match="skipped 11 of the games so far"):
+        assert [part.masks.shape for part in stream_positions("all", size=9)] == [(1, 82)]
+    with pytest.raises(ValueError, match=r"a.sgf, game 8 is 9x9, and earlier games are 5x5.*size="):
+        load_positions("all")
 
 
 def test_a_game_that_repeats_a_position_keeps_its_moves_legal():
@@ -79,6 +82,7 @@ def test_a_game_that_repeats_a_position_keeps_its_moves_legal():
     assert data.masks[np.arange(7), data.actions].all()
 
 
+@pytest.mark.filterwarnings("ignore:skipped")
 def test_a_stream_gives_the_same_rows_in_bounded_memory():
     Path("many.sgf").write_text("(;RE[B+R];B[aa];W[bb];B[cc];W[dd])" * 1500 + "(;RE[?])")
     whole = next(stream_positions("many.sgf", rows=10**6))
@@ -118,8 +122,9 @@ def test_a_run_of_a_users_game_with_extra_turns():
         to_play, values = (one[data.game_indices == index] for one in (data.to_play, data.values))
         assert (values == np.where(to_play == to_play[-1], 1, -1)).all()  # the last mover wins
     assert data.observations.shape == (len(data), 9)
-    with pytest.raises(ValueError, match=r"no game that can be used.*illegal"):
-        load_positions(run, game=Nim(2))
+    for other in (Nim(2), Nim(10, again=True), Nim(9)):
+        with pytest.raises(ValueError, match="was played under other rules"):
+            load_positions(run, game=other)
 
 
 @pytest.mark.parametrize(
