@@ -111,8 +111,8 @@ def _rows(labels: list[str]) -> tuple[Figure, Axes]:
 
 
 def _ratings(summary: Summary) -> Figure | None:
-    rated = [one for one in summary["standings"] if one["elo"] is not None]
-    rated.sort(key=lambda one: -one["elo"])
+    rated = [one for one in summary["standings"] if one["elo_bounded"]]
+    rated.sort(key=lambda one: -(one["elo"] or sum(one["elo_interval"])))  # open ones outermost
     if not rated:
         return None
     figure, axes = _rows([_short(one["name"]) for one in rated])

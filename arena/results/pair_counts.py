@@ -90,12 +90,11 @@ class PairCounts:
             _distinct_rounds=row[_DISTINCT_ROUNDS],
         )
 
-    def repetitive(self, share: float) -> Iterator[tuple[str, str, int, int]]:
-        """The names, distinct games and games of the pairs with at most this share distinct."""
+    def repetitive(self, share: float) -> int:
+        """The number of pairs with at most this share of their games distinct."""
         totals = self._totals(self._table())
         games, distinct = totals[:, :_FORFEITS].sum(1), totals[:, _DISTINCT]
-        for number in np.flatnonzero((games > 0) & (distinct <= share * games)).tolist():
-            yield *self.names(number), int(distinct[number]), int(games[number])
+        return int(((games > 0) & (distinct <= share * games)).sum())
 
     def observations(self) -> tuple[Scores, Rounds | None]:
         """What the ratings are fitted to."""

@@ -1,6 +1,7 @@
 """A run's numbers, counted from its game records."""
 
 import functools
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -67,10 +68,16 @@ class Results:
 
     @property
     def ratings(self) -> dict[str, Rating]:
-        """Each agent's `elo` above the anchor, with its 95% interval from `low` to `high`."""
+        """Each agent's `elo` above the anchor, with its 95% interval from `low` to `high`.
+
+        If the games leave an end of the interval open, they give no estimate, and `elo` is NaN.
+        """
         if self._ratings is None:
             found = rate_field(list(self._standings), self.anchor, *self._counts.observations())
-            self._ratings = found
+            self._ratings = {
+                name: one if one.bounded == "both" else one._replace(elo=math.nan)
+                for name, one in found.items()
+            }
         return dict(self._ratings)
 
     @property
@@ -204,6 +211,7 @@ class _PairFields:
 def _rated(standing: Standing, rating: Rating | None) -> Standing:
     standing = replace(standing, forfeit_causes=standing.forfeit_causes.copy())
     if rating is not None:
-        standing.elo, standing.elo_bounded = rating.elo, rating.bounded
+        standing.elo = rating.elo if rating.bounded == "both" else None
+        standing.elo_bounded = rating.bounded
         standing.elo_interval = [max(rating.low, -_OPEN_END), min(rating.high, _OPEN_END)]
     return standing

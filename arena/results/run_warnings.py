@@ -7,7 +7,6 @@ from ..stats.ratings import Rating
 from .pair_counts import PairCounts
 
 FEW_DISTINCT = 0.5  # a share of the games
-REPEATS_ENDING = "games are distinct"
 _NAMES_SHOWN = 5
 _OPEN_RATINGS = {
     "below": "only from below",
@@ -42,5 +41,9 @@ def about_gauntlet(settings: Settings, counts: PairCounts, anchor: str) -> Itera
 
 
 def about_repeats(counts: PairCounts) -> Iterator[str]:
-    for a, b, distinct, games in counts.repetitive(FEW_DISTINCT):
-        yield f"{a} v {b}: only {distinct:,} of {games:,} {REPEATS_ENDING}"
+    if pairs := counts.repetitive(FEW_DISTINCT):
+        some = f"{pairs:,} of the {len(counts):,} pairs" if len(counts) > 1 else "this pair"
+        yield (
+            f"In {some}, half the games or fewer are distinct. The intervals allow for that. "
+            "For more varied games, try --openings"
+        )

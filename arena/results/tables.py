@@ -11,13 +11,11 @@ from typing import Any, NamedTuple
 
 from ..console.text import printable
 from ..runs.games import game_title
-from .run_warnings import REPEATS_ENDING
 
 Summary = dict[str, Any]  # what `--json` prints, but `pairs` can only be counted and iterated
 
 RESULTS = ("wins", "draws", "losses")
 MOST_PAIRS_ON_A_PAGE = 5000  # a round robin of 100 agents
-_MOST_WARNINGS = 20
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*-"},  # or they could join up with what comes before
@@ -54,9 +52,9 @@ def count_of(count: int, noun: str = "game") -> str:
 
 
 def elo_text(standing: Summary, anchor: str) -> str:
-    if standing["elo"] is None or standing["name"] == anchor:
-        return "" if standing["elo"] is None else "0 (anchor)"
-    numbers = standing["elo"], *standing["elo_interval"]
+    if standing["elo_bounded"] is None or standing["name"] == anchor:
+        return "" if standing["elo_bounded"] is None else "0 (anchor)"
+    numbers = standing["elo"] or 0, *standing["elo_interval"]
     elo, low, high = (round(one) if math.isfinite(one) else one for one in numbers)
     return {
         "both": f"{elo} ({low} to {high})",
@@ -86,12 +84,7 @@ def notes(summary: Summary) -> Iterator[str]:
 
 
 def warning_lines(summary: Summary, prefix: str = "") -> Iterator[str]:
-    warnings = summary["warnings"]
-    yield from (f"{prefix}{warning}." for warning in warnings[:_MOST_WARNINGS])
-    if others := warnings[_MOST_WARNINGS:]:
-        yield f"--json lists {count_of(len(others), 'more warning')}."
-    if any(warning.endswith(REPEATS_ENDING) for warning in warnings):
-        yield "Repeats count only if a pair shows randomness. For variety, try --openings."
+    return (f"{prefix}{warning}." for warning in summary["warnings"])
 
 
 def pairs_left_out(summary: Summary) -> str:

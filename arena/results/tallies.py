@@ -131,7 +131,7 @@ class Standing(Tally):
         wins: A number of games, as are `draws`, `losses` and `games`.
         forfeits: The number that it forfeited itself.
         forfeit_causes: Those, by cause.
-        elo: Above the anchor.
+        elo: Above the anchor, or None unless games bound it from both sides.
         elo_interval: The 95% interval. An end that no game bounds is at ±1e9.
         elo_bounded: From which side games bound it: "both", "below", "above" or "neither".
 

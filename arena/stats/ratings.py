@@ -17,7 +17,7 @@ class Rating(NamedTuple):
     """In Elo above the anchor.
 
     Attributes:
-        elo: The estimate. Quote it only if `bounded` is "both".
+        elo: The estimate. In a run's results it is NaN unless `bounded` is "both".
         low: The lower end of the 95% interval, or minus infinity if no game bounds it.
         high: The upper end, or infinity.
 

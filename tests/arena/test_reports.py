@@ -2,6 +2,7 @@ import csv
 import io
 import itertools
 import json
+import math
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def test_a_rating_with_an_open_end_is_shown_as_a_bound(flags, capsys):
     assert f"at least {ratings['c'].low:.0f}" in text
     assert f"at most {ratings['a'].high:.0f}" in text
     assert "the Elo of c only from below" in text
-    assert f"{ratings['c'].elo:.0f} (" not in text
+    assert math.isnan(ratings["c"].elo)
 
 
 def test_an_open_end_in_json_csv_and_charts(capsys):
@@ -57,8 +58,10 @@ def test_an_open_end_in_json_csv_and_charts(capsys):
     standings = {one["name"]: one for one in json.loads(report(run, capsys, "--json"))["standings"]}
     assert [standings[name]["elo_bounded"] for name in order] == ["both", "neither"] + ["below"] * 2
     assert standings["mid"]["elo_interval"] == [-1e9, 1e9]
-    assert 0 < standings["top"]["elo_interval"][0] < standings["top"]["elo"]
-    rows = csv.DictReader(io.StringIO(report(run, capsys, "--csv")))
+    assert 0 < standings["top"]["elo_interval"][0] < 1000
+    assert [standings[name]["elo"] for name in order] == [0, None, None, None]
+    rows = list(csv.DictReader(io.StringIO(report(run, capsys, "--csv"))))
+    assert [row["b_elo"] for row in rows] == ["0.0", "", ""]
     assert [row["b_elo_bounded"] for row in rows] == ["both", "neither", "below"]
     report(run, capsys, "--charts", "charts")
     texts = {one.text for one in ElementTree.parse("charts/ratings.svg").iter()}

@@ -63,7 +63,7 @@ def test_intervals_cover_about_95_percent(draws, lopsided):
 @pytest.mark.parametrize(("elo", "error"), [(0, "H1"), (60, "H0")])
 def test_the_sprt_keeps_its_error_rates(elo, error):
     random, sprt, errors, runs = np.random.default_rng(0), Sprt(0, 60), 0, 400
-    score = expected_score(elo)
+    score, covered = expected_score(elo), 0
     for _ in range(runs):
         rounds = Sample()
         for pair in random.choice([1, 0.5, 0], (2000, 2), p=[score - 0.2, 0.4, 0.8 - score]):
@@ -72,7 +72,10 @@ def test_the_sprt_keeps_its_error_rates(elo, error):
             if verdict := sprt.verdict(rounds):
                 break
         errors += verdict == error
-    print(errors / runs)
+        low, high = rounds.interval()
+        covered += low <= 100 * score <= high
+    print(errors / runs, covered / runs)
+    assert covered / runs > 0.925  # though the test chose when to stop
     assert 0.01 <= errors / runs <= 0.07
 
 
@@ -93,8 +96,8 @@ def test_repeats_without_randomness_narrow_nothing(options):
             [*pair["interval"]["wins"], *pair["score_interval"], *results.ratings["b"]]
         )
     assert summaries[0] == pytest.approx(summaries[1])
-    distinct = 4 if "openings" in options else 2
-    assert summary["warnings"] == [f"a v b: only {distinct} of 400 games are distinct"]
+    assert pair["distinct"] == (4 if "openings" in options else 2)
+    assert "half the games or fewer are distinct" in summary["warnings"][-1]
     assert (results.verdict, pair["stochastic"]) == (None, False)
 
 
@@ -111,6 +114,15 @@ def test_repeats_by_chance_count_as_any_other_game(options):
         found.append([pair.interval, pair.first.interval, pair.score_interval, results.ratings])
         assert results.verdict == ("H1" if "sprt" in options else None)
     assert found[0] == found[1]
+
+
+def test_repeats_are_mentioned_once_however_many_pairs_have_them():
+    results = new_results("abcd")
+    for pair, round_ in itertools.product(itertools.permutations("abcd", 2), range(4)):
+        add(results, pair, round_, None, [round_ if "d" in pair else 0])
+    (warning,) = results.warnings
+    assert warning.startswith("In 3 of the 6 pairs, half the games or fewer are distinct")
+    assert repr(results).count("--openings") == 1
 
 
 def test_a_timeout_shows_no_randomness():
