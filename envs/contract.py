@@ -16,7 +16,9 @@ import numba
 import numpy as np
 
 from .blame import own_line
-from .compiling.cache import cache_folder, source_hash
+from .compiling.cache import AFRESH, cache_folder, mark_as_used, source_hash, store
+from .compiling.checked import NO_CHANCE
+from .compiling.libraries import is_jigos_own
 from .compiling.methods import CannotCompile
 from .game import Game, IllegalMove, State, check_is_a_game, legal_actions, replay
 from .hooks import MAX_MOVES, NO_LEGAL_MOVE, WrongAnswer, find_hook
@@ -26,6 +28,7 @@ from .symmetry import Symmetry
 
 # Games are also played as plain Python and in each symmetry until both counts are reached.
 _THOROUGH_GAMES, _THOROUGH_MOVES = 3, 400
+_STARTS = 20
 _TRIES = 3  # in every other game, so many moves are taken back for ending it
 _MEMBERS = ("to_play", "moves", "outcome", "legal_mask", "play", "observe", "copy")
 
@@ -66,7 +69,7 @@ def admit(game: Game) -> None:
     That compiled rules have passed is kept beside their machine code, for later processes.
     """
     check_is_a_game(game)
-    if type(game).__module__.startswith("jigo.envs."):
+    if is_jigos_own(game):
         return
     with _explained(game, []):
         subject = game._prepared if isinstance(game, Rules) else game  # an edit replaces that
@@ -74,11 +77,12 @@ def admit(game: Game) -> None:
             return
         mark = _mark(game)
     key = mark or _contents(game)
-    if key not in _PASSED and not (mark and mark.is_file()):
+    if mark and mark.is_file():
+        mark_as_used(mark)
+    elif key not in _PASSED:
         _check_games(game, _THOROUGH_GAMES, 0, _THOROUGH_MOVES)
-        if mark:
-            with suppress(OSError):
-                mark.touch()
+        if mark and AFRESH not in mark.name:
+            store(mark)
     if key:
         _PASSED.add(key)
     with suppress(TypeError):  # it takes no weak reference
@@ -105,9 +109,9 @@ def _mark(game: Game) -> Path | None:
         (list(one.actions), np.asarray(one.observation(cells)).tobytes())
         for one in _symmetries(game, state)
     ]
-    facts = type(prepared.rules).__name__, prepared.shapes, prepared.start.tobytes(), turns
-    digest = hashlib.sha256(repr((source_hash(__file__), facts)).encode()).hexdigest()
-    return cache_folder() / f"{digest[:32]}.passed"
+    facts = source_hash(__file__), prepared.shapes, prepared.start.tobytes(), turns
+    digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+    return cache_folder() / f"{type(prepared.rules).__name__}-{digest}.passed"
 
 
 def _contents(game: Game) -> tuple[type, bytes] | None:
@@ -140,6 +144,9 @@ def _check_games(
     """Only a strict check tries actions that are out of range, which Jigo never passes on."""
     rng, moves, number, played = random.Random(seed), list[int](), 0, 0
     with _explained(game, moves):
+        if isinstance(game, Rules):
+            starts = {hash(game._prepared.set_up(game)[0].tobytes()) for _ in range(_STARTS)}
+            _require(len(starts) == 1, f"`start` set up two different positions: {NO_CHANCE}")
         while number < games or played < fewest_moves:
             moves.clear()
             is_thorough = number < _THOROUGH_GAMES or played < _THOROUGH_MOVES
@@ -202,7 +209,7 @@ def _check_one_game(
             break
         action = _choose(state, rng, tries if len(moves) < _THOROUGH_MOVES else 0)
         twin = state.copy()
-        _require(_snapshot(twin) == before, "a copy differs from its original")
+        _require(_snapshot(twin) == before, f"a copy differs from its original, or {NO_CHANCE}")
         moves.append(action)
         if plain and expected:
             expected = None
@@ -216,7 +223,7 @@ def _check_one_game(
             mirror.play(symmetry.actions[action])
         _require(
             _snapshot(state) == _snapshot(twin),
-            "the last move had two different effects, and a game may have no chance in it",
+            f"the last move had two different effects: {NO_CHANCE}",
         )
         _require(len(moves) < MAX_MOVES, f"the game has not ended after {MAX_MOVES:,} moves")
     _require(state.outcome.winner in (0, 1, None), "outcome.winner must be 0, 1 or None")
@@ -254,7 +261,7 @@ def _unless_only_for_kernels() -> Iterator[None]:
 def _require_agreement(compiled: dict[str, Any], plain: dict[str, Any]) -> None:
     parts = {"arrays": "mask or observations", "turn": "turn or outcome"}
     for key, part in parts.items():
-        cause = "a kernel widens small integers and lets stored ones wrap around"
+        cause = "a kernel's integers have 64 bits, and a uint64 or a stored one wraps around"
         _require(compiled[key] == plain[key], f"as plain Python it has another {part}: {cause}")
 
 
@@ -304,7 +311,7 @@ def _check_refusals(
         try:
             twin.play(action)
         except IllegalMove:
-            _require(_snapshot(twin) == before, "a refused move changed the state")
+            _require(_snapshot(twin) == before, f"a refused move changed the state, or {NO_CHANCE}")
         except Exception as error:
             raise _Broken(f"play({action}) should raise IllegalMove, not {error!r}") from None
         else:

@@ -120,6 +120,11 @@ class Games:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
+        if not self.is_plain:  # an earlier release stored arrays of bools as such
+            rows, dtype = self.rows, kernel_arrays(cast(RulesState, self.example), 0)[0].dtype
+            self.rows = rows._replace(
+                positions=rows.positions.view(dtype), starts=rows.starts.view(dtype)
+            )
         self.rules = self._bound_rules()
 
     def _bound_rules(self) -> Hooks:

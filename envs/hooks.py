@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from .compiling.kernels import IS_JIT_OFF
+from .compiling.libraries import is_jigos_own
 from .compiling.methods import Method, compile_methods
 from .compiling.plain import as_plain
 from .compiling.rng import random_below
@@ -95,8 +96,9 @@ def bind(game: Any, layer: type[Layer]) -> Layer:
     rules: Layer
     if game.compiled and not IS_JIT_OFF:
         # It is not inherited: a subclass's author has promised nothing.
-        rules = compile_methods(game, methods, vars(type(game)).get("checks_bounds", True))
-        if type(game).__module__.startswith("jigo."):
+        checks_bounds = vars(type(game)).get("checks_bounds", True)
+        rules = compile_methods(game, methods, game.shapes().position, checks_bounds)
+        if is_jigos_own(game):
             _OUR_OWN[key] = rules
     else:
         rules = layer()

@@ -9,7 +9,9 @@ from typing import Any, Self, TypeGuard, cast
 import numba
 import numpy as np
 
+from .compiling.flags import as_stored
 from .compiling.kernels import atomic_kernel, inlined
+from .compiling.libraries import is_jigos_own
 from .compiling.methods import cannot_compile, explaining, is_compiled
 from .compiling.plain import Record
 from .compiling.structs import Array, duplicate, signed
@@ -41,12 +43,10 @@ class Prepared:
             raise ValueError(f"shapes() must return a Shapes, not {self.shapes!r}")
         self.bound: Any = functools.cache(functools.partial(bind, game))
         self.rules, self.has_history = self.bound(Hooks), takes_history(game)
-        self.start = np.zeros(1, self.shapes.position)
-        self.history = np.zeros(_FIRST_HISTORY if self.has_history else 0, np.int64)
+        self.start, self.history = self.set_up(game)
         self.mask = np.zeros(self.shapes.actions, np.bool_)  # working space, under the GIL
-        _call_with_history(game.start, Record(self.start[0]), history=self.history)
         shapes, is_python = self.shapes, not is_compiled(self.rules)
-        layout: Any = shapes.position, shapes.observation_dtype, len(shapes.observation)
+        layout: Any = self.start.dtype, shapes.observation_dtype, len(shapes.observation)
         try:
             kernels = (
                 _as_python() if is_python else _entry_points(cast(Any, type(self.rules)), *layout)
@@ -60,6 +60,13 @@ class Prepared:
             raise ValueError("the game is over before its first move: does `start` set it up?")
         if to_play:
             raise ValueError("a new game has player 1 to move, and player 0 must move first")
+
+    def set_up(self, game: Any) -> tuple[Array, Array]:
+        """The first position, and its history."""
+        start = np.zeros(1, as_stored(self.shapes.position))
+        history = np.zeros(_FIRST_HISTORY if self.has_history else 0, np.int64)
+        _call_with_history(game.start, Record(start[0]), history=history)
+        return start, history
 
     def _find_wrong_answer(self, game: Any) -> None:
         """Call each method once as Python, which checks what it returns."""
@@ -190,7 +197,7 @@ def continued(origin: RulesState, moves: list[int], position: Array, history: Ar
 
 def as_plain_python(state: RulesState) -> RulesState | None:
     """A new state of its game that runs as Python. None if it does already, or is Jigo's own."""
-    if not is_compiled(state._prepared.rules) or type(state.game).__module__.startswith("jigo."):
+    if not is_compiled(state._prepared.rules) or is_jigos_own(state.game):
         return None
     return cast(RulesState, _uncompiled(state.game).new_state())
 

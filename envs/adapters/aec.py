@@ -26,7 +26,7 @@ from ..game import (
 )
 from ..go import Go
 from ..rendering.renderer import Frame, Renderer, render_metadata
-from ..state import masked_observation, runs_compiled
+from ..state import RulesState, masked_observation, runs_compiled
 from ..tictactoe import TicTacToe
 from .action_space import QuickDiscrete
 from .episode import (
@@ -124,7 +124,8 @@ class GameEnv(AECEnv[str, Observation, Any]):
             return
         state = self._state
         try:
-            state.play(action)
+            is_checked = isinstance(state, RulesState)  # a plain game may take -1 for an action
+            state.play(action if is_checked else checked_action(action, self._num_actions))
         except IllegalMove as error:
             checked_action(action, self._num_actions)  # outside the space is a bug, not a move
             self._forfeit(error)

@@ -22,6 +22,7 @@ from ..game import (
 )
 from ..layouts import lay_out
 from ..rendering.renderer import Frame, Renderer, render_metadata
+from ..state import RulesState
 from .episode import (
     count_actions,
     final_info,
@@ -56,7 +57,8 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         self.game, self._has_empty_infos = game, true_or_false("empty_infos", empty_infos)
         self.metadata, self.render_mode = render_metadata(has_picture(game)), render_mode
         self.observation_space = make_observation_space(game, observation)
-        self.action_space = gymnasium.spaces.Discrete(count_actions(game))
+        self._num_actions = count_actions(game)
+        self.action_space = gymnasium.spaces.Discrete(self._num_actions)
         self.seat = 0  # the learner's, in this episode
         self._opponent, self.layout = opponent, observation
         self._seat_choice = seat
@@ -98,9 +100,9 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         if not self._playing:
             raise gymnasium.error.ResetNeeded("no game is in progress: call reset()")
         try:
-            self._state.play(action)
+            self._play(action)
         except IllegalMove as error:
-            checked_action(action, len(self._state.legal_mask()))  # outside the space is a bug
+            checked_action(action, self._num_actions)  # outside the space is a bug
             self._warn_once(error)
             return self._end(-1.0, illegal_move_info(error))
         self._show()
@@ -115,11 +117,15 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
     def close(self) -> None:
         self._renderer.close()
 
+    def _play(self, action: Any) -> None:
+        is_checked = isinstance(self._state, RulesState)  # a plain game may take -1 for an action
+        self._state.play(action if is_checked else checked_action(action, self._num_actions))
+
     def _let_opponent_move(self) -> None:
         state = self._state
         while state.outcome is None and state.to_play != self.seat:
             try:
-                state.play(self._opponent.act(state.copy()))
+                self._play(self._opponent.act(state.copy()))
             except Resignation:
                 self._outcome = Outcome(self.seat, RESIGNATION)
                 return

@@ -17,17 +17,43 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 
 from ..files import write_whole
 
+MAX_BYTES = 2**29  # past this, the files that have gone unused the longest are deleted
+AFRESH = "Afresh"  # in the name of a type whose code no hash covers, and which is never written
+
+_BLOCK = 4096  # bytes that even an empty file is taken to fill
 _IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def cache_folder() -> Path:
     base = os.environ.get("NUMBA_CACHE_DIR")
     return Path(base, "jigo") if base else platformdirs.user_cache_path("jigo")
+
+
+def store(path: Path, content: bytes = b"") -> None:
+    """Put a file in the cache, if that can be written, and make room for it."""
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
+        files = []
+        for entry in os.scandir(path.parent):
+            with contextlib.suppress(OSError):  # another process may be making room too
+                if entry.name.endswith((".nbc", ".passed")):
+                    files.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+        room = MAX_BYTES
+        for _, size, file in sorted(files, reverse=True):
+            if (room := room - max(size, _BLOCK)) < 0:
+                Path(file).unlink(missing_ok=True)
+
+
+def mark_as_used(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        os.utime(path)
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -39,23 +65,25 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         try:
-            content = self._path(signature, context.codegen()).read_bytes()
+            content = (path := self._path(signature, context.codegen())).read_bytes()
         except OSError:
             return None
+        mark_as_used(path)
         if hashlib.sha256(content[32:]).digest() != content[:32]:
             return None
         return compiler.CompileResult._rebuild(context, *pickle.loads(content[32:]))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not compiled.library.has_dynamic_globals:  # those are addresses in this process
+        # Dynamic globals are addresses in this process.
+        if not compiled.library.has_dynamic_globals and AFRESH not in repr(signature):
             content = serialize.dumps(compiled._reduce())
-            with contextlib.suppress(OSError):
-                self._folder.mkdir(parents=True, exist_ok=True)
-                path = self._path(signature, compiled.codegen)
-                write_whole(path, hashlib.sha256(content).digest() + content)
+            store(
+                self._path(signature, compiled.codegen), hashlib.sha256(content).digest() + content
+            )
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        settings = sys.version, numba.__version__, numba.config.BOUNDSCHECK, numba.config.OPT
+        versions = sys.version, numba.__version__, np.__version__
+        settings = versions, numba.config.BOUNDSCHECK, numba.config.OPT
         key = repr((self._sources, signature, settings, codegen.magic_tuple()))
         return self._folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
 

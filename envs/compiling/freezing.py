@@ -1,12 +1,12 @@
 """A game's methods as Numba needs them: copies that see only constants and other such copies.
 
 The digest covers all that they can reach, in any file or notebook cell. It names the machine code
-in the cache, so an edit is never served stale.
+in the cache, so an edit is never served stale. What it cannot see into is compiled in each process.
 """
 
+import enum
 import hashlib
 import inspect
-import sys
 import uuid
 from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -15,9 +15,13 @@ from typing import Any
 import numba
 import numpy as np
 
-from .cache import source_hash
+from .cache import AFRESH, source_hash
+from .libraries import library_of, users_overloads
 
-_LIBRARIES = {"numba", "numpy", "scipy", *sys.stdlib_module_names} - {"__main__"}
+_OPAQUE: dict[int, tuple[Any, uuid.UUID]] = {}  # by id, which keeping each one makes unique
+_CONSTANTS = (
+    int | float | complex | str | bytes | slice | np.generic | np.dtype | numba.types.Type | None
+)
 _MISSING = object()
 
 
@@ -27,11 +31,13 @@ class Freezer:
     def __init__(self, game: object) -> None:
         self._game, self._hash = game, hashlib.sha256()
         self._copies: dict[FunctionType, FunctionType] = {}
+        self._overloads, self._overloaded_names = users_overloads()
+        self._is_afresh = False
         self.members: dict[str, Any] = {}
 
     @property
     def digest(self) -> str:
-        return self._hash.hexdigest()[:32]
+        return AFRESH * self._is_afresh + self._hash.hexdigest()[:32]
 
     @property
     def helpers(self) -> list[FunctionType]:
@@ -59,11 +65,14 @@ class Freezer:
         for name in names:
             if name in original.__globals__:
                 scope[name] = self._value(original.__globals__[name], names)
+            if name in self._overloaded_names:
+                self._note_opaque(self._overloaded_names[name])
             self._add_member(name)
         return copy
 
     def _names_in(self, code: CodeType) -> Iterator[str]:
         self.note(code.co_code, code.co_names, code.co_varnames, code.co_exceptiontable)
+        self.note(code.co_argcount, code.co_kwonlyargcount, code.co_flags)
         yield from code.co_names
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
@@ -86,27 +95,37 @@ class Freezer:
 
     def _value(self, value: Any, names: list[str]) -> Any:
         """`names` are the attributes that the function which uses it may ask for."""
+        if id(value) in self._overloads:
+            self._note_opaque(self._overloads[id(value)])
+            return value
         is_module = isinstance(value, ModuleType)
-        if is_module or callable(value):
-            home = value.__name__ if is_module else getattr(value, "__module__", None) or "numpy"
-            if (package := home.partition(".")[0]) == "jigo" or package in _LIBRARIES:
-                file = package == "jigo" and sys.modules[home].__file__
-                self.note(home, getattr(value, "__name__", None), file and source_hash(file))
-                if not any(value is kind for kind in type(self._game).__mro__):
-                    return value
-            value = getattr(value, "py_func", value)  # the user's own kernel gets the checks too
+        is_games_class = any(value is kind for kind in type(self._game).__mro__)
+        if (is_module or callable(value)) and (library := library_of(value)):
+            file = library.__name__.startswith("jigo.") and library.__file__
+            self.note(library.__name__, value.__name__, file and source_hash(file))
+            if not is_games_class:
+                return value
+        if isinstance(value, numba.core.dispatcher.Dispatcher):
+            value = value.py_func  # the user's own kernel gets the checks too
         if isinstance(value, FunctionType):
             return self.function(value)
-        if is_module or any(value is kind for kind in type(self._game).__mro__):
+        if is_module or is_games_class:
             return self._namespace(value, names)
         if isinstance(value, list | tuple | range):  # Numba takes no list as a constant
             self.note(len(value), getattr(value, "_fields", None))
             return getattr(value, "_make", tuple)(self._value(item, names) for item in value)
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray | np.void):
             self.note(value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest())
             return value.copy()
-        self.note(_description(value))
+        if (description := _description(value)) is None:
+            self._note_opaque(value)
+        self.note(description)
         return value
+
+    def _note_opaque(self, value: Any) -> None:
+        """Numba compiles such a thing once in a process, so there it equals itself."""
+        self._is_afresh = True
+        self.note(_OPAQUE.setdefault(id(value), (value, uuid.uuid4()))[1])
 
     def _namespace(self, owner: Any, names: list[str]) -> ModuleType:
         namespace = ModuleType(f"{__name__}.{owner.__name__}")
@@ -125,13 +144,21 @@ class Freezer:
 
 
 def _description(value: Any) -> object:
-    if isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | None):
+    """All of it that a kernel can see, or None if that cannot be told."""
+    if isinstance(value, enum.Enum):
+        return _description(type(value)), value.name, value.value
+    if isinstance(value, _CONSTANTS):
         return type(value).__name__, value
-    if isinstance(value, type):  # an enumeration, a named tuple or an exception
-        parts = "__members__", "_fields", "_field_defaults"
+    if isinstance(value, type) and issubclass(value, enum.Enum):
+        members = [(name, one.value) for name, one in value.__members__.items()]
+        return value.__qualname__, issubclass(value, int), members
+    if isinstance(value, type) and issubclass(value, tuple | BaseException):
+        parts = "_fields", "_field_defaults"
         return value.__qualname__, [getattr(value, name, None) for name in parts]
+    if callable(value):
+        return None
     try:
         numba.typeof(value)
     except (ValueError, numba.NumbaError):
         return type(value).__name__  # no kernel can use it
-    return uuid.uuid4()  # nothing says when it has changed, so it is compiled each time
+    return None

@@ -15,21 +15,23 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from numba import extending, types
 from numba.core import errors, imputils, ir
 
 from ..blame import is_users_file
+from .checked import CHECKED, NO_CHANCE
+from .flags import as_stored, with_flags
 from .freezing import Freezer
+from .hints import hint
 from .kernels import JIT_OPTIONS, Function, kernel
 
-# A user's method may allocate, and what is an error in Python is one here.
-_CHECKED = {"_nrt": True, "boundscheck": True, "error_model": "python"}
 _PLACE = re.compile(r'File "(.+)", line (\d+)|Raised from (.+) \((\d+)\)')
+_COLOUR = re.compile(r"\x1b\[\d*m")
 _PREAMBLE = re.compile(r".*(Failed in nopython mode|raised a specific error).*\n")
+_RANDOM = re.compile(r"(np|numpy)\.random\b|\brandom\.\w+\(|random\.Random|NumPyRandomGenerator")
 
 _TOKENS: dict[str, tuple[()]] = {}
-
-types.Boolean.bitwidth = 8  # without it, Numba cannot type a field that is an array of bools
 
 
 class CannotCompile(ValueError):
@@ -47,13 +49,16 @@ class _TokenType(types.Opaque):  # type: ignore[misc]
         return _type_named, (self.name,)
 
 
-def compile_methods(game: object, methods: dict[str, Method], checks_bounds: bool) -> Any:
+def compile_methods(
+    game: object, methods: dict[str, Method], position: np.dtype[Any], checks_bounds: bool
+) -> Any:
     """A token with these methods. Games that would give the same code share one."""
     freezer, own = Freezer(game), {name: one for name, one in methods.items() if one.is_games_own}
     copies = {name: freezer.function(one.function) for name, one in own.items()}
-    freezer.note(list(own), checks_bounds)
+    has_flags = as_stored(position) != position
+    freezer.note(list(own), checks_bounds, has_flags and position)
     digest = freezer.digest
-    options = {"forceinline": True, **(_CHECKED if checks_bounds else JIT_OPTIONS)}
+    options = {"forceinline": True, **(CHECKED if checks_bounds else JIT_OPTIONS)}
     if (itself := _TOKENS.get(f"Game{digest}")) is None:
         itself = _new_token(f"Game{digest}")
         for helper in freezer.helpers:
@@ -61,8 +66,10 @@ def compile_methods(game: object, methods: dict[str, Method], checks_bounds: boo
             extending.register_jitable(**options)(helper)
         for name, member in freezer.members.items():
             _define_member(itself, name, member, options)
+        view = with_flags(position) if has_flags else None
         for name, copy in copies.items():
-            setattr(type(itself), f"call_{name}", _forwarding(copy, itself, own[name].arguments))
+            forward = _forwarding(copy, itself, own[name].arguments, view)
+            setattr(type(itself), f"call_{name}", forward)
     freezer.note_sources(*(one.function for one in methods.values() if not one.is_games_own))
     if (token := _TOKENS.get(f"Rules{freezer.digest}")) is None:
         token = _new_token(f"Rules{freezer.digest}")
@@ -101,9 +108,12 @@ def explaining() -> Iterator[None]:
 
 
 def cannot_compile(what: str, cause: str, place: str = "") -> CannotCompile:
+    if _RANDOM.search(f"{what} {cause}"):
+        return CannotCompile(f"{place}{NO_CHANCE}")
+    cause = hint(what, cause) or " ".join(_COLOUR.sub("", cause).split())[:200]
     return CannotCompile(
-        f"{place}Numba cannot compile {what}: {' '.join(cause.split())[:200]}. To run the game as "
-        "plain Python, slowly, put `compiled = False` in its class"
+        f"{place}Numba cannot compile {what}: {cause}. To run the game as plain Python, slowly, "
+        "put `compiled = False` in its class"
     )
 
 
@@ -119,7 +129,7 @@ def _explain(error: Exception) -> None:
 def _places(error: Exception) -> Iterator[tuple[str, int, str]]:
     """Files, lines and causes, the innermost first."""
     if isinstance(error, errors.NumbaError | errors.UnsupportedBytecodeError):
-        report = re.sub(r"\x1b\[\d*m", "", str(error))
+        report = _COLOUR.sub("", str(error))
         for place in _PLACE.finditer(report):
             causes = [part.strip() for part in _PREAMBLE.split(report[: place.start()])[::2]]
             cause = next(filter(None, causes[::-1]), "").partition("\nDuring")[0]
@@ -159,7 +169,9 @@ def _define_member(token: Any, name: str, member: Any, options: dict[str, Any]) 
         extending.overload_attribute(kind, name, jit_options=options)(lambda self: read)
 
 
-def _forwarding(method: FunctionType, itself: Any, count: int) -> Callable[..., Any]:
+def _forwarding(method: FunctionType, itself: Any, count: int, view: Any) -> Callable[..., Any]:
+    if view:
+        return _named(lambda _, *given: method(itself, *view(given[:count])), method.__name__)
     return _named(lambda _, *arguments: method(itself, *arguments[:count]), method.__name__)
 
 

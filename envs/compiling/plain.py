@@ -19,10 +19,12 @@ class Record:
         object.__setattr__(self, "_item", item)
 
     def __getattr__(self, name: str) -> Any:
-        return as_plain(self._item[self._checked(name)])
+        value = self._item[self._checked(name)]
+        return as_plain(value.view(np.bool_) if value.dtype.metadata else value)  # see `flags`
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._item[self._checked(name)] = value
+        holds_flags = self._item.dtype[self._checked(name)].base.metadata
+        self._item[name] = np.asarray(value, np.bool_) if holds_flags else value
 
     __getitem__, __setitem__ = __getattr__, __setattr__
 
@@ -40,6 +42,14 @@ class PlainArray(np.ndarray[Any, Any]):
 
     def __getitem__(self, index: Any) -> Any:
         return as_plain(super().__getitem__(index))
+
+    @property
+    def flat(self) -> Any:
+        return self.reshape(-1) if self.flags.c_contiguous else super().flat
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        np.asarray(self).flat[:] = value
 
     def __array_wrap__(self, array: Any, context: Any = None, is_scalar: bool = False) -> Any:
         return array.item() if array.ndim == 0 else array.view(PlainArray)

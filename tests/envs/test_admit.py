@@ -6,7 +6,7 @@ import pettingzoo
 import pytest
 
 from helpers import Nim
-from jigo.envs import Batch, Go, Symmetry, TicTacToe, contract
+from jigo.envs import Batch, Go, IllegalMove, Symmetry, TicTacToe, contract
 from jigo.envs.contract import admit, admit_for_training
 from own_games import TakeAway, interpreted, variant
 
@@ -67,6 +67,16 @@ def test_a_game_that_leaves_no_legal_move_is_blamed_where_it_enters(enter):
     game = variant(TakeAway(), compiled=False, is_over=lambda self, position: False)
     with pytest.raises(ValueError, match=r"Variant breaks the contract.*no legal move"):
         enter(game)
+
+
+def test_a_plain_game_is_never_given_an_action_that_is_out_of_range():
+    for env in (
+        pettingzoo.make("aec", "jigo/game-v0", game=Nim(9)),
+        gymnasium.make("jigo/Game-v0", game=Nim(9), seat=0),
+    ):
+        env.reset()
+        with pytest.raises(IllegalMove, match="from 0 to 2"):
+            env.unwrapped.step(-1)
 
 
 def test_only_training_refuses_an_observation_that_never_changes():
