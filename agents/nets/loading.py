@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ...envs import State
-from ...envs.checks import one_of
+from ...envs.checks import one_of, true_or_false
 from ...envs.compiling.kernels import IS_JIT_OFF
 from ...envs.layouts import LAYOUTS
 from ..user_code import blamed_on, import_object
-from .defaults import GO_NETS, PRECISIONS, current_defaults
 from .function_net import FunctionModel
 from .net import Net
 from .onnx_file import OnnxFile
@@ -21,7 +20,8 @@ from .onnx_net import OnnxModel
 from .views import INPUT_PLANES, net_kind
 from .weight_files import LABEL_KEY, SHIPPED, read_label
 
-SHIPPED_NETS = ("go", *GO_NETS, "tictactoe", "tiny5")
+SHIPPED_NETS = ("go", "go-1", "go-2", "tictactoe", "tiny5")
+PRECISIONS = ("auto", "int8", "float32")
 OBSERVING = "observing"  # the kind of a net that `train` made, and that takes observations
 NET_FILE = "net.onnx"  # in a training run's folder
 KEPT_NETS = "nets"  # a folder there, with a net for every few rounds
@@ -29,15 +29,21 @@ KEPT_NETS = "nets"  # a folder there, with a net for every few rounds
 _IN_CODE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>[^\W\d][\w.]*)", re.IGNORECASE)
 
 
-def load_net(source: Any, precision: str | None = None, observation: str | None = None) -> Net:
+def load_net(
+    source: Any,
+    precision: str | None = "auto",
+    observation: str | None = None,
+    any_game: bool = False,
+) -> Net:
     """Load a net, which gives `values` of shape (n,) in [-1, 1], and may add `logits` (n, actions).
 
     Args:
         source: A shipped name such as "go-1", an ONNX file, a training folder, a torch module, any
             function of a float32 NumPy batch, or "file.py:Name" for what makes one of those.
         precision: "float32" runs Jigo's residual nets on ONNX Runtime, and not in 8 bits.
-        observation: The layout that it takes: "channels_last", "channels_first" or "flat". By
-            default it is the first that the net accepts, with a warning if several fit.
+        observation: The layout that it takes: "channels_last", "channels_first" or "flat". It
+            is needed if the net accepts several, and answers differently in them.
+        any_game: Whether a net from `train` may play under other rules or observations.
 
     Raises:
         ValueError: If there is no such net, or it cannot run so.
@@ -46,11 +52,12 @@ def load_net(source: Any, precision: str | None = None, observation: str | None 
         >>> load_net("go-1").precision
         'int8'
     """
-    precision = current_defaults().precision if precision is None else precision
+    precision = "auto" if precision is None else precision
     one_of("precision", precision, PRECISIONS)
     net = _load(source, precision)
     if precision not in ("auto", net.precision):
         raise ValueError(f"{net!r} runs only in {net.precision}: leave precision out")
+    net = net.for_any_game() if true_or_false("any_game", any_game) else net
     if observation is None:
         return net
     one_of("observation", observation, LAYOUTS)
@@ -58,18 +65,17 @@ def load_net(source: Any, precision: str | None = None, observation: str | None 
 
 
 class ChosenNet:
-    """An agent's `net`, or else the one shipped for the game.
+    """An agent's `net`, or else the one shipped for the game."""
 
-    A shipped name is settled only at use, since a tournament's worker has that run's defaults.
-    """
-
-    def __init__(self, source: Any, precision: str | None, observation: str | None) -> None:
+    def __init__(
+        self, source: Any, precision: str | None, observation: str | None, any_game: bool
+    ) -> None:
         is_shipped = isinstance(source, str) and source in ("", *SHIPPED_NETS)
         self._source, self._precision = source, precision
         if not is_shipped:
-            self._source = load_net(source, precision, observation)
-        elif source or precision or observation:
-            load_net(source or "go", precision, observation)  # refuses options that it lacks
+            self._source = load_net(source, precision, observation, any_game)
+        elif source or precision not in ("auto", None) or observation or any_game:
+            load_net(source or "go", precision, observation, any_game)  # refuses what it lacks
 
     def for_state(self, state: State) -> Net:
         if isinstance(self._source, Net):
@@ -91,7 +97,7 @@ def net_file(source: str | os.PathLike[str]) -> Path:
 
 def frozen_name(name: Any) -> Any:
     """What "go" stands for today. Any other name stands for itself."""
-    return current_defaults().go if name == "go" else name
+    return "go-2" if name == "go" else name
 
 
 def open_net(source: Path | bytes, name: str, precision: str = "auto") -> Net:

@@ -1,26 +1,26 @@
 """A net, whatever runs it."""
 
+import contextlib
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...envs import State
+from ...envs import Game, State
 from ...envs.compiling.structs import Array
 from ...envs.game import reward
+from ...envs.layouts import LAYOUTS
 from ..user_code import locate
 from .function_net import FunctionModel
-from .views import (
-    INPUT_PLANES,
-    View,
-    built_in_view,
-    observation_view,
-    observation_views,
-    warn_if_ambiguous,
-)
+from .layout import fitting_layouts, only_layout, several_layouts
+from .probing import are_probabilities, softmax_refusal
+from .trained_game import TrainedGame
+from .views import INPUT_PLANES, View, built_in_view, observation_view
 
 Forward = Callable[[Array], Sequence[Array]]
 
+LOWEST_LOGIT = -1e38  # a net may give minus infinity to every legal move
 _GAMES = {"go": "Go", "tictactoe": "tic-tac-toe", "tiny5": "5x5 Go"}
 
 
@@ -59,7 +59,9 @@ class Net:
         self._layout: str | None = layout or origin.get("observation")
         self.is_for_first_player = self._kind == "tiny5"  # its raw value is Black's
         self.has_policy = self._kind in ("go", "tictactoe")  # for a user's net, found by trial
-        self._layouts: dict[tuple[int, ...], str] = {}  # by the observation's shape
+        self._layouts: dict[tuple[int, ...], list[str]] = {}  # that fit, by the observation's shape
+        self._trained_game = TrainedGame(f"the net {name}", origin)
+        self._gives_logits = bool(origin)  # for a user's net, found at its first answer
 
     @property
     def is_on_an_accelerator(self) -> bool:
@@ -80,23 +82,42 @@ class Net:
         if self._kind is not None:
             raise ValueError(f"{self!r} has input planes of its own: leave observation out")
         if self.origin.get("observation", layout) != layout:
-            raise ValueError(f"{self!r} was trained with observation={self._layout}, not {layout}")
-        return Net(self._name, self._forward, self.origin, self.precision, layout)
+            raise ValueError(f"{self!r} takes observation={self._layout}: leave observation out")
+        twin = copy.copy(self)
+        twin._layout = layout
+        return twin
+
+    def for_any_game(self) -> "Net":
+        twin = copy.copy(self)
+        twin._trained_game = TrainedGame(self._name, {})
+        return twin
+
+    def check_plays(self, state: State, game: Game | None = None) -> None:
+        """Refuse a game that it was not trained for. `game` is for a state that names none."""
+        if "observation_shape" in self.origin:
+            shape, found = self.origin["observation_shape"], list(np.shape(state.observe(0)))
+            if shape != found:
+                trained = f"{self.origin.get('game')}, with observations of shape {shape}"
+                raise ValueError(f"the net {self._name} was trained for {trained}, not {found}")
+        self._trained_game.check(state, game)
 
     def value(self, state: State) -> float:
         """In [-1, 1], for the side to move. A finished game has its exact result."""
+        self.check_plays(state)
         view = self.view_of(state)
         if state.outcome is not None:
             return reward(state.outcome, state.to_play)
-        value = float(self.judge(view, view.planes(state)[None]).values[0])
+        value = float(self.judge(view, view.planes(state)[None], False).values[0])
         return -value if self.is_for_first_player and state.to_play else value
 
     def policy(self, state: State) -> Array:
         """A probability for each action, 0 for illegal ones. Uniform if the net has no policy."""
+        self.check_plays(state)
         view, mask = self.view_of(state), np.asarray(state.legal_mask(), np.bool_)
         policy = np.zeros(len(mask), np.float32)
         if mask.any():
             logits = self.judge(view, view.planes(state)[None]).logits[0, mask]
+            logits = np.maximum(logits, LOWEST_LOGIT)
             policy[mask] = np.exp(logits - logits.max())
             policy /= policy.sum()
         return policy
@@ -118,7 +139,7 @@ class Net:
             raise ValueError(f"the net {self._name} is for {_GAMES[self._kind]}, not for {game}")
         return view
 
-    def judge(self, view: View, planes: Array) -> Judgement:
+    def judge(self, view: View, planes: Array, uses_policy: bool = True) -> Judgement:
         """Everything is checked, because kernels read the answer."""
         count = len(planes)
         try:
@@ -126,7 +147,8 @@ class Net:
         except Exception as error:
             raise ValueError(f"the net {self._name} raised {locate(error)}") from error
         if self.precision == "int8":  # our own kernel's answers need no checks
-            return Judgement(*outputs[: len(Judgement._fields)])
+            found = Judgement(*outputs[: len(Judgement._fields)])
+            return found if uses_policy else found._replace(logits=np.zeros_like(found.logits))
         outputs = outputs[: len(Judgement._fields)] if self._kind else outputs
         scalars = [one.reshape(count) for one in outputs if one.shape in ((count,), (count, 1))]
         tables = [one for one in outputs if one.shape == (count, view.actions)]
@@ -141,35 +163,41 @@ class Net:
         # NaN fails each of these comparisons. A logit of minus infinity is a common mask.
         if not (abs(values).max() <= 1.001 and abs(leads).max() <= 1.001 and logits.max() < np.inf):
             raise ValueError(f"the net {self._name} gave NaN, or a value outside [-1, 1]")
+        if not uses_policy:
+            return Judgement(values, leads, np.zeros_like(logits))
+        if not self._gives_logits:
+            self._check_are_logits(planes, logits)
         return Judgement(values, leads, logits)
 
-    def layout_for(self, state: State) -> str:
-        """That in which a user's net gets the observations of this game."""
-        key = np.shape(state.observe(0))
-        if key not in self._layouts:
-            if (shape := self.origin.get("observation_shape", list(key))) != list(key):
-                trained = f"{self.origin.get('game')}, with observations of shape {shape}"
-                raise ValueError(f"the net {self._name} was trained for {trained}, not {list(key)}")
-            self._layouts[key] = self._layout or self._layout_by_trial(state)
-        return self._layouts[key]
+    def layout_for(self, state: State, will_learn: bool = False) -> str:
+        """That in which a user's net gets the observations of this game.
 
-    def _layout_by_trial(self, state: State) -> str:
-        failures: dict[str, Exception] = {}
-        for layout, view in (views := observation_views(state)).items():
-            try:
-                self._forward(np.stack([view.planes(state)] * 2))
-            except Exception as error:
-                failures[layout] = error
-        if fitting := [layout for layout in views if layout not in failures]:
-            warn_if_ambiguous(f"the net {self._name}", fitting)
-            return fitting[0]
-        # Libraries refuse a shape with one of these. Anything else is more likely the real fault.
-        for failure in failures.values():
-            if not isinstance(failure, RuntimeError | ValueError):
-                raise ValueError(f"the net {self._name} raised {locate(failure)}") from failure
-        causes = "; ".join(f"{(2, *views[one].shape)}: {locate(failures[one])}" for one in views)
-        message = f"the net {self._name} fails on a batch of every shape. {causes}"
-        raise ValueError(message) from ExceptionGroup("its errors", list(failures.values()))
+        A net that answers alike in several may yet learn to tell them apart, so it is asked anew.
+        """
+        if self._layout:
+            return self._layout
+        name, shape = f"the net {self._name}", np.shape(state.observe(0))
+        if len(shape) == 3 and getattr(self._forward, "is_lazy", False):
+            raise several_layouts(name, LAYOUTS)  # it would shape itself to the first
+        if shape not in self._layouts:
+            self._layouts[shape] = fitting_layouts(name, state, self._ask)
+        if will_learn and len(self._layouts[shape]) > 1 and shape[-1] > 1:
+            raise several_layouts(name, self._layouts[shape])
+        return only_layout(name, state, self._ask, self._layouts[shape])
+
+    def _ask(self, layout: str, states: Sequence[State]) -> Sequence[Array]:
+        view = observation_view(states[0], layout)
+        return self._forward(np.stack([view.planes(state) for state in states]))
+
+    def _check_are_logits(self, planes: Array, logits: Array) -> None:
+        if are_probabilities(logits):
+            others = [logits]
+            with contextlib.suppress(Exception):  # a net need not take what is no position
+                noise = np.random.default_rng(0).random(planes.shape, np.float32)
+                others = [one for one in self._forward(noise) if one.shape == logits.shape]
+            if any(map(are_probabilities, others)):
+                raise softmax_refusal(f"the net {self._name}")
+        self._gives_logits = True
 
     def __repr__(self) -> str:
         return f"<net {self._name}>"

@@ -29,6 +29,12 @@ class TorchModel:
         tensors = itertools.chain(self.source.parameters(), self.source.buffers())
         return next((one for one in tensors if one.is_floating_point()), torch.empty(0))
 
+    @property
+    def is_lazy(self) -> bool:
+        """Whether a layer has yet to take its size from the first batch."""
+        tensors = itertools.chain(self.source.parameters(), self.source.buffers())
+        return any(map(torch.nn.parameter.is_lazy, tensors))
+
     def __call__(self, batch: Array) -> list[Array]:
         with _evaluating(self.source), torch.no_grad():
             answer = self.source(torch.from_numpy(batch).to(self.example))

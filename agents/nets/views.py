@@ -2,7 +2,6 @@
 
 import functools
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from ...envs.compiling.kernels import inlined
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.structs import Array, clear, duplicate
 from ...envs.hooks import Hooks, find_hook
-from ...envs.layouts import LAYOUTS, lay_out
+from ...envs.layouts import lay_out
 from ...envs.state import bound_rules, follows_its_rules, kernel_arrays, player_to_move
 from ...envs.symmetry import action_maps
 
@@ -102,22 +101,6 @@ def observation_view(state: State, layout: str) -> View:
     convert = functools.partial(lay_out, layout=layout)
     shape = convert(np.asarray(state.observe(0))[None]).shape[1:]
     return View(shape, len(state.legal_mask()), convert)
-
-
-def observation_views(state: State) -> dict[str, View]:
-    """By layout: those that differ for this game."""
-    axes = np.ndim(state.observe(0))
-    layouts = LAYOUTS if axes == 3 else LAYOUTS[::2] if axes > 1 else LAYOUTS[:1]
-    return {layout: observation_view(state, layout) for layout in layouts}
-
-
-def warn_if_ambiguous(name: str, fitting: list[str]) -> None:
-    """Flat is channels last in one row, so only channels first puts the cells in another order."""
-    if len(fitting) > 1 and "channels_first" in fitting:
-        advice = f"to say which, give observation={' or observation='.join(fitting)}"
-        warnings.warn(
-            f"{name} takes several layouts, and gets {fitting[0]}: {advice}", stacklevel=2
-        )
 
 
 @inlined

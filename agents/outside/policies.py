@@ -1,8 +1,7 @@
 """Trained policies as agents, and the `onnx` agent."""
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,15 @@ from ...envs.checks import one_of, true_or_false
 from ...envs.compiling.structs import Array
 from ...envs.layouts import LAYOUTS
 from ..agent import check_not_over
+from ..nets.layout import fitting_layouts, only_layout
+from ..nets.loading import OBSERVING, open_net
+from ..nets.onnx_file import OnnxFile
 from ..nets.onnx_net import OnnxModel
-from ..nets.views import observation_view, observation_views, warn_if_ambiguous
+from ..nets.probing import are_probabilities, sample_positions, softmax_refusal
+from ..nets.views import observation_view
+from ..nets.weight_files import LABEL_KEY
+
+_NAME = "the model"
 
 
 class PolicyAgent(ABC):
@@ -25,9 +31,10 @@ class PolicyAgent(ABC):
         self._layout = observation
         self._deterministic = true_or_false("deterministic", deterministic)
         self._rng = np.random.default_rng(0)
+        self._layouts: dict[tuple[int, ...], str] = {}  # by the observation's shape
 
     @abstractmethod
-    def _scores(self, state: State) -> list[Array]:
+    def _outputs(self, state: State, layout: str) -> list[Array]:
         """The model's outputs for a batch of this one position."""
 
     def reset(self, game: Game, seed: int = 0) -> None:
@@ -36,52 +43,91 @@ class PolicyAgent(ABC):
 
     def act(self, state: State) -> int:
         check_not_over(state)
-        mask, outputs = np.asarray(state.legal_mask(), np.bool_), self._scores(state)
-        scores = next((output.ravel() for output in outputs if output.size == len(mask)), None)
-        if scores is None:
-            shapes = ", ".join(str(output.shape) for output in outputs)
-            raise ValueError(f"it gives {shapes}, and not a score for each of {len(mask)} actions")
-        if np.isnan(scores[mask]).any():
+        if (shape := np.shape(state.observe(0))) not in self._layouts:
+            self._layouts[shape] = self._checked_layout(state)
+        legal = np.flatnonzero(state.legal_mask())
+        scores = self._scores(state, self._layouts[shape])[legal]
+        if np.isnan(scores).any():
             raise ValueError("it gives NaN")
-        legal = np.flatnonzero(mask)
-        noise = 0 if self._deterministic else self._rng.gumbel(size=len(legal))
-        return int(legal[(scores[legal] + noise).argmax()])
+        if not self._deterministic:
+            scores = (0 if scores.max() == -np.inf else scores) + self._rng.gumbel(size=len(legal))
+        return int(legal[scores.argmax()])
+
+    def _checked_layout(self, state: State) -> str:
+        ask = self._ask
+        layout = self._layout or only_layout(_NAME, state, ask, fitting_layouts(_NAME, state, ask))
+        if not self._deterministic:  # the highest output is the same with or without a softmax
+            scores = [self._scores(one, layout) for one in sample_positions(state)]
+            if are_probabilities(np.stack(scores)):
+                raise softmax_refusal(_NAME)
+        return layout
+
+    def _ask(self, layout: str, states: Sequence[State]) -> list[Array]:
+        return [output for state in states for output in self._outputs(state, layout)]
+
+    def _scores(self, state: State, layout: str) -> Array:
+        outputs, actions = self._outputs(state, layout), len(state.legal_mask())
+        for output in outputs:
+            if output.size == actions:
+                return output.ravel()
+        shapes = ", ".join(str(output.shape) for output in outputs)
+        raise ValueError(f"it gives {shapes}, and not a score for each of {actions} actions")
+
+    def _laid_out(self, state: State, shape: tuple[Any, ...], layout: str) -> Array:
+        """The observation as an input of `shape`, whose sides may be names."""
+        seen = observation_view(state, layout).planes(state)
+        if self._layout and len(shape) == 1:  # its user may have flattened either order
+            seen = seen.ravel()
+        if len(shape) != seen.ndim or any(
+            type(side) is int and side != given
+            for side, given in zip(shape, seen.shape, strict=True)
+        ):
+            raise ValueError(f"it takes observations of shape {shape}, and not {seen.shape}")
+        return seen
 
 
 class OnnxAgent(PolicyAgent):
     """The model takes a batch of observations, and may take their masks as a second input."""
 
     def __init__(
-        self, path: str, deterministic: bool = True, observation: str | None = None
+        self,
+        path: str,
+        deterministic: bool = True,
+        observation: str | None = None,
+        any_game: bool = False,
     ) -> None:
+        file = OnnxFile(Path(path).expanduser())
+        self._model = OnnxModel(file, most_inputs=2)
+        self._game: Game | None = None
+        self._net = None  # if Jigo wrote the file, which then says what it is for
+        if LABEL_KEY in file.metadata:
+            net = open_net(file.whole(), path, "float32")
+            if net.origin["net"] != OBSERVING:
+                raise ValueError(f"it has input planes of its own: enter it as gumbel:net={path}")
+            observation = observation or net.origin["observation"]
+            net = net.with_layout(observation)
+            self._net = net.for_any_game() if true_or_false("any_game", any_game) else net
         super().__init__(deterministic, observation)
-        self._model = OnnxModel(Path(path).expanduser(), most_inputs=2)
 
-    def _scores(self, state: State) -> list[Array]:
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_game": None}
+
+    def reset(self, game: Game, seed: int = 0) -> None:
+        self._game = game
+        super().reset(game, seed)
+
+    def act(self, state: State) -> int:
+        if self._net is not None:
+            self._net.check_plays(state, self._game)
+        return super().act(state)
+
+    def _outputs(self, state: State, layout: str) -> list[Array]:
         shapes = [tuple(one.shape[1:]) for one in self._model.inputs]
         mask = np.asarray(state.legal_mask())
         batches = [
             mask
             if len(shapes) == 2 and shape == mask.shape
-            else laid_out(state, shape, self._layout)
+            else self._laid_out(state, shape, layout)
             for shape in shapes
         ]
         return self._model(*(batch[None] for batch in batches))
-
-
-def laid_out(state: State, shape: tuple[Any, ...], layout: str | None) -> Array:
-    """The observation in that layout, or else in whichever has `shape`."""
-    views = {layout: observation_view(state, layout)} if layout else observation_views(state)
-    if layout and len(shape) == 1:  # a model that flattens may have been given either order
-        views = {layout: replace(views[layout], shape=(math.prod(views[layout].shape),))}
-    fitting = [
-        name
-        for name, view in views.items()
-        if len(shape) == len(view.shape)
-        and all(a == b or type(a) is not int for a, b in zip(shape, view.shape, strict=True))
-    ]
-    if not fitting:
-        offered = " or ".join(str(view.shape) for view in views.values())
-        raise ValueError(f"it takes observations of shape {shape}, and this game's are {offered}")
-    warn_if_ambiguous("the model", fitting)
-    return views[fitting[0]].planes(state).reshape(views[fitting[0]].shape)

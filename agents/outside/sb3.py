@@ -1,7 +1,6 @@
 """The `sb3` agent: a checkpoint of Stable-Baselines3 or sb3-contrib."""
 
 import pickle
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +8,21 @@ import numpy as np
 from gymnasium import spaces
 
 from ...envs import State
+from ...envs.checks import true_or_false
 from ...envs.compiling.structs import Array
 from ...envs.game import observation_dict
 from ..nets.weight_files import check_size
 from ..user_code import blamed_on
-from .policies import PolicyAgent, laid_out
+from .policies import PolicyAgent
 
 MAX_BYTES = 1024 * 2**20
 
 
 class Sb3Agent(PolicyAgent):
-    """`vecnormalize` names a file from `VecNormalize.save`. Both are pickles, which run code."""
+    """`vecnormalize` names a file from `VecNormalize.save`. Both are pickles, which run code.
+
+    `norm_obs` is False if `VecNormalize` scaled only the rewards, so that no such file is needed.
+    """
 
     def __init__(
         self,
@@ -27,8 +30,11 @@ class Sb3Agent(PolicyAgent):
         deterministic: bool = True,
         vecnormalize: str | None = None,
         observation: str | None = None,
+        norm_obs: bool = True,
     ) -> None:
         super().__init__(deterministic, observation)
+        if not true_or_false("norm_obs", norm_obs) and vecnormalize is not None:
+            raise ValueError("give either vecnormalize or norm_obs=false")
         file = Path(path).expanduser()
         file = file if file.exists() else Path(f"{file}.zip")  # SB3 adds it when saving
         check_size(file, MAX_BYTES)
@@ -48,12 +54,13 @@ class Sb3Agent(PolicyAgent):
         if vecnormalize is not None:
             space = self._policy.observation_space
             self._statistics = _load_statistics(Path(vecnormalize).expanduser(), space)
-        elif _saw_normalised_observations(data):
+        elif norm_obs and _may_have_seen_normalised_observations(data):
             advice = "name the file from VecNormalize.save with vecnormalize=FILE"
-            warnings.warn(f"{file} was trained under VecNormalize: {advice}", stacklevel=2)
+            other = "or give norm_obs=false if only the rewards were scaled"
+            raise ValueError(f"{file} was trained under VecNormalize: {advice}, {other}")
 
-    def _scores(self, state: State) -> list[Array]:
-        policy, seen = self._policy, _observe(state, self._policy.observation_space, self._layout)
+    def _outputs(self, state: State, layout: str) -> list[Array]:
+        policy, seen = self._policy, self._observe(state, layout)
         if self._statistics is not None:
             seen = self._statistics.normalize_obs(seen)
         batch = policy.obs_to_tensor(seen)[0]
@@ -66,6 +73,18 @@ class Sb3Agent(PolicyAgent):
         else:  # ARS
             scores = policy.action_net(policy.extract_features(batch, policy.features_extractor))
         return [scores.numpy()]
+
+    def _observe(self, state: State, layout: str) -> Any:
+        seen, space = dict(observation_dict(state, state.to_play)), self._policy.observation_space
+        if isinstance(space, spaces.Dict):
+            if "observation" in space.spaces:
+                seen["observation"] = self._laid_out(
+                    state, space["observation"].shape or (), layout
+                )
+            return {key: seen[key] for key in space.spaces}
+        # Gymnasium's FlattenObservation joins the dictionary's arrays in the order of their keys.
+        joined = np.concatenate([seen[key].ravel() for key in sorted(seen)])
+        return joined if joined.shape == space.shape else self._laid_out(state, space.shape, layout)
 
 
 def _new_policy(data: dict[str, Any]) -> Any:
@@ -92,18 +111,6 @@ def _check_can_play(policy: Any) -> None:
         raise ValueError(f"its {type(policy).__name__} gives no scores for actions: {advice}")
 
 
-def _observe(state: State, space: Any, layout: str | None) -> Any:
-    seen = dict(observation_dict(state, state.to_play))
-    if isinstance(space, spaces.Dict):
-        return {
-            key: laid_out(state, part.shape or (), layout) if key == "observation" else seen[key]
-            for key, part in space.spaces.items()
-        }
-    # Gymnasium's FlattenObservation joins the dictionary's arrays in the order of their keys.
-    joined = np.concatenate([seen[key].ravel() for key in sorted(seen)])
-    return joined if joined.shape == space.shape else laid_out(state, space.shape, layout)
-
-
 def _load_statistics(file: Path, space: Any) -> Any:
     from stable_baselines3.common.vec_env import VecNormalize
 
@@ -124,9 +131,10 @@ def _shapes(space: Any) -> Any:
     return space.shape
 
 
-def _saw_normalised_observations(data: dict[str, Any]) -> bool:
-    """SB3 keeps the original only under `VecNormalize`, which may have scaled rewards alone."""
+def _may_have_seen_normalised_observations(data: dict[str, Any]) -> bool:
+    """SB3 keeps the original only under `VecNormalize`, and that gives no whole numbers."""
     if data.get("_last_original_obs") is None:
         return False
-    last = data["_last_obs"]
-    return any((part % 1).any() for part in (last.values() if isinstance(last, dict) else [last]))
+    last = data.get("_last_obs")  # None in a model that was loaded, and saved again
+    parts = last.values() if isinstance(last, dict) else [last]
+    return any(part is None or (part % 1).any() for part in parts)

@@ -4,12 +4,9 @@ import threading
 import time
 from typing import Any
 
-import numpy as np
-
 from ...envs import Game, State
 from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.compiling.structs import Array
-from ..nets.defaults import CHOICES, current_defaults
 from ..nets.loading import ChosenNet
 from . import puct
 from .analysis import TopMove
@@ -21,6 +18,7 @@ from .simulator import new_simulator, search_rules
 from .tree import ROOT, Tree, root_children
 
 DEFAULT_SIMULATIONS = 200
+DEFAULT_CACHE = 16  # MiB
 MAX_BATCH = 128
 _PAUSE_SECONDS = 0.0002
 
@@ -47,10 +45,11 @@ class NetAgent(Searcher):
         solve: bool = True,
         threads: int = 1,
         memory: int = DEFAULT_MEMORY,
-        precision: str | None = None,
-        cache: int | None = None,
+        precision: str | None = "auto",
+        cache: int | None = DEFAULT_CACHE,
         observation: str | None = None,
-        choice: str | None = None,
+        choice: str | None = "lcb",
+        any_game: bool = False,
     ) -> None:
         budget = own_budget(sims, seconds, DEFAULT_SIMULATIONS)
         super().__init__(budget, reuse, solve, threads, memory)
@@ -62,19 +61,23 @@ class NetAgent(Searcher):
         self._batch = min(
             whole_number("batch", batch, 1, MAX_BATCH), max(puct.MAX_PENDING // threads, 1)
         )
-        self._net = ChosenNet(net, precision, observation)
-        self._cache_size = None if cache is None else whole_number("cache", cache, 0, MAX_MEMORY)
-        if choice is not None:
-            one_of("choice", choice, CHOICES)
-        self._choice = choice
+        self._net = ChosenNet(net, precision, observation, any_game)
+        cache = DEFAULT_CACHE if cache is None else cache
+        self._cache_size = whole_number("cache", cache, 0, MAX_MEMORY) * 2**20
+        one_of("choice", "lcb" if choice is None else choice, ("lcb", "visits"))
+        self._chooses_by_visits = choice == "visits"
+        self._game: Game | None = None
         self._remembered: tuple[Game | None, Cache] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_remembered": None}
+        return super().__getstate__() | {"_remembered": None, "_game": None}
 
     def reset(self, game: Game, seed: int = 0) -> None:
         state = game.new_state()
-        self._net.for_state(state).value(state)  # refuses a game that the net does not fit
+        self._game, net = game, self._net.for_state(state)
+        net.check_plays(state, game)
+        view = net.view_of(state)
+        net.judge(view, view.planes(state)[None], self._uses_policy)  # refuses a wrong answer
         super().reset(game, seed)
         self._remembered = None
 
@@ -87,14 +90,12 @@ class NetAgent(Searcher):
         """A key holds nothing of the rules, such as the komi, so other rules get a new cache."""
         game = getattr(state, "game", None)
         if self._remembered is None or self._remembered[0] != game:
-            size = current_defaults().cache if self._cache_size is None else self._cache_size
-            self._remembered = game, new_cache(slots_within(size * 2**20, actions), actions)
+            self._remembered = game, new_cache(slots_within(self._cache_size, actions), actions)
         return self._remembered[1]
 
     def _best_first(self, trees: list[Tree]) -> list[TopMove]:
         ranking = super()._best_first(trees)
-        by_visits = (self._choice or current_defaults().choice) == "visits"
-        return ranking if by_visits else highest_bound_first(ranking, trees[0])
+        return ranking if self._chooses_by_visits else highest_bound_first(ranking, trees[0])
 
     def _priors(self, state: State, tree: Tree) -> Array:
         priors = super()._priors(state, tree)
@@ -115,6 +116,7 @@ class NetAgent(Searcher):
     ) -> Advance:
         """`failed` tells the other threads that this one's leaves will never come back."""
         net, settings = self._net.for_state(state), self._settings
+        net.check_plays(state, self._game)
         view = net.view_of(state)
         rules, simulator = search_rules(state, rng), new_simulator(state, rng)
         inputs, cache = view.new_inputs(self._batch, state), self._cache_for(state, view.actions)
@@ -131,10 +133,11 @@ class NetAgent(Searcher):
                     rules, simulator, tree, leaves, inputs, settings, size
                 )
             if waiting:
-                values, leads, logits = net.judge(view, view.batch(inputs, waiting))
+                values, leads, logits = net.judge(
+                    view, view.batch(inputs, waiting), self._uses_policy
+                )
                 if net.is_for_first_player:
                     values = values * (1 - 2 * leaves.details[:waiting, puct.PLAYER]).astype("f")
-                logits = logits if self._uses_policy else np.zeros_like(logits)
                 with lock:
                     puct.absorb(tree, leaves, values, leads, logits, settings.playout_share)
             return waiting + finished

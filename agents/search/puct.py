@@ -14,6 +14,7 @@ from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.rng import random_below
 from ...envs.compiling.structs import Array, signed
 from ...envs.state import player_to_move
+from ..nets.net import LOWEST_LOGIT
 from ..nets.views import Inputs, write_input
 from .cache import LEAD, LOGITS, NO_KEY, VALUE, Cache, slot_of
 from .hooks import SearchHooks
@@ -33,7 +34,6 @@ from .tree import (
 )
 
 LEAD_WEIGHT = 0.25
-LOWEST_LOGIT = -1e38  # a net may give minus infinity to every legal move
 MAX_PENDING = 255  # leaves, over all threads
 _UNTRIED_PENALTY = 0.25  # how far an untried move is presumed to lie below the tried ones
 _LAST_RESORT = -1e9  # the urgency of a barred move: it is tried when all others are proven to lose

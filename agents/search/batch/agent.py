@@ -26,11 +26,12 @@ class GumbelAgent:
         self,
         sims: int = 32,
         net: Any = "",
-        precision: str | None = None,
+        precision: str | None = "auto",
         observation: str | None = None,
+        any_game: bool = False,
     ) -> None:
         self._simulations = whole_number("sims", sims, 1, MAX_SIMULATIONS)
-        self._net = ChosenNet(net, precision, observation)
+        self._net = ChosenNet(net, precision, observation, any_game)
         self._rng = new_rng(0)
         self._game: Game | None = None
 

@@ -9,14 +9,16 @@ from ....envs.compiling.rng import random_fraction, random_gamma
 from ....envs.compiling.structs import Array
 from .tree import NONE, ROOT, Node, Settings, survey_untried
 
+OWN_PRIORS, NOISE = range(2)  # the rows of `root`, which is by action
 _VISITS_BASE = 19_652  # the paper's c_base, by which exploration slowly grows
 
 
 @inlined
-def add_noise(nodes: Array, priors: Array, noise: Array, settings: Settings, rng: Array) -> None:
+def add_noise(nodes: Array, priors: Array, root: Array, settings: Settings, rng: Array) -> None:
     """Mix a draw from the Dirichlet distribution into the root's priors."""
-    total = 0.0
+    total, noise = 0.0, root[NOISE]
     for action in range(len(priors)):
+        root[OWN_PRIORS, action] = abs(priors[action])
         noise[action] = random_gamma(rng, settings.dirichlet_alpha) if priors[action] else 0
         total += noise[action]
     for action in range(len(priors)):

@@ -109,6 +109,8 @@ class BatchSearch:
         self._kept_nodes = self._simulations * (true_or_false("reuse", reuse) and method == "puct")
         self._clock = 0  # the batch's, at the last search
         self._net = load_net(net, observation=observation)
+        for start in self._games._starts:
+            self._net.check_plays(start, self._games.game)
         self._view = self._net.view_of(self._games.example)
         if threads is None:  # while one thread waits for a GPU, the other works on its trees
             threads = max(len(self._games.parts), 1 + self._net.is_on_an_accelerator)
@@ -134,6 +136,7 @@ class BatchSearch:
         if budgets.max() > self._simulations:
             raise ValueError(f"this search has room for {self._simulations} simulations at most")
         with self._lock:
+            self._net.view_of(self._games.example)  # by now a net may have learned to need a layout
             found = Found(
                 self._games.rows.masks.argmax(1),
                 np.zeros((count, actions), np.float32),

@@ -49,7 +49,7 @@ class Trees(NamedTuple):
     progress: Array
     nodes: Array
     priors: Array  # (games, nodes, actions)
-    roots: Array  # (games, 2, actions): see `gumbel`
+    roots: Array  # (games, 2, actions): see `gumbel` and `puct`
     rngs: Array
     cache_keys: Array  # each game has a cache of its own, so that none depends on the others
     cache_answers: Array
@@ -75,7 +75,7 @@ class Found(NamedTuple):
         policies: Shape (n, actions), float32: the target to learn.
         visits: Shape (n, actions), int32.
         values: Shape (n,), float32: the root's mean.
-        priors: Shape (n, actions), float32, with 0 for a move that was not on offer.
+        priors: Shape (n, actions), float32: the net's own, with 0 for a move not on offer.
         action_values: Shape (n, actions), float32, with NaN for a move that was not tried.
 
     Examples:
@@ -189,6 +189,8 @@ def conclude(
         found.values[game] = side * nodes[ROOT].value
         for action in range(len(policy)):
             found.priors[game, action] = abs(trees.priors[game, ROOT, action])
+            if settings.has_noise and not settings.is_gumbel:
+                found.priors[game, action] = trees.roots[game, puct.OWN_PRIORS, action]
         while index != NONE:
             child = nodes[index]
             found.visits[game, child.action] = child.visits
@@ -311,4 +313,4 @@ def _prepare_root(trees: Trees, settings: Settings, game: int) -> None:
     if settings.is_gumbel:
         trees.progress[game].considered = gumbel.prepare_root(priors, root, settings, rng)
     elif settings.has_noise:
-        puct.add_noise(trees.nodes[game], priors, root[gumbel.NOISE], settings, rng)
+        puct.add_noise(trees.nodes[game], priors, root, settings, rng)

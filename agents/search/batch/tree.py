@@ -11,7 +11,7 @@ import numpy as np
 
 from ....envs.compiling.kernels import inlined, kernel
 from ....envs.compiling.structs import Array, Struct, copy_struct, field, unsigned
-from ..puct import LOWEST_LOGIT
+from ...nets.net import LOWEST_LOGIT
 
 ROOT = NONE = 0  # the root is nobody's child or sibling
 _LOWEST_GAP = -80.0  # between two logits, so that a prior stays above zero in float32

@@ -7,8 +7,6 @@ from jigo.envs import Go
 from jigo.envs.game import replay
 from jigo.envs.go.handicap import free_handicap
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*takes several layouts")
-
 
 @pytest.mark.parametrize("spec", ["mcts-value", "mcts-value:net=go-1", "rave:sims=2000", "mcts"])
 @pytest.mark.parametrize(("size", "stones"), [(9, 3), (9, 9), (5, 4), (9, 20)])

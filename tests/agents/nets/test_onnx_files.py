@@ -20,8 +20,6 @@ from jigo.agents.training.trainee import on_device
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*takes several layouts")
-
 
 @pytest.mark.slow
 @pytest.mark.parametrize("game", [TicTacToe(), Go(2), Go(9), Go(19)], ids=str)

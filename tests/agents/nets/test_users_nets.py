@@ -1,5 +1,4 @@
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,9 +7,7 @@ import torch
 
 from helpers import Nim, go_position, seeded, tictactoe_position
 from jigo.agents import Budget, load_net, make_agent
-from jigo.envs import Go, TicTacToe
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*takes several layouts")
+from jigo.envs import TicTacToe
 
 
 class LikesSquare5(torch.nn.Module):
@@ -60,31 +57,6 @@ def test_a_users_policy_gives_the_priors_in_a_users_game():
 
     assert visits("policy") == {2: 30}
     assert min(visits("uniform").values()) >= 8
-
-
-class Flattens(torch.nn.Module):
-    """It was trained channels first, but takes any layout."""
-
-    def forward(self, seen):
-        return -0.9 * seen.flatten(1)[:, 14]
-
-
-def test_a_net_that_fits_several_layouts_warns_unless_it_is_told_which():
-    state = tictactoe_position(5)
-    with pytest.warns(UserWarning, match="gets channels_last.*observation=channels_first"):
-        assert load_net(Flattens()).value(state) == 0
-    with warnings.catch_warnings(action="error"):
-        assert load_net(Flattens(), observation="channels_first").value(state) == pytest.approx(
-            -0.9
-        )
-        agent = seeded("mcts-value:sims=40,observation=channels_first", TicTacToe(), net=Flattens())
-    assert agent.act(tictactoe_position()) == 5
-
-
-def test_on_17x17_a_convolution_fits_either_way_round():
-    layers = torch.nn.Conv2d(17, 1, 17), torch.nn.Flatten(), torch.nn.Tanh()
-    with pytest.warns(UserWarning, match="several layouts"):
-        load_net(torch.nn.Sequential(*layers)).value(Go(17).new_state())
 
 
 def test_a_typo_in_forward_is_shown_with_its_own_traceback():
@@ -148,7 +120,10 @@ class Normalised(torch.nn.Module):
 
 def test_threads_and_agents_that_share_a_module_leave_it_as_it_was():
     module = Normalised()
-    agents = [seeded("mcts-value:threads=2,seconds=0.3", TicTacToe(), net=module) for _ in range(2)]
+    agents = [
+        seeded("mcts-value:threads=2,seconds=0.3,observation=flat", TicTacToe(), net=module)
+        for _ in range(2)
+    ]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda agent: agent.act(tictactoe_position()), agents))
     assert module.norm.num_batches_tracked == 0

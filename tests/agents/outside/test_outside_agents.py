@@ -75,8 +75,9 @@ def test_an_sb3_model_sees_observations_as_vecnormalize_gave_them(layout):
     model = MaskablePPO(policy, normalised, n_steps=64, n_epochs=1, seed=0).learn(64)
     model.save("model")
     normalised.save("statistics.pkl")
-    with pytest.warns(UserWarning, match="trained under VecNormalize.*vecnormalize=FILE"):
-        raw = seeded("sb3:path=model", TicTacToe())
+    with pytest.raises(ValueError, match=r"trained under VecNormalize.*vecnormalize=FILE"):
+        make_agent("sb3:path=model")
+    raw = seeded("sb3:path=model,norm_obs=false", TicTacToe())
     agent, moves = seeded("sb3:path=model,vecnormalize=statistics.pkl", TicTacToe()), []
     for seed in range(30):
         observation = normalised.normalize_obs(env.reset(seed=seed)[0])

@@ -167,8 +167,9 @@ def test_the_noise_has_the_stated_distributions():
 
     found = search(states, net, 1, noise=True).run()
     assert found.visits.mean(0) == pytest.approx(np.exp(logits), abs=0.012)
-    found = search(states, net, 1, "puct", noise=True, dirichlet_alpha=0.5).run()
-    noise = (found.priors - 0.75 * np.exp(logits)) / 0.25
+    searcher = search(states, net, 1, "puct", noise=True, dirichlet_alpha=0.5)
+    searcher.run()
+    noise = (abs(searcher._trees.priors[:, 0]) - 0.75 * np.exp(logits)) / 0.25
     assert noise.mean(0) == pytest.approx(1 / 3, abs=0.01)
     assert noise.var(0) == pytest.approx(2 / 9 / 2.5, rel=0.04)
     for temperature in (1, 0.5):
