@@ -9,15 +9,45 @@ from .resnet import POOL_EVERY, Block, Convolution
 
 _HEAD_CHANNELS, _HIDDEN = 4, 64
 _UNITS_A_CHANNEL = 4
+_FEW_PLANES = 4
 
 
 def default_net(
-    observation: tuple[int, ...], actions: int, blocks: int, channels: int
+    observation: tuple[int, ...],
+    actions: int,
+    blocks: int,
+    channels: int,
+    planes_first: bool = False,
 ) -> tuple[nn.Module, str]:
     """The module, and the layout that it takes."""
-    if len(observation) == 3:
-        return BoardNet(observation, actions, blocks, channels), "channels_first"
-    return Mlp(math.prod(observation), actions, blocks, _UNITS_A_CHANNEL * channels), "flat"
+    if len(observation) != 3:
+        return Mlp(math.prod(observation), actions, blocks, _UNITS_A_CHANNEL * channels), "flat"
+    if planes_first:  # it takes them as the game gives them, which is what channels_last does
+        return BoardNet(
+            (*observation[1:], observation[0]), actions, blocks, channels
+        ), "channels_last"
+    return BoardNet(observation, actions, blocks, channels), "channels_first"
+
+
+def check_planes_come_last(observation: tuple[int, ...], actions: int) -> None:
+    """Refuse three axes that look like (planes, rows, columns), or that leave it open."""
+    first, middle, last = observation
+    is_thin = last < min(first, middle)
+    if middle == last:
+        come_last = False
+    elif is_thin and last <= _FEW_PLANES:
+        come_last = True
+    elif actions in (last, middle * last, middle * last + 1):  # a column, or a cell and a pass
+        come_last = False
+    else:
+        has_cell_actions = actions in (first * middle, first * middle + 1)
+        come_last = is_thin or has_cell_actions or first == middle > _FEW_PLANES
+    if not come_last:
+        raise ValueError(
+            f"cannot tell which axes of the observation {observation} are the board: give "
+            f"observation=channels_first for {first} planes of {middle}x{last}, or "
+            f"observation=channels_last for {last} planes of {first}x{middle}"
+        )
 
 
 class BoardNet(nn.Module):

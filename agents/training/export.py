@@ -18,6 +18,7 @@ import torch
 from onnx import helper, numpy_helper
 from onnxscript.optimizer import fold_constants, remove_unused_nodes
 from torch import nn
+from torch._dynamo import OptimizedModule
 
 from ..nets.function_net import as_outputs
 from ..nets.views import INPUT_PLANES
@@ -26,6 +27,7 @@ from ..user_code import locate
 from .resnet import ResNet
 
 _OPSET = 18  # the lowest that the exporter writes without converting
+_WRAPPERS = OptimizedModule, nn.DataParallel, nn.parallel.DistributedDataParallel
 
 
 class Exporter:
@@ -76,13 +78,33 @@ class Exporter:
             part.ClearField("metadata_props")  # they hold paths of the machine
 
     def write(self, module: nn.Module, kind: str, origin: dict[str, Any]) -> bytes:
-        model, weights = copy.deepcopy(self._model), module.state_dict()
-        for stored in model.graph.initializer:
-            if stored.name in weights:
-                array = weights[stored.name].detach().cpu().numpy()
-                stored.CopyFrom(numpy_helper.from_array(array, stored.name))
+        model = with_weights(self._model, module)
         helper.set_model_props(model, {LABEL_KEY: make_label(kind, origin)})
         return bytes(model.SerializeToString())
+
+
+def with_weights(model: onnx.ModelProto, module: nn.Module) -> onnx.ModelProto:
+    model, weights = copy.deepcopy(model), module.state_dict()
+    for stored in model.graph.initializer:
+        if stored.name in weights:
+            array = weights[stored.name].detach().cpu().numpy()
+            stored.CopyFrom(numpy_helper.from_array(array, stored.name))
+    return model
+
+
+def unwrapped(net: Any) -> Any:
+    """The module inside `torch.compile` and `DataParallel`, which has the same weights."""
+    while isinstance(net, _WRAPPERS):
+        (net,) = net.children()
+    for name, part in net.named_modules() if isinstance(net, nn.Module) else ():
+        if isinstance(part, (torch.jit.ScriptModule, *_WRAPPERS)):
+            what = f"the net's part {name!r}" if name else "the net"
+            maker = "torch.jit" if isinstance(part, torch.jit.ScriptModule) else "its wrapper"
+            advice = f"give the plain module that {maker} was given"
+            raise ValueError(
+                f"{what} is a {type(part).__name__}, which torch cannot export: {advice}"
+            )
+    return net
 
 
 def values_and_logits(answer: Any) -> tuple[torch.Tensor, torch.Tensor]:

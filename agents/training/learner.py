@@ -23,13 +23,18 @@ _LONGEST_GRADIENT = 3.0
 
 
 def chosen_device(name: str | None) -> torch.device:
-    """By default, a GPU if torch finds one."""
-    if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """By default CUDA, if torch finds it. On MPS, batch norm fails in channels-last memory."""
+    chosen = name or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
-        return torch.ones(1, device=name).add(1).cpu().to(name).device
+        # A device may be listed, and even add, where its driver or its libraries cannot learn.
+        board = torch.ones(1, 1, 3, 3, device=chosen, requires_grad=True)
+        torch.autograd.grad(torch.conv2d(board, board).flatten(1).mm(board[0, 0, :1]).sum(), board)[
+            0
+        ].cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(f"torch cannot use the device {name!r}: {describe(error)[:200]}") from None
+        cause = f"torch cannot use the device {chosen!r}: {describe(error)[:200]}"
+        raise ValueError(f"{cause}. To do without it, give the device cpu") from None
+    return board.device
 
 
 class Learner:
@@ -43,6 +48,12 @@ class Learner:
         self._in_bfloat16 = getattr(net, "kind", None) == "go" and _has_bfloat16(device)
         self.net, self.device, self.steps = net.to(device), device, 0
         self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
+        # Not such constants as a mask of minus infinity, of which a mean would make NaN.
+        self._changing = [
+            name
+            for name, one in self.net.state_dict().items()
+            if one.is_floating_point() and not one.isinf().any()
+        ]
         matrices = [part.matrix for part in net.modules() if isinstance(part, Convolution)]
         others = [one for one in net.parameters() if not any(one is two for two in matrices)]
         can_fuse = device.type in ("cpu", "cuda")
@@ -57,12 +68,9 @@ class Learner:
         for batch in batches:
             self.steps += 1
             history.append(self._step(batch, rate_share))
-        means = _means(history)
-        if not all(map(math.isfinite, means.values())):
-            raise ValueError(
-                "the net's loss became NaN, so the round is not saved: try a lower learning rate"
-            )
-        return means
+        weights = self.net.state_dict()
+        _check_finite("weights", (weights[name].isfinite().all() for name in self._changing))
+        return _means(history)
 
     def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
         with torch.no_grad():
@@ -93,9 +101,10 @@ class Learner:
             for name, value in under(f"optimiser{number}/").items():
                 index, key = name.split("/")
                 weights = optimiser.param_groups[0]["params"][int(index)]
-                state.setdefault(int(index), {})[key] = self._grown(
-                    value, torch.zeros_like(weights)
-                )
+                value = self._grown(value, torch.zeros_like(weights))
+                if value.shape == weights.shape:  # a fused step needs the weights' order in memory
+                    value = torch.empty_like(weights).copy_(value)
+                state.setdefault(int(index), {})[key] = value
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
 
     def _step(self, batch: Minibatch, rate_share: float) -> Figures:
@@ -137,10 +146,9 @@ class Learner:
     @torch.no_grad()
     def _update_average(self) -> None:
         share = 1 / min(1 + self.steps / 20, _LONGEST_AVERAGE)
-        pairs = zip(self.average.state_dict().values(), self.net.state_dict().values(), strict=True)
-        for slow, fast in pairs:
-            if slow.is_floating_point():
-                slow.lerp_(fast, share)
+        slow, fast = self.average.state_dict(), self.net.state_dict()
+        for name in self._changing:
+            slow[name].lerp_(fast[name], share)
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -150,4 +158,12 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 def _means(rows: list[Figures]) -> dict[str, float]:
     names = rows[0] if rows else ()
-    return {name: torch.stack([row[name] for row in rows]).mean().item() for name in names}
+    means = {name: torch.stack([row[name] for row in rows]).mean().item() for name in names}
+    _check_finite("loss", map(math.isfinite, means.values()))
+    return means
+
+
+def _check_finite(part: str, answers: Iterable[object]) -> None:
+    if not all(answers):
+        advice = "try a lower learning rate, or look for a root or a logarithm of 0"
+        raise ValueError(f"the net's {part} became NaN, so the round is not saved: {advice}")

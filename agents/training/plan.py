@@ -1,7 +1,7 @@
 """The settings of a training run. With the number of rounds, they fix the net."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from ...envs import Game, Go, TicTacToe
@@ -57,10 +57,11 @@ class Plan:
     handicap: float = 0.0  # the share of games that begin with handicap stones
     anneal: tuple[int, ...] = ()  # the first and the last round in which the learning rate falls
     net: str = ""  # the spec of a user's net, or the name of its class
-    observation: str = ""  # its layout, unless that was left to be found by trial
+    observation: str = ""  # the layout that it takes, or else that of the game's board, if given
     keep_every: int = 5  # rounds
     learning_rate: float = 0.004
-    play_hash: str = ""  # of a user's game, by which a resumed run notices a change to its rules
+    rules_hash: str = ""  # the identity of a user's game
+    observations_hash: str = ""
 
     @classmethod
     def for_game(cls, game: str, **changes: Any) -> Self:
@@ -76,7 +77,7 @@ class Plan:
             raise ValueError("the game, the net and the start are named by text")
         if self.observation:
             one_of("observation", self.observation, LAYOUTS)
-            if not self.net:
+            if self.has_planes:
                 raise ValueError("observation is the layout for a net of your own: give that too")
         whole_number("keep_every", self.keep_every, 1)
         finite_number("the learning rate", self.learning_rate, low=0)
@@ -115,6 +116,14 @@ class Plan:
 
     def built_in_game(self) -> Game | None:
         return {"go": Go(self.sizes[0], self.komi), "tictactoe": TicTacToe()}.get(self.game)
+
+    def renamed(self, game: str | None, net: str | None) -> Self:
+        """For resuming. A user's game and net are what they do, so their names may change."""
+        if game and game != self.game and (self.game in _USUAL or game in _USUAL):
+            raise other_settings("game", self.game, game)
+        if net is not None and bool(net) != bool(self.net):
+            raise other_settings("net", self.net, net)
+        return replace(self, game=game or self.game, net=net or self.net)
 
     def course(self, game: Game) -> list[Share]:
         if self.game == "go" and self.has_planes:  # only those show a net the komi
@@ -160,6 +169,11 @@ class Plan:
             if getattr(self, name) != getattr(defaults, name):
                 words.append(f"{names.get(name, name)}={getattr(self, name)!r}")
         return f"train({', '.join(words)}, seed={self.seed}, rounds={rounds})"
+
+
+def other_settings(name: str, stored: object, given: object) -> ValueError:
+    change = f"{name} was {stored!r}, and is now {given!r}"
+    return ValueError(f"cannot resume with other settings: {change}")
 
 
 def describe_game(game: Game) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ...envs.checks import whole_number
 from ...envs.files import write_whole
 from .plan import Plan
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PLAN_FILE = "training.json"
 _MAX_PLAN_BYTES = 2**16
 
@@ -28,10 +28,11 @@ def read_plan(folder: Path) -> tuple[Plan, int]:
         with path.open("rb") as file:
             fields = dict(json.loads(file.read(_MAX_PLAN_BYTES)))
         version = fields.pop("format")
-        if version not in (1, FORMAT_VERSION):
+        if version not in range(1, FORMAT_VERSION + 1):
             raise ValueError(
-                f"it has format {version!r}, and this Jigo reads 1 and {FORMAT_VERSION}"
+                f"it has format {version!r}, and this Jigo reads 1 to {FORMAT_VERSION}"
             )
+        fields.pop("play_hash", None)  # of format 2, whose game is known by the games it stored
         rounds = whole_number("rounds", fields.pop("rounds"), 1)
         return Plan.for_game(**fields), rounds
     except (ValueError, TypeError, KeyError, RecursionError) as error:

@@ -7,6 +7,7 @@ games so far. Neither waits for the other, and the number of cores does not chan
 import math
 import statistics
 import time
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,14 +19,14 @@ import torch
 
 from ..nets.loading import open_net
 from ..nets.net import Net
-from . import run_folder
+from . import resuming, run_folder
 from .course import assignments
 from .curves import event_writer, plot_progress
 from .learner import Learner
 from .plan import SHAPE
 from .run_folder import Log
 from .samples import Encoding, Minibatch
-from .self_play import check_is_wanted, play_timed
+from .self_play import check_is_wanted, net_in_training, play_timed
 from .sparring import sparring_points
 from .trainee import Trainee, on_device
 from .window import Window, rounds_in_window
@@ -63,6 +64,10 @@ class Training:
             except (RuntimeError, LookupError, ValueError):
                 raise ValueError(f"the checkpoint in {folder} does not fit its net") from None
         self._exported = self._export(self.log)
+        if self.log:
+            resuming.check_games(folder, self._window_rounds(), trainee)
+        if self.log and plan.net:
+            resuming.check_net(folder, self._exported, self._learner.average, trainee)
 
     def weights(self) -> dict[str, torch.Tensor]:
         """Those of the net that plays."""
@@ -104,7 +109,7 @@ class Training:
 
     def _play_round(self, pool: Executor) -> None:
         number, cpu_started, started = len(self.log) + 1, time.process_time(), time.monotonic()
-        net = open_net(self._exported, "in training")
+        net = net_in_training(self._exported)
         player = self._player(net, number)
         learning = pool.submit(self._learn, number)
         matches = self._start_matches(pool, net, number)
@@ -146,11 +151,17 @@ class Training:
         self.log = log
 
     def _load_window(self, pool: Executor) -> None:
-        kept = self._rounds_kept(len(self.log))
-        for number in range(len(self.log) - kept + 1, len(self.log) + 1):
-            self._window.add(
-                run_folder.load_games(self.folder, number, self._trainee.game), kept, pool.map
-            )
+        for number in (numbers := self._window_rounds()):
+            games = []
+            if (path := run_folder.games_path(self.folder, number)).exists():
+                games = run_folder.load_games(self.folder, number, self._trainee.game)
+            else:
+                warnings.warn(f"{path} is missing: the run goes on without its games", stacklevel=1)
+            self._window.add(games, len(numbers), pool.map)
+
+    def _window_rounds(self) -> range:
+        finished = len(self.log)
+        return range(finished - self._rounds_kept(finished) + 1, finished + 1)
 
     def _rounds_kept(self, finished: int) -> int:
         earlier = self._earlier.get("games", 0) // self.plan.games

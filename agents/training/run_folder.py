@@ -15,7 +15,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from ...envs import Game, Go
+from ...envs import Game, Go, Outcome
 from ...envs.files import write_whole
 from ..nets.loading import KEPT_NETS, NET_FILE
 from ..nets.weight_files import LABEL_KEY, make_label, read_label
@@ -30,19 +30,47 @@ PLOT_FILE = "progress.png"
 EVENTS_FOLDER = "tensorboard"
 _CHECKPOINT = "checkpoint"
 _COLUMNS = ("moves", "values", "kept", "policies")
+_GAMES_FORMAT = 2  # format 1 has no `format`, `winners` or `margins`
+_DRAW = -1  # as a winner
 
 Log = list[dict[str, float]]  # a row for each finished round
 
 
-def create(folder: Path, plan: Plan, rounds: int, start: bytes | None = None) -> None:
-    if (folder / PLAN_FILE).exists():
+def check_is_free(folder: Path) -> None:
+    """A new run replaces nothing but one that never finished a round."""
+    has_plan = (folder / PLAN_FILE).exists()
+    if has_plan and (_results(folder) or load_checkpoint(folder)[1]):
         raise ValueError(
             f"{folder} already holds a training run: continue it with --resume, or resume="
         )
-    (folder / "games").mkdir(parents=True, exist_ok=True)
+    others = _found(folder, CHECKPOINT_FILE, START_FILE, "games/*.npz")
+    if not has_plan and (taken := [*_results(folder), *others]):
+        raise ValueError(f"training would replace {taken[0]}: give the run a new folder")
+
+
+def create(folder: Path, plan: Plan, rounds: int, start: bytes | None = None) -> None:
+    """It gets an empty checkpoint, so that a lost one cannot pass for a run that has just begun."""
     if start is not None:
         write_whole(folder / START_FILE, start)
     write_plan(folder, plan, rounds)
+    _save_checkpoint(folder, {}, [])
+
+
+def check_has_checkpoint(folder: Path) -> None:
+    if not (path := folder / CHECKPOINT_FILE).exists() and (results := _results(folder)):
+        cause = f"{path} is missing, and starting again would replace {results[0]}"
+        raise ValueError(f"cannot resume: {cause}. Put it back, or train in a new folder")
+
+
+def clear_partial_files(folder: Path) -> None:
+    """Those of a process that was killed as it wrote."""
+    for path in _found(folder, *(f"{part}/.*.partial" for part in (".", "games", KEPT_NETS))):
+        path.unlink(missing_ok=True)
+
+
+def stored_net(folder: Path) -> Path | None:
+    """The latest net that the run wrote, if any is left."""
+    return next(reversed(_found(folder, f"{KEPT_NETS}/*.onnx", NET_FILE)), None)
 
 
 def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame], game: Game) -> None:
@@ -55,19 +83,29 @@ def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame], gam
     rules = [played.game for played in games if isinstance(played.game, Go)]
     rules = [] if all(go == game for go in rules) else rules
     arrays["rules"] = np.array([(go.board_size, go.komi, go.max_moves) for go in rules], float)
-    content = io.BytesIO()
+    ends = [played.outcome for played in games if played.outcome]
+    arrays["winners"] = np.array(
+        [_DRAW if end.winner is None else end.winner for end in ends], "i1"
+    )
+    arrays["margins"] = np.array([end.margin or 0 for end in ends], float)
+    arrays["format"], content = _GAMES_FORMAT, io.BytesIO()
     np.savez(content, **arrays)  # compressing would keep a GPU waiting
-    write_whole(_games_path(folder, round_number), content.getvalue())
+    (folder / "games").mkdir(exist_ok=True)
+    write_whole(games_path(folder, round_number), content.getvalue())
 
 
 def load_games(folder: Path, round_number: int, game: Game | None = None) -> list[PlayedGame]:
     """`game` is for a file that holds no rules of its own."""
-    path = _games_path(folder, round_number)
+    path = games_path(folder, round_number)
     try:
         with np.load(path) as file:
-            arrays = {name: file[name] for name in (*_COLUMNS, "lengths", "rules")}
+            if (version := int(file.get("format", 1))) > _GAMES_FORMAT:
+                raise ValueError(f"it has format {version}; this Jigo reads 1 to {_GAMES_FORMAT}")
+            names = *_COLUMNS, "lengths", "rules", *("winners", "margins") * (version > 1)
+            arrays = {name: file[name] for name in names}
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise ValueError(f"cannot read the games in {path}: {error}") from None
+        advice = "Delete the file to go on without them"
+        raise ValueError(f"cannot read the games in {path}: {error}. {advice}") from None
     games, first_move, first_policy = [], 0, 0
     for index, length in enumerate(arrays["lengths"].tolist()):
         if len(arrays["rules"]):
@@ -78,8 +116,15 @@ def load_games(folder: Path, round_number: int, game: Game | None = None) -> lis
         rows = slice(first_move, first_move := first_move + length)
         moves, values, kept = (arrays[name][rows] for name in _COLUMNS[:3])
         cells = slice(first_policy, first_policy := first_policy + int(kept.sum()) * actions)
-        policies = arrays["policies"][cells].reshape(-1, actions)
-        games.append(PlayedGame(game, moves, values, kept, policies))
+        policies, outcome = arrays["policies"][cells], None
+        if version > 1:
+            winner, margin = (arrays[name].item(index) for name in ("winners", "margins"))
+            outcome = Outcome(None if winner == _DRAW else winner, "", margin)
+        if policies.size < kept.sum() * actions:
+            break
+        games.append(PlayedGame(game, moves, values, kept, policies.reshape(-1, actions), outcome))
+    if first_policy != len(arrays["policies"]):
+        raise ValueError(f"the games in {path} have another number of actions than this game")
     return games
 
 
@@ -95,8 +140,7 @@ def save_round(
     if keeps_net:
         (folder / KEPT_NETS).mkdir(exist_ok=True)
         write_whole(folder / KEPT_NETS / f"{len(log):05}.onnx", net)
-    metadata = {LABEL_KEY: make_label(_CHECKPOINT, {"log": log})}
-    write_whole(folder / CHECKPOINT_FILE, safetensors.torch.save(tensors, metadata))
+    _save_checkpoint(folder, tensors, log)
 
 
 def load_checkpoint(folder: Path) -> tuple[dict[str, Tensor], Log]:
@@ -113,5 +157,20 @@ def load_checkpoint(folder: Path) -> tuple[dict[str, Tensor], Log]:
         raise ValueError(f"{path} is cut off, or is not a checkpoint ({error})") from None
 
 
-def _games_path(folder: Path, round_number: int) -> Path:
+def games_path(folder: Path, round_number: int) -> Path:
     return folder / "games" / f"{round_number:05}.npz"
+
+
+def _save_checkpoint(folder: Path, tensors: dict[str, Tensor], log: Log) -> None:
+    metadata = {LABEL_KEY: make_label(_CHECKPOINT, {"log": log})}
+    write_whole(folder / CHECKPOINT_FILE, safetensors.torch.save(tensors, metadata))
+
+
+def _results(folder: Path) -> list[Path]:
+    """The files that only a finished round leaves, and that another would replace."""
+    later_games = [one for one in _found(folder, "games/*.npz") if one != games_path(folder, 1)]
+    return [*_found(folder, NET_FILE, LOG_FILE, PLOT_FILE, f"{KEPT_NETS}/*.onnx"), *later_games]
+
+
+def _found(folder: Path, *patterns: str) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...envs import Batch, Game, State
+from ...envs import Batch, Game, Outcome, State
 from ...envs.compiling.structs import Array
+from ...envs.game import play_all
 from ..nets.loading import open_net
 from ..nets.net import Net
 from ..search.batch.agent import SELF_PLAY_SETTINGS
@@ -31,6 +32,7 @@ class PlayedGame:
     values: Array  # (moves,): the search's, for the mover; NaN for a random opening move
     kept: Array  # (moves,): whether the position before the move is to be learned from
     policies: Array  # (kept, actions), with -1 for a move that was not on offer
+    outcome: Outcome | None = None  # None if it was read from a file in format 1
 
 
 class Stopped(Exception):
@@ -40,7 +42,7 @@ class Stopped(Exception):
 @dataclass
 class _Record:
     game: Game
-    state: State  # at the end of the opening
+    state: State  # at the end of the opening, or later
     random: np.random.Generator
     hurries: bool
     moves: list[int] = field(default_factory=list)
@@ -66,14 +68,15 @@ class _Record:
     def finished(self) -> PlayedGame:
         kept = np.isin(np.arange(len(self.moves)), list(self.policies))
         moves, policies = np.array(self.moves, np.int32), np.array([*self.policies.values()], "f2")
-        return PlayedGame(self.game, moves, np.array(self.values, "f2"), kept, policies)
+        outcome = play_all(self.state, self.moves[len(self.state.moves) :]).outcome
+        return PlayedGame(self.game, moves, np.array(self.values, "f2"), kept, policies, outcome)
 
 
 def play_games(
     net: Net | bytes | None, assignment: Assignment, simulations: int, stop: Event | None = None
 ) -> list[PlayedGame]:
     """One game for each seed. `net` may be the bytes of an ONNX file; without one, `rave` plays."""
-    net = open_net(net, "in training") if isinstance(net, bytes) else net
+    net = net_in_training(net) if isinstance(net, bytes) else net
     records = [
         _Record(*assignment.opening(assignment.game, net, random), random, assignment.hurries)
         for random in map(np.random.default_rng, assignment.seeds)
@@ -84,6 +87,11 @@ def play_games(
     else:
         _play_in_step(net, records, simulations, assignment.seeds, stop)
     return [record.finished() for record in records]
+
+
+def net_in_training(exported: bytes) -> Net:
+    """The run has checked its game, so each round's net need not."""
+    return open_net(exported, "in training").for_any_game()
 
 
 def play_timed(*arguments: Any) -> tuple[list[PlayedGame], float]:

@@ -36,12 +36,18 @@ def open_run(
 
     plan = trainee.plan
     rounds = None if rounds is None else whole_number("rounds", rounds, 1)
-    if is_new:
-        run_folder.create(folder, plan, rounds or plan.usual.rounds, trainee.start)
     with contextlib.ExitStack() as stack:
-        stack.enter_context(holding(folder))
-        stored, stored_rounds = read_plan(folder)
         remote = None if ray is None else RemoteExecutor(stack.enter_context(connected(ray)))
+        if is_new:
+            run_folder.check_is_free(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(holding(folder))
+        if is_new:
+            run_folder.check_is_free(folder)  # now that no other run can be writing there
+            run_folder.create(folder, plan, rounds or plan.usual.rounds, trainee.start)
+        stored, stored_rounds = read_plan(folder)
+        run_folder.check_has_checkpoint(folder)
+        run_folder.clear_partial_files(folder)
         training = Training(folder, trainee, remote)
         finished = range(1, len(training.log) + 1)
         if any(plan.rate_share(past) != stored.rate_share(past) for past in finished):

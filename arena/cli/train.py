@@ -58,7 +58,7 @@ def make_parser() -> Parser:
     add = add_net("value", "A net by self-play. Defaults are for tic-tac-toe/Go/your own game.")
     add("--game", metavar="GAME", help="tictactoe (the default), go, or your own file.py:Name")
     add("--net", dest="own_net", metavar="FILE.py:Name", help="your own torch module")
-    add("--observation", metavar="LAYOUT", help="for --net: channels_last, channels_first or flat")
+    add("--observation", metavar="LAYOUT", help="channels_last, channels_first or flat")
     add(
         "--size",
         dest="sizes",
@@ -88,7 +88,7 @@ def make_parser() -> Parser:
     add("--start", metavar="NET", help="begin from a Go or tic-tac-toe net; it may grow")
     add("--seed", type=int, metavar="S", help="fixes the weights (0)")
     add("--jobs", type=int, metavar="J", help="threads (one for each core)")
-    add("--device", metavar="NAME", help="such as cpu or cuda:1 (a GPU if torch finds one)")
+    add("--device", metavar="NAME", help="such as cpu or cuda:1 (CUDA if torch finds it)")
     add("--ray", metavar="ADDRESS", help="self-play on a Ray cluster; local starts one")
     add("--out", type=Path, metavar="DIR", help="the run's folder (a new one in runs/)")
     add("--resume", type=Path, metavar="DIR", help="go on from that run's last finished round")
@@ -193,8 +193,8 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
 
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
-        if given.keys() - {"anneal"} or options.game or options.own_net or options.out or start:
-            flags = "--rounds, --anneal, --jobs, --device, --ray"
+        if given.keys() - {"anneal"} or options.out or start:
+            flags = "--rounds, --anneal, --jobs, --device, --ray, and a moved --game or --net"
             raise ValueError(f"--resume keeps a run's settings: add only {flags}")
         return None
     game = options.game or (start.origin["net"] if start else "tictactoe")
@@ -226,16 +226,20 @@ def _trainee(options: Namespace, plan: Plan | None, start: Start | None) -> Trai
     from ..runs.games import check_files_are_here, make_game
 
     if plan is None:
-        plan = read_plan(options.resume)[0]
+        plan = read_plan(options.resume)[0].renamed(options.game, options.own_net)
         plan = dataclasses.replace(plan, anneal=tuple(options.anneal or plan.anneal))
         start = read_start(options.resume / run_folder.START_FILE) if plan.start else None
         if plan.began_in_python:
             call = f"train(game, {'net, ' * bool(plan.net)}resume=...)"
-            raise ValueError(f"{options.resume} began in Python: resume it with {call}")
-        check_files_are_here(options.resume, plan.game, plan.net)
+            advice = f"resume it with {call}, or name their files with --game and --net"
+            raise ValueError(f"{options.resume} began in Python: {advice}")
+        try:
+            check_files_are_here(options.resume, plan.game, plan.net)
+        except ValueError as error:
+            raise ValueError(f"{error}, or name its new place with --game or --net") from None
     game = plan.built_in_game() or make_game(plan.game)
     make_net = functools.partial(_own_net, plan.net) if plan.net else None
-    return Trainee(plan, game, make_net, options.device, start)
+    return Trainee(plan, game, make_net, options.device, start, options.resume)
 
 
 def _own_net(text: str) -> Any:

@@ -84,7 +84,7 @@ def test_a_users_module_resumes_to_the_same_weights_and_is_left_trained():
     net = train(Kalah(), whole, out="whole", rounds=4, jobs=1, **SMALL)
     assert torch.get_rng_state().equal(generator)
     train(Kalah(), Mine(), out="parts", rounds=2, jobs=2, **SMALL)
-    with pytest.raises(ValueError, match=r"game was 'Kalah\(pits=3, seeds=2\)'"):
+    with pytest.raises(ValueError, match=r"the rules of Kalah.* have changed"):
         train(Kalah(seeds=3), resumed, resume="parts")
     train(Kalah(), resumed, resume="parts", rounds=4)
     assert all(one.equal(resumed.state_dict()[name]) for name, one in whole.state_dict().items())
@@ -139,7 +139,7 @@ def test_a_run_does_not_resume_with_other_rules():
         Kalah.write_observation(self, position, 0, observation)
 
     for members in ({"margin": margin}, {"write_observation": write_observation}):
-        with pytest.raises(ValueError, match=r"rules or the observations of Kalah.* have changed"):
+        with pytest.raises(ValueError, match=r"(rules|observations) of Kalah.* have changed"):
             train(game(**members), Mine(), resume="run", rounds=2, progress=False)
     redrawn = game(to_text=lambda self, position: "")
     assert train(redrawn, Mine(), resume="run", rounds=2, progress=False).origin["rounds"] == 2
