@@ -1,25 +1,28 @@
 """Finding a user's class or function, and saying what went wrong in it."""
 
+import copy
 import functools
-import hashlib
-import importlib
-import importlib.machinery
 import importlib.util
-import sys
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from ..envs.blame import own_line
+from ..envs.blame import is_users_file, own_line
+from .users.scope import Scope, scope_of
 
-FILE_MODULES = "jigo_user_"  # how the name of a module begins that was loaded by its path
+_CALLED = ("__init__", "__call__", "reset", "act")  # the methods of a user's class that Jigo calls
 
 
 def import_object(source: str, name: str, *kinds: type) -> Any:
-    """The class, function or object of `kinds` in a file ending in .py, or in a module."""
-    module = _import_file(source) if is_file_name(source) else _import_module(source)
+    """The class, function or object of `kinds` in a file ending in .py, or in a module.
+
+    It is loaded afresh if its file has changed, or any that it imported or read.
+    """
+    scope, module = _import_file(source) if is_file_name(source) else _import_module(source)
+    scope.reads.repeat()
     try:
         found = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -32,7 +35,7 @@ def import_object(source: str, name: str, *kinds: type) -> Any:
         raise ValueError(f"{source} has no {name!r}; it defines {defined}") from None
     if not (callable(found) or isinstance(found, kinds)):
         raise ValueError(f"{name} must be a class or a function, not {type(found).__name__}")
-    return found
+    return _in_scope(found, scope)
 
 
 def is_file_name(source: str) -> bool:
@@ -61,35 +64,37 @@ def blamed_on(step: str) -> Iterator[None]:
         raise ValueError(f"{step} raised {describe(error)}") from error
 
 
-def _import_module(name: str) -> ModuleType:
-    _make_importable(Path.cwd())
+def _import_module(name: str) -> tuple[Scope, ModuleType]:
+    here = str(Path.cwd())
     with blamed_on(f"importing {name}"):
-        return importlib.import_module(name)
+        with scope_of(here, here):
+            top = importlib.util.find_spec(name.partition(".")[0])
+        folder = here
+        if top and top.has_location and top.origin and is_users_file(top.origin):
+            folder = str(Path(top.origin).parents[top.submodule_search_locations is not None])
+        with (scope := scope_of(folder, here)):
+            return scope, importlib.import_module(name)
 
 
-def _import_file(source: str) -> ModuleType:
+def _import_file(source: str) -> tuple[Scope, ModuleType]:
     path = Path(source).expanduser().resolve()
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
-    # Named by its whole path, so that two files called agent.py, or one called random.py, are safe.
-    name = f"{FILE_MODULES}{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    if name not in sys.modules:
-        _make_importable(path.parent)
-        _make_importable(Path.cwd())
-        loader = importlib.machinery.SourceFileLoader(name, str(path))
-        found = importlib.util.spec_from_loader(name, loader)
-        assert found is not None
-        sys.modules[name] = module = importlib.util.module_from_spec(found)
-        try:
-            with blamed_on(f"importing {source}"):
-                loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    scope = scope_of(str(path.parent), str(Path.cwd()))
+    with blamed_on(f"importing {source}"), scope:
+        return scope, scope.load(path)
 
 
-def _make_importable(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
+def _in_scope(found: Any, scope: Scope) -> Any:
+    """So that `torch.load` and `import_module` find its neighbours too, and late reads count."""
+    if isinstance(found, FunctionType) and scope.owns(found.__module__):
+        return scope.around(found)
+    if isinstance(found, type) and scope.owns(found.__module__):
+        for name in _CALLED:
+            method = inspect.getattr_static(found, name, None)
+            if isinstance(method, FunctionType) and not scope.is_around(method):
+                setattr(found, name, scope.around(method))
+    elif isinstance(policy := getattr(found, "policy", None), FunctionType):  # a BatchedPolicy's
+        found = copy.copy(found)
+        found.policy = scope.around(policy)
+    return found

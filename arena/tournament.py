@@ -16,7 +16,7 @@ from .results.results import Results, count_results
 from .runs.folder import RunFolder, check_folder_is_free
 from .runs.games import DEFAULT_GAME, as_game, built_in_game, describe_game
 from .runs.openings import choose_openings
-from .runs.resuming import extended, stored_settings
+from .runs.resuming import check_paths_mean_the_same, extended, stored_settings
 from .runs.settings import Settings, label_agents
 from .stats.sprt import Sprt
 
@@ -84,9 +84,11 @@ def run_tournament(
     elif out is not None:
         check_folder_is_free(folder := Path(out).expanduser())
 
+    check_paths_mean_the_same([game], directory)
     with contextlib.chdir(directory):
         rules, description = _chosen_game(game, stored)
     entrants = label_agents(agents if agents is not None else [] if stored else basic_specs(rules))
+    check_paths_mean_the_same(entrants.values(), directory)
     if sprt is not None and not (isinstance(sprt, Sequence) and len(sprt) in (2, 4)):
         raise ValueError("sprt is (elo0, elo1), or (elo0, elo1, alpha, beta)")
     if opening_moves is not None and not isinstance(openings, Iterable | os.PathLike):
@@ -108,7 +110,8 @@ def run_tournament(
         settings = Settings(**{"games_per_pair": _default_games(asked), "seed": 0, **asked})
     else:
         settings = extended(stored, asked)
-    entrants = settings.agents | entrants
+    settings = settings.with_full_specs()
+    entrants = {name: settings.spec_of(name) or entrants.get(name) for name in settings.agents}
     if missing := [name for name, entrant in entrants.items() if entrant is None]:
         raise ValueError(f"{missing[0]!r} is a live object: give it to run_tournament again")
     workers = None if ray is not None and jobs is None else chosen_jobs(jobs)
@@ -140,11 +143,8 @@ def _chosen_game(game: Game | str | None, stored: Settings | None) -> tuple[Game
             raise ValueError(
                 f"{stored.game['name']} is a live object: give it to run_tournament again"
             )
-    rules, spec = (
-        as_game(DEFAULT_GAME if game is None else game),
-        game if isinstance(game, str) else None,
-    )
-    return rules, describe_game(rules, spec, stored.game if stored else None)
+    rules = as_game(DEFAULT_GAME if game is None else game)
+    return rules, describe_game(rules, game if isinstance(game, str) else None)
 
 
 def _default_games(asked: dict[str, Any]) -> int:

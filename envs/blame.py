@@ -1,16 +1,34 @@
-"""Where in a user's code an error came from."""
+"""Which code is a user's own, and where in it an error came from."""
 
+import functools
+import os
+import site
 import sysconfig
 import traceback
 from pathlib import Path
 
 _PROJECT = Path(__file__).resolve().parents[1]
-_NOT_THE_USERS = [_PROJECT / name for name in ("envs", "agents", "arena")]
-_NOT_THE_USERS += [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib")]
+_NOT_THE_USERS = [
+    Path(folder).resolve()
+    for folder in (
+        *(_PROJECT / name for name in ("envs", "agents", "arena")),
+        sysconfig.get_path("stdlib"),
+        *(folder for folder in site.getsitepackages() if folder.endswith("packages")),
+    )
+]
 
 
-def is_users_file(name: str) -> bool:
-    return not any(map(Path(name).resolve().is_relative_to, _NOT_THE_USERS))
+def is_users_file(name: str | Path) -> bool:
+    """Whether it is neither Jigo's, nor Python's, nor an installed package's."""
+    return _is_users(os.path.abspath(name))  # noqa: PTH100 (`Path` is slow, and imports ask often)
+
+
+@functools.lru_cache(2**14)
+def _is_users(name: str) -> bool:
+    path = Path(name).resolve()
+    if {"site-packages", "dist-packages"} & {*path.parts, *Path(name).parts}:
+        return False
+    return not any(map(path.is_relative_to, _NOT_THE_USERS))
 
 
 def own_line(error: BaseException) -> str:

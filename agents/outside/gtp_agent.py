@@ -39,6 +39,7 @@ class GtpAgent:
         if not self._words:
             raise ValueError("cmd must name a program")
         self._timeout = min(finite_number("timeout", timeout, low=0.001), 1e6)
+        self._directory = Path.cwd()  # where the command's paths begin
         self._engine: Engine | None = None
         self._command: list[str] = []
         self._game: Go | None = None
@@ -94,7 +95,8 @@ class GtpAgent:
         engine = self._engine
         if engine is None or engine.is_closed or is_seeded_at_start or command != self._command:
             self.close()
-            engine = self._engine = Engine(command, self._timeout)
+            with contextlib.chdir(self._directory):
+                engine = self._engine = Engine(command, self._timeout)
             self._command = command
         self._game, self._told = None, []
         for request in (f"boardsize {game.board_size}", "clear_board", f"komi {game.komi:g}"):

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import pickle
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -54,16 +53,12 @@ def audit(options: Namespace) -> None:
 
 def _player(spec: str, seed: int, move_timeout: float | None) -> "Player":
     from ...envs import TicTacToe
-    from ..playing.building import build_agent
     from ..playing.containment.player import Limits
-    from ..playing.players import LocalPlayer
-    from ..playing.referee import is_trusted, untrusted_player, warn_if_uncontained
+    from ..playing.referee import make_player, warn_if_uncontained
 
     limits = Limits.chosen(move_timeout, None, 1)
-    if is_trusted(spec, limits):
-        return LocalPlayer(build_agent(spec, spec, TicTacToe(), seed), TicTacToe())
     warn_if_uncontained([spec], limits)
-    return untrusted_player(spec, spec, pickle.dumps(TicTacToe()), seed, limits)
+    return make_player(spec, spec, TicTacToe(), "tictactoe", seed, limits)
 
 
 def _lines(found: dict[str, Any]) -> Iterator[str]:

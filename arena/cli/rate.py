@@ -1,5 +1,6 @@
 """`python -m arena rate`: agents, or a training run's nets, on a fixed scale."""
 
+import contextlib
 import json
 import math
 from argparse import Namespace
@@ -77,8 +78,7 @@ def _chosen_game(options: Namespace, scale: Any) -> Any:
         return make_game(options.game or DEFAULT_GAME, **go_rules(options))
     game: Any
     if scale:
-        run, game = scale.name, built_in_game(scale.game)
-        spec = scale.game.get("is_spec") and scale.game["name"]
+        run, game, spec = scale.name, built_in_game(scale.game), scale.game_spec()
     else:
         plan = read_plan(folder)[0]
         run, game, spec = folder, plan.built_in_game(), not plan.began_in_python and plan.game
@@ -86,5 +86,6 @@ def _chosen_game(options: Namespace, scale: Any) -> Any:
         return game
     if not spec:
         raise ValueError(f"the game of {run} was a live object: name it with --game")
-    check_files_are_here(run, spec)
-    return make_game(spec)
+    with contextlib.chdir(getattr(spec, "directory", ".")):
+        check_files_are_here(run, spec)
+        return make_game(spec)

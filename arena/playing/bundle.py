@@ -5,15 +5,14 @@ files may lie anywhere and have 1 GB, and the caller may have connected to Ray a
 """
 
 import os
-import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ...agents.nets.loading import NET_FILE
-from ...agents.outside.processes import split_command
-from ...agents.specs import JsonText, format_spec, parse_spec
+from ...agents.specs import with_paths
+from ..runs.fingerprints import Hashes, files_in
 from .pool_worker import Ready
 from .worker_process import own_import_path
 
@@ -31,10 +30,10 @@ class Bundle:
     files: dict[str, bytes]
 
     @classmethod
-    def of(cls, ready: Ready, directory: Path) -> Self:
+    def of(cls, ready: Ready, hashes: dict[str, Hashes], directory: Path) -> Self:
         """The files that the agents read, and the Python files beside those, for late imports."""
-        names = [name for hashes in (*ready.hashes.values(), ready.game_files) for name in hashes]
-        paths = {directory / name for name in names if not name.startswith("shipped:")}
+        names = [name for some in (*hashes.values(), ready.game_files) for name in files_in(some)]
+        paths = {path for name in names if (path := directory / name).is_file()}
         folders = {path.parent for path in paths if path.suffix == ".py"}
         paths |= {path for folder in folders for path in folder.glob("*.py") if path.is_file()}
         # Programs are not sent, as they may need libraries that are not.
@@ -53,34 +52,7 @@ class Bundle:
 
     def relocated(self, spec: str, root: str) -> str:
         """The spec, naming the copies under `root` in place of the files that were sent."""
-        parsed = parse_spec(spec)
-        options = dict(parsed.options)
-        for key, text in parsed.options.items():
-            value = text.value if isinstance(text, JsonText) else text
-            if (parsed.source, parsed.name, key) == (None, "gtp", "cmd"):
-                moved = shlex.join(self._move_argument(word, root) for word in split_command(text))
-            else:
-                moved = self._move_value(value, root)
-            if moved != value:
-                options[key] = JsonText(moved)
-        source = parsed.source and self._move_path(parsed.source, root)
-        return format_spec(replace(parsed, source=source, options=options))
-
-    def _move_argument(self, word: str, root: str) -> str:
-        flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        return flag + equals + self._move_path(value, root)
-
-    def _move_value(self, value: Any, root: str) -> Any:
-        if isinstance(value, list):
-            return [self._move_value(item, root) for item in value]
-        if isinstance(value, dict):
-            return {key: self._move_value(item, root) for key, item in value.items()}
-        if not isinstance(value, str):
-            return value
-        file, colon, name = value.rpartition(":")
-        if file.lower().endswith(".py"):  # a net, as file.py:Name
-            return self._move_path(file, root) + colon + name
-        return self._move_path(value, root)
+        return with_paths(spec, lambda text: self._move_path(text, root))
 
     def _move_path(self, text: str, root: str) -> str:
         """A relative path stays as it is, since the worker starts in the copy of `directory`."""

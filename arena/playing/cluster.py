@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import os
 import sys
 import tempfile
 import threading
@@ -15,17 +16,16 @@ from typing import Any
 from ...agents.outside.ray_cluster import connected
 from ..runs.schedule import Fixture
 from .bundle import Bundle
-from .pool_worker import Played, Ready
+from .pool_worker import Played
 from .referee import Job
 from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
 
 
 @contextlib.contextmanager
 def slots(
-    address: str, count: int | None, job: Job, ready: Ready, directory: Path
+    address: str, count: int | None, job: Job, bundle: Bundle
 ) -> Iterator[list["RemoteSlot"]]:
     """`count` workers, or one for each core that the cluster has free."""
-    bundle = Bundle.of(ready, directory)
     with connected(address, count) as ray:
         cores = max(int(ray.available_resources().get("CPU", 0)), 1)
         shared = ray.put(job), ray.put(bundle)
@@ -58,10 +58,18 @@ class RemoteWorker:
         with self._playing:
             try:
                 self._worker = self._worker or self._start()
-                return self._worker.play(batch)
+                return self._as_at_home(self._worker.play(batch))
             except (RuntimeError, ValueError, OSError) as error:
                 self._worker = None
                 return error
+
+    def _as_at_home(self, played: Played) -> Played:
+        root = os.path.realpath(self._root.name)
+        hashes = {
+            label: {name.removeprefix(root): digest for name, digest in some.items()}
+            for label, some in played.hashes.items()
+        }
+        return played._replace(hashes=hashes)
 
     def _start(self) -> WorkerProcess:
         bundle, root = self._bundle, self._root.name
@@ -73,7 +81,9 @@ class RemoteWorker:
             for label, entrant in self._job.entrants.items()
         }
         import_path = [*(root + folder for folder in bundle.import_path), *sys.path]
-        job = dataclasses.replace(self._job, entrants=entrants)
+        game = self._job.game
+        game = bundle.relocated(game, root) if isinstance(game, str) else game
+        job = dataclasses.replace(self._job, game=game, entrants=entrants)
         return WorkerProcess(job, Path(root + bundle.directory), import_path)
 
 

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from ...agents import Agent
 from ...agents.user_code import describe
+from ...agents.users import scope
+from ...agents.users.reads import News
 from ...envs import Game, Resignation, State
 
 EXCEPTION, CHANGED_STATE = "exception", "changed the state"
@@ -34,6 +36,9 @@ class Player(Protocol):
     def act(self, state: State) -> int:
         """Leaves `state` alone. The action may still be illegal."""
 
+    def take_news(self) -> News:
+        """The files that the agent has read or written since the last call."""
+
     def close(self) -> None: ...
 
 
@@ -57,6 +62,9 @@ class LocalPlayer:
         except BaseException as error:
             raise _raised(error) from None
 
+    def take_news(self) -> News:
+        return {}
+
     def close(self) -> None:
         if type(self._agent).__module__.startswith("jigo.") and hasattr(self._agent, "close"):
             self._agent.close()
@@ -71,7 +79,9 @@ def reset_or_refuse(agent: Agent, spec: str, game: Game, seed: int) -> None:
 
 
 def _raised(error: BaseException) -> Fault:
-    # Without the referee's own frame, whose path would differ from one machine to the next.
+    # Without Jigo's own frames, whose paths would differ from one machine to the next.
     frames = error.__traceback__ and error.__traceback__.tb_next
-    trace = "".join(traceback.format_exception(type(error), error, frames))
+    report = traceback.TracebackException(type(error), error, frames)
+    report.stack[:] = [frame for frame in report.stack if frame.filename != scope.__file__]
+    trace = "".join(report.format())
     return Fault(MEMORY if isinstance(error, MemoryError) else EXCEPTION, describe(error), trace)

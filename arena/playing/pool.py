@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..runs.schedule import Fixture
-from .pool_worker import Played, Ready
+from .pool_worker import Played, Ready, Retrace
 from .referee import Job
 from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
 
@@ -38,6 +38,9 @@ class LocalSlot:
         if self._is_lost:
             self._worker, self._is_lost = self._start(), False
         return self._thread.submit(self._play, batch)
+
+    def retrace(self, request: Retrace) -> Future[str | None]:
+        return self._thread.submit(self._worker.retrace, request)
 
     def dismiss(self) -> None:
         self._worker.dismiss()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...agents.user_code import describe
 from ...envs.compiling.kernels import on_first_compile
 from ..console.streams import take_standard_streams
-from ..runs.fingerprints import Hashes, hash_files
+from ..runs.fingerprints import Found, Hashes, hash_files
 from ..runs.records import GameRecord, Times
 from ..runs.schedule import Fixture
 from .containment.agent_process import COMPILING
@@ -18,8 +18,15 @@ BATCH_SECONDS = 0.1  # the most work that waits to be saved, apart from one game
 
 
 class Ready(NamedTuple):
-    hashes: dict[str, Hashes]
+    hashes: dict[str, Found]
     game_files: Hashes
+
+
+class Retrace(NamedTuple):
+    """A request to give an agent its stored games again."""
+
+    label: str
+    records: list[GameRecord]
 
 
 class Played(NamedTuple):
@@ -27,6 +34,7 @@ class Played(NamedTuple):
 
     records: list[GameRecord]
     times: Times
+    hashes: dict[str, Found]  # of the files that the agents have newly read
 
 
 def main() -> None:
@@ -46,9 +54,12 @@ def main() -> None:
             reply(ValueError(str(error) if is_refusal else f"the game raised {describe(error)}"))
             return
         with contextlib.closing(referee):
-            reply(Ready(referee.hashes, hash_files(referee.game_files)))
+            reply(Ready(referee.hashes, hash_files(referee.game_reads.files)))
             while True:
-                reply(_play_batch(referee, pickle.load(requests)))
+                if isinstance(request := pickle.load(requests), Retrace):
+                    reply(referee.retrace(*request))
+                else:
+                    reply(_play_batch(referee, request))
 
 
 def _play_batch(referee: Referee, batch: list[Fixture]) -> Played | RuntimeError:
@@ -62,4 +73,4 @@ def _play_batch(referee: Referee, batch: list[Fixture]) -> Played | RuntimeError
             )
         if time.perf_counter() > deadline:
             break
-    return Played(records, referee.take_times())
+    return Played(records, referee.take_times(), referee.take_hashes())

@@ -6,7 +6,6 @@ import json
 import shlex
 import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,20 +19,22 @@ from ...envs import Game
 from ...envs.files import holding
 from ..console.progress import announce_compiling, progress_bar
 from ..results.results import Results, count_results
-from ..runs.fingerprints import Hashes
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
-from ..runs.object_hashes import object_hash
 from ..runs.records import GameRecord
-from ..runs.resuming import check_hashes
 from ..runs.schedule import fixtures
 from ..runs.settings import Settings
 from . import cluster
+from .bundle import Bundle
 from .containment.player import Limits
 from .pool import LocalSlot, Slot, play_all
-from .pool_worker import Played, Ready
+from .pool_worker import Played
 from .referee import Job, warn_if_uncontained
-
-_OBJECT, _FORMAT_1_OBJECT = "object:its source and data", "object:its code and data"
+from .unchanged import (
+    agent_hashes,
+    check_game_is_unchanged,
+    with_later_reads,
+    with_unchanged_agents,
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
             stack.enter_context(holding(request.folder))
             if RunFolder(request.folder).read_settings() != request.stored:
                 raise ValueError(f"another process has just changed {request.folder}")
+            check_game_is_unchanged(
+                RunFolder(request.folder), request.stored, request.settings.game, request.game
+            )
         job, local = _job_for(request, chosen_jobs(jobs)), list[LocalSlot]()
         stack.push(functools.partial(_end_workers, local))
         # The first goes alone, so that the others find the kernels compiled.
@@ -79,13 +83,23 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
             .prepare(functools.cache(announce_compiling if progress else lambda: None))
             .result()
         )
-        settings = _with_hashes(request, ready)
+        hashes = {
+            label: agent_hashes(entrant, ready.hashes[label])
+            for label, entrant in request.entrants.items()
+        }
+        settings = replace(request.settings, hashes=hashes)
+        if request.stored is not None and request.folder is not None:
+            run = RunFolder(request.folder)
+            settings = with_unchanged_agents(
+                run, request.stored, settings, request.directory, local[0]
+            )
         for preparing in [slot.prepare() for slot in local[1:]]:
             preparing.result()
         slots: Sequence[Slot] = local
         if ray is not None:
             _end_workers(local, None)
-            slots = stack.enter_context(cluster.slots(ray, jobs, job, ready, request.directory))
+            bundle = Bundle.of(ready, settings.hashes, request.directory)
+            slots = stack.enter_context(cluster.slots(ray, jobs, job, bundle))
 
         folder = request.folder
         if request.stored is None or folder is None:
@@ -96,7 +110,7 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
         try:
             with progress_bar("Games", settings.total_games, progress) as advance:
                 advance(len(finished))
-                _play_missing(run, settings, results, finished, slots, advance)
+                _play_missing(run, settings, request.directory, results, finished, slots, advance)
         except (KeyboardInterrupt, OSError, RuntimeError) as error:
             stopped = Interrupted(results) if isinstance(error, KeyboardInterrupt) else error
             how = f"python -m arena run --resume {shlex.quote(str(folder))}"
@@ -110,6 +124,7 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
 def _play_missing(
     run: RunFolder,
     settings: Settings,
+    directory: Path,
     results: Results,
     finished: set[str],
     slots: Sequence[Slot],
@@ -122,9 +137,13 @@ def _play_missing(
     with run.games.appending() as save_games, run.times.appending() as save_times:
         if results.verdict is not None:
             return
-        batches = play_all(slots, missing())
+        batches, written = play_all(slots, missing()), set[str]()
         for played in _one_by_one(batches, missing()) if settings.sprt else batches:
             with _uninterrupted():
+                if (
+                    hashes := with_later_reads(settings.hashes, played.hashes, written)
+                ) != settings.hashes:
+                    run.write_settings(settings := replace(settings, hashes=hashes), directory)
                 save_games("".join(record.to_line() for record in played.records))
                 for record in played.records:
                     results.add(record)
@@ -143,8 +162,8 @@ def _one_by_one(batches: Iterator[Played], schedule: Iterator[Any]) -> Iterator[
         while fixture.id not in early:
             played = next(batches)
             early |= {record.id: record for record in played.records}
-            yield Played([], played.times)
-        yield Played([early.pop(fixture.id)], {})
+            yield played._replace(records=[])
+        yield Played([early.pop(fixture.id)], {}, {})
 
 
 def _job_for(request: RunRequest, jobs: int) -> Job:
@@ -155,8 +174,9 @@ def _job_for(request: RunRequest, jobs: int) -> Job:
     }
     limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
     warn_if_uncontained(entrants.values(), limits)
-    game = _pickled(request.game, "the game")
-    return Job(game, entrants, settings.seed, settings.openings, limits, settings.net_defaults)
+    described = settings.game
+    game = described["name"] if described.get("is_spec") else _pickled(request.game, "the game")
+    return Job(game, described, entrants, settings.seed, settings.openings, limits)
 
 
 def _pickled(thing: Any, name: str) -> bytes:
@@ -165,24 +185,6 @@ def _pickled(thing: Any, name: str) -> bytes:
         return bytes(cloudpickle.dumps(thing))
     except Exception as error:
         raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
-
-
-def _with_hashes(request: RunRequest, ready: Ready) -> Settings:
-    hashes, recorded = dict(ready.hashes), request.settings.hashes
-    for name, entrant in request.entrants.items():
-        if not isinstance(entrant, str):
-            hashes[name] = hashes[name] | _object_hashes(name, entrant, recorded.get(name, {}))
-    check_hashes(recorded, hashes)
-    return replace(request.settings, hashes=hashes | recorded)
-
-
-def _object_hashes(name: str, entrant: Any, recorded: Hashes) -> Hashes:
-    if _FORMAT_1_OBJECT not in recorded:
-        return {_OBJECT: digest} if (digest := object_hash(entrant)) else {}
-    if (digest := object_hash(entrant, as_format_1=True)) is None:
-        cause = "an earlier Jigo made the run, and hashed the insides of its own agents"
-        warnings.warn(f"nothing shows whether {name!r} has changed: {cause}", stacklevel=2)
-    return {_FORMAT_1_OBJECT: digest or recorded[_FORMAT_1_OBJECT]}
 
 
 def _end_workers(slots: list[LocalSlot], error_type: type[BaseException] | None, *_: Any) -> None:

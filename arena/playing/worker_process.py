@@ -17,7 +17,7 @@ from typing import IO, Any, cast
 from ...agents.outside.processes import ProcessGroup, folder_for_sockets
 from ..runs.schedule import Fixture
 from .containment.agent_process import COMPILING
-from .pool_worker import Played, Ready
+from .pool_worker import Played, Ready, Retrace
 from .referee import Job
 
 # A worker imports from wherever the caller does. Its fork server's socket goes in `tempdir`.
@@ -69,6 +69,9 @@ class WorkerProcess:
     def play(self, batch: list[Fixture]) -> Played:
         self.prepare()
         return cast(Played, self._ask(batch))
+
+    def retrace(self, request: Retrace) -> str | None:
+        return cast(str | None, self._ask(request))
 
     def dismiss(self) -> None:
         with contextlib.suppress(OSError):

@@ -3,21 +3,22 @@
 import json
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...agents.nets.defaults import current_defaults
-from ...agents.specs import format_spec, parse_spec
+from ...agents.specs import SpecIn, parse_spec, runs_outside_code
 from ...envs import Game
 from ...envs.compiling.structs import Array
+from ..playing.unchanged import change_of_game, departure_in_process
 from ..results.results import Results, count_results
-from ..runs.fingerprints import hash_files
+from ..runs.fingerprints import files_in, has_hash
 from ..runs.folder import RunFolder
-from ..runs.games import Description, describe_game, game_title
+from ..runs.games import Description, describe_game, game_title, is_users_game
+from ..runs.resuming import game_file, home_of
 from ..runs.settings import Settings
 from ..stats.bradley_terry import Scores, covariance
 from ..stats.ratings import ELO_PER_LOGIT, Rating
@@ -46,9 +47,11 @@ class Scale:
     openings: Any
     rungs: dict[str, float]
     covariance: Array
+    _run: RunFolder | None = field(default=None, repr=False)  # for a scale of one's own
 
     def to_json(self) -> str:
         fields = vars(self) | {"covariance": self.covariance.round().astype(int).tolist()}
+        del fields["_run"]
         lines = [
             f"  {json.dumps(name)}: {json.dumps(one, indent=4 if name == 'rungs' else None)}"
             for name, one in ({"format": FORMAT_VERSION} | fields).items()
@@ -56,20 +59,25 @@ class Scale:
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     def check_is_for(self, game: Game) -> None:
-        found = describe_game(game, None, self.game)
-        is_same = (
-            found["sha256"] == self.game.get("sha256") if "sha256" in found else found == self.game
-        )
-        if is_same:
-            return
-        if "sha256" in found and found["name"].partition(":")[2] in self.game["name"].split(":"):
-            cause = "this one has other options, or its source has been edited, if only a comment"
-            advice = "Restore it, or play the scale's tournament again"
-            title = game_title(self.game)
-            raise ValueError(f"the scale {self.name} is for {title}, but {cause}. {advice}")
-        advice = "Any finished tournament of your game can be a scale: name its folder"
-        titles = f"{game_title(self.game)}, and not for these rules of {game_title(found)}"
-        raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
+        found, title = describe_game(game), game_title(self.game)
+        if self._run is not None and is_users_game(found) and is_users_game(self.game):
+            if cause := _change_since(self._run, game, found):
+                advice = "Restore it, or play the scale's tournament again"
+                raise ValueError(f"the scale {self.name} is for {title}, but {cause}. {advice}")
+        elif found != self.game:
+            advice = "Any finished tournament of your game can be a scale: name its folder"
+            titles = f"{title}, and not for these rules of {game_title(found)}"
+            raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
+        if self._run is not None:
+            _home_of_the_rungs(self._run, self._run.read_settings(), self.rungs)
+
+    def game_spec(self) -> SpecIn | None:
+        """That of a user's game, unless it was a live object."""
+        if self._run is None or not self.game.get("is_spec"):
+            return None
+        files = game_file(self._run.read_settings())
+        home = home_of(self._run, lambda folder: all((folder / one).exists() for one in files))
+        return SpecIn(self.game["name"], home)
 
 
 def shipped_scales() -> list[str]:
@@ -143,24 +151,41 @@ def _scale_of_a_run(results: Results) -> Scale:
         if label not in ratings or not all(map(math.isfinite, ratings[label])):
             advice = "play more games, or add agents of a strength in between"
             raise ValueError(f"{name} cannot be a scale: no games bound {label!r}, so {advice}")
-        for file, digest in settings.hashes.get(label, {}).items():
-            if not file.startswith("shipped:") and digest not in hash_files([file]).values():
-                raise ValueError(f"{name} cannot be a scale: {file} has changed, or is not here")
-    specs = [_with_its_net(str(spec), settings) for spec in settings.agents.values()]
+    home = _home_of_the_rungs(run := RunFolder(Path(results.folder).absolute()), settings)
+    specs = [SpecIn(str(settings.spec_of(label)), home) for label in settings.agents]
     rated = [ratings[label] for label in settings.agents]
     scores = results._counts.observations()[0]
-    return fitted_scale(name, settings.game, settings.openings, specs, rated, scores)
+    return replace(
+        fitted_scale(name, settings.game, settings.openings, specs, rated, scores), _run=run
+    )
 
 
-def _with_its_net(spec: str, settings: Settings) -> str:
-    """Spell out what the run left to defaults that have changed since."""
-    parsed, then = parse_spec(spec), settings.net_defaults
-    if then == current_defaults() or parsed.source or parsed.name not in ("mcts-value", "gumbel"):
-        return spec
-    options = {"precision": then.precision} | parsed.options
-    if parsed.name == "mcts-value":
-        options.setdefault("cache", str(then.cache))
-        options.setdefault("choice", then.choice)
-    if settings.game["name"] == "go" and options.get("net", "go") == "go":
-        options["net"] = then.go
-    return format_spec(replace(parsed, options=options))
+def _home_of_the_rungs(run: RunFolder, settings: Settings, rungs: Iterable[str] = ()) -> Path:
+    """The folder in which their files are as the run had them. `rungs` may have settled on one."""
+    files = [(name, some[name]) for some in settings.hashes.values() for name in files_in(some)]
+
+    def changed_in(folder: Path) -> list[str]:
+        return [name for name, digest in files if not has_hash(folder / name, digest)]
+
+    settled = [rung.directory for rung in rungs if isinstance(rung, SpecIn)]
+    home = settled[0] if settled else home_of(run, lambda folder: not changed_in(folder))
+    if changed := changed_in(home):
+        raise ValueError(f"{run.path} cannot be a scale: {changed[0]} has changed, or is not here")
+    return home
+
+
+def _change_since(run: RunFolder, game: Game, found: Description) -> str | None:
+    """Of the rules, or of what the rungs make of the observations."""
+    settings = run.read_settings()
+    if cause := change_of_game(run, settings, found, game):
+        return f"this game has other rules: {cause}"
+    if settings.game.get("observations", found["observations"]) == found["observations"]:
+        return None
+    home = _home_of_the_rungs(run, settings)
+    for label in settings.agents:
+        spec = SpecIn(str(settings.spec_of(label)), home)
+        if runs_outside_code(parse_spec(spec)) and (
+            cause := departure_in_process(run, settings, game, label, spec)
+        ):
+            return f"its observations have changed, and with them the rung {label!r}: {cause}"
+    return None

@@ -1,62 +1,95 @@
-"""Hashes of the files that an agent is made of, so that a resumed run notices a change."""
+"""An agent is its files. Their hashes let a resumed run, or a scale, notice a change."""
 
 import contextlib
 import hashlib
 import os
-import site
-import sys
-import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from ...agents.nets.weight_files import SHIPPED
-from ...envs.compiling.cache import cache_folder
+from ...agents.user_code import is_file_name
+from ...agents.users.reads import News, stamp
+from ...agents.users.source import meaning
 
 Hashes = dict[str, str]  # by path, which is relative if the file is under the current folder
+Found = dict[str, str | None]  # the same, with None for a file that the agent writes
 
-_SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
-_PACKAGE_FOLDERS = [
-    Path(__file__).resolve().parents[2] / name for name in ("envs", "agents", "arena")
-]
+SHIPPED_PREFIX, OBJECT_PREFIX = "shipped:", "object:"  # of the names that are no paths
+UNSTEADY = "it changed as it was read"  # in place of a hash
 
 
 def hash_files(paths: Iterable[str | Path]) -> Hashes:
-    """Of those that are files."""
-    hashes, here = {}, Path.cwd()
+    """Of those that are files. Python's count by their code, without comments and layout."""
+    hashes = {}
     for name in paths:
         with contextlib.suppress(OSError, ValueError, RuntimeError):
-            path = Path(os.path.normpath(here / Path(name).expanduser()))
-            if path.is_file():
-                key = str(path.relative_to(here) if path.is_relative_to(here) else path)
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").hexdigest()
-                hashes[f"shipped:{path.name}" if path.parent == SHIPPED else key] = digest
+            if (path := Path(name).expanduser()).is_file():
+                hashes[_name_of(path)] = _hash_of_code(path) or _hash_of_bytes(path)
     return dict(sorted(hashes.items()))
 
 
-@contextlib.contextmanager
-def files_read() -> Iterator[set[str]]:
-    """Gives a set that ends up with the user's own modules, and the files that the block reads."""
-    found: set[str] = set()
-    is_listening = True
+def hash_news(news: News) -> Found:
+    found: Found = {}
+    for file, then in news.items():
+        name = _name_of(Path(file))
+        found[name] = None if then is None else hash_files([file]).get(name, UNSTEADY)
+        if then not in (None, stamp(file)):
+            found[name] = UNSTEADY
+    return found
 
-    def listen(event: str, details: tuple[Any, ...]) -> None:
-        is_named = is_listening and event == "open" and not isinstance(details[0], int)
-        if is_named and not details[2] & (os.O_WRONLY | os.O_RDWR):
-            found.add(os.fsdecode(details[0]))
 
-    sys.addaudithook(listen)
-    try:
-        yield found
-    finally:
-        is_listening = False  # an audit hook cannot be removed
-    modules = [module for name, module in sys.modules.copy().items() if "_main__" not in name]
-    found.update(vars(one).get("__file__") or "" for one in modules if hasattr(one, "__dict__"))
-    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    others: list[str | Path] = [*libraries, *_SYSTEM_FOLDERS, *_PACKAGE_FOLDERS, cache_folder()]
-    skipped = tuple(f"{os.path.realpath(folder)}{os.sep}" for folder in others)
-    for name in list(found):
-        is_derived = name.endswith(".pyc") or ".egg-info" in name or "site-packages" in name
-        if is_derived or os.path.realpath(name).startswith(skipped):
-            found.remove(name)
+def files_in(hashes: Mapping[str, object]) -> list[str]:
+    return [name for name in hashes if not name.startswith((SHIPPED_PREFIX, OBJECT_PREFIX))]
+
+
+def has_hash(path: Path, digest: str) -> bool:
+    with contextlib.suppress(OSError):
+        return digest == _hash_of_code(path) or digest == _hash_of_bytes(path)
+    return False
+
+
+def followed(recorded: Hashes, found: Hashes, directory: Path) -> Hashes:
+    """The recorded files under the names that they have now, or a `ValueError` about one of them.
+
+    `found` are those that the agent has just been built from. Where one has moved, so have those
+    beside it that the agent reads only later.
+    """
+    unseen, moves = [name for name in files_in(recorded) if name not in found], {}
+    for new in (name for name in files_in(found) if name not in recorded):
+        namesakes = [old for old in unseen if Path(old).name == Path(new).name]
+        same = [old for old in namesakes if has_hash(directory / new, recorded[old])]
+        if namesakes and not same:
+            raise ValueError(f"{new} differs from the run's {namesakes[0]}")
+        if same:
+            old = max(same, key=lambda old: len(os.path.commonprefix([old[::-1], new[::-1]])))
+            moves[(directory / old).parent] = (directory / new).parent
+    hashes = {}
+    with contextlib.chdir(directory):
+        for name in files_in(recorded):
+            path = directory / name
+            if name in unseen and (
+                home := next((one for one in path.parents if one in moves), None)
+            ):
+                moved = moves[home] / path.relative_to(home)
+                path = moved if moved.exists() else path
+            if not has_hash(path, recorded[name]):
+                raise ValueError(f"{_name_of(path)} {'differs' if path.exists() else 'is gone'}")
+            hashes |= hash_files([path])
+    return hashes
+
+
+def _name_of(file: Path) -> str:
+    here, path = Path.cwd(), Path(os.path.abspath(file))  # noqa: PTH100 (it drops each "..")
+    if path.parent == SHIPPED:
+        return SHIPPED_PREFIX + path.name
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def _hash_of_code(path: Path) -> str | None:
+    code = meaning(path) if is_file_name(path.name) else None
+    return code and hashlib.sha256(code.encode(errors="backslashreplace")).hexdigest()
+
+
+def _hash_of_bytes(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,18 +1,18 @@
 """Games by name, and their descriptions in a run's settings."""
 
 import dataclasses
-import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from ...agents.specs import arguments_for, parse_user_spec
-from ...agents.user_code import FILE_MODULES, blamed_on, import_object, is_file_name
-from ...envs import Game, Go, TicTacToe, check_game
-from ...envs.game import check_is_a_game
-from .object_hashes import object_hash
+from ...agents.user_code import blamed_on, import_object, is_file_name
+from ...agents.users.scope import FILE_MODULES
+from ...envs import Game, Go, Outcome, TicTacToe
+from ...envs.contract import admit
+from ...envs.identity import identify, misfit
+from .records import GameRecord
 
 DEFAULT_GAME = "tictactoe"
 
@@ -21,6 +21,11 @@ Description = dict[str, Any]
 
 def make_game(name: str, **rules: Any) -> Game:
     """The game "tictactoe" or "go", or a user's game as "file.py:Name[:key=value,...]"."""
+    return as_game(load_game(name, **rules))
+
+
+def load_game(name: str, **rules: Any) -> Game:
+    """The same, unchecked."""
     if name == "go":
         return Go(**rules)
     if rules:
@@ -36,16 +41,13 @@ def make_game(name: str, **rules: Any) -> Game:
     arguments = arguments_for(factory, spec.options, {})
     with blamed_on(f"{spec.name}()"):
         game: Game = factory(**arguments)
-    if is_file_name(spec.source):  # workers could not import it by its name
-        cloudpickle.register_pickle_by_value(sys.modules[factory.__module__])
-    check_game(game, games=3)
     return game
 
 
 def as_game(game: Game | str) -> Game:
     if isinstance(game, str):
         return make_game(game)
-    check_is_a_game(game)
+    admit(game)
     return game
 
 
@@ -69,10 +71,8 @@ def go_rules(options: Namespace) -> dict[str, Any]:
     }
 
 
-def describe_game(
-    game: Game, spec: str | None = None, stored: Description | None = None
-) -> Description:
-    """A run that is resumed goes on with the kind of hash that it has `stored`."""
+def describe_game(game: Game, spec: str | None = None) -> Description:
+    """Jigo's own by their options, and any other by what it does."""
     if type(game) is Go:
         return {
             "name": "go",
@@ -82,11 +82,35 @@ def describe_game(
     if type(game) is TicTacToe:
         return {"name": "tictactoe"}
     name = spec or f"{type(game).__module__}:{type(game).__qualname__}"
-    described = {"name": name, "is_spec": spec is not None}
-    if stored is not None and "hashed" not in stored:
-        return described | {"sha256": object_hash(game, as_format_1=True)}
-    # A plain game's rules are in the class of its states, which `new_state` may not name.
-    return described | {"sha256": object_hash([game, type(game.new_state())]), "hashed": "source"}
+    return {"name": name, "is_spec": spec is not None, **identify(game)._asdict()}
+
+
+def has_identity(game: Game, description: Description) -> bool:
+    """Whether it has the rules and the observations of a description that this Jigo made."""
+    return "rules" not in description or identify(game)._asdict().items() <= description.items()
+
+
+def change_of_rules(
+    stored: Description, found: Description, game: Game, records: Iterable[GameRecord]
+) -> str | None:
+    """What shows that `game`, which `found` describes, is not the one that the records are of.
+
+    Both descriptions are of users' games. That of an earlier release has no hash of the rules.
+    """
+    if stored.get("rules", found["rules"]) != found["rules"]:
+        return "random games go otherwise"
+    seen = set()
+    for record in records:
+        outcome = None if record.margin is None else Outcome(record.winner, "", record.margin)
+        if (key := hash((*record.moves, outcome))) not in seen:
+            seen.add(key)
+            if cause := misfit(game, record.moves, outcome):
+                return f"the stored game {record.id} goes otherwise: {cause}"
+    return None
+
+
+def is_users_game(description: Description) -> bool:
+    return "is_spec" in description
 
 
 def built_in_game(description: Description) -> Go | TicTacToe | None:

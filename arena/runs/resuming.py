@@ -1,12 +1,17 @@
 """What may change when a run is resumed, and refusing everything else by name."""
 
+import contextlib
 import reprlib
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .fingerprints import Hashes
+from ...agents.specs import parse_user_spec, paths_in, with_paths
+from ...agents.user_code import is_file_name
+from .fingerprints import files_in
 from .folder import SETTINGS_FILE, RunFolder
+from .games import is_users_game
 from .settings import Settings
 
 
@@ -20,39 +25,62 @@ def stored_settings(run: RunFolder) -> tuple[Settings, Path]:
     ]:
         change = _difference(recorded[-1].to_dict(), settings.to_dict())
         raise ValueError(f"cannot resume: {SETTINGS_FILE} has been edited: {change}")
-    files = [name for hashes in settings.hashes.values() for name in hashes if ":" not in name]
-    if settings.game.get("is_spec"):
-        files += [name for name in settings.game["name"].split(":")[:1] if name.endswith(".py")]
-    began_in = Path(history[-1]["directory"]) if history else Path.cwd()
-    is_here = all(Path(name).exists() for name in files)
-    return settings, Path.cwd() if is_here or not began_in.is_dir() else began_in
+    files = [name for hashes in settings.hashes.values() for name in files_in(hashes)]
+    files += game_file(settings)
+    return settings, home_of(run, lambda folder: all((folder / name).exists() for name in files))
+
+
+def game_file(settings: Settings) -> list[str]:
+    spec = parse_user_spec(settings.game["name"]) if settings.game.get("is_spec") else None
+    return [spec.source] if spec and spec.source and is_file_name(spec.source) else []
+
+
+def home_of(run: RunFolder, has_its_files: Callable[[Path], bool]) -> Path:
+    """The current folder, that in which the run began, or one that has moved with the run."""
+    began_in = [Path(entry["directory"]) for entry in run.read_history()[-1:]]
+    folders = [Path.cwd(), *began_in, *run.path.resolve().parents]
+    return next((one for one in folders if one.is_dir() and has_its_files(one)), Path.cwd())
+
+
+def check_paths_mean_the_same(specs: Iterable[Any], directory: Path) -> None:
+    """For the specs that a resumed run is given, whose paths are read from `directory`."""
+    for path in (path for spec in specs if isinstance(spec, str) for path in paths_in(spec)):
+        with contextlib.suppress(OSError):
+            if Path(path).exists() and Path(path).resolve() != (directory / path).resolve():
+                advice = "resume it from there, or give the whole path"
+                raise ValueError(
+                    f"this run's paths begin from {directory}, and {path} is not there: {advice}"
+                )
 
 
 def extended(stored: Settings, asked: dict[str, Any]) -> Settings:
-    """`stored`, with more games, more agents or another anchor if `asked` has them."""
+    """`stored`, with more games, more agents or another anchor if `asked` has them.
+
+    A user's game and an agent's files may have moved. Whether they have changed is checked later.
+    """
     fixed = dict(asked)
     games, anchor = fixed.pop("games_per_pair", 0), fixed.pop("anchor", stored.anchor)
-    agents = fixed.pop("agents", {})
-    if "game" in fixed and "sha256" not in stored.game:  # a run may be older than such hashes
-        fixed["game"] = {key: fixed["game"].get(key) for key in stored.game}
-    before = {name: getattr(stored, name) for name in fixed}
-    before |= {f"agent {name!r}": stored.agents[name] for name in agents if name in stored.agents}
-    after = fixed | {f"agent {name!r}": agents[name] for name in agents if name in stored.agents}
-    if before != after:
-        raise ValueError(f"cannot resume with other settings: {_difference(before, after)}")
+    agents, game = fixed.pop("agents", {}), fixed["game"]
+    if is_users_game(game) and is_users_game(stored.game):
+        del fixed["game"]
+    before, full_specs = {name: getattr(stored, name) for name in fixed}, dict(stored.full_specs)
+    for name in agents.keys() & stored.agents.keys():
+        old, new = stored.agents[name], agents[name]
+        if old is None or new is None or _without_folders(old) != _without_folders(new):
+            before[f"agent {name!r}"], fixed[f"agent {name!r}"] = old, new
+        elif old != new and name in full_specs:
+            moved = dict(zip(paths_in(old), paths_in(new), strict=True))
+            full_specs[name] = with_paths(full_specs[name], lambda path: moved.get(path, path))  # noqa: B023
+    if before != fixed:
+        raise ValueError(f"cannot resume with other settings: {_difference(before, fixed)}")
     if 0 < games < stored.games_per_pair:
         raise ValueError(f"cannot resume with fewer games than the run's {stored.games_per_pair}")
-    games = games or stored.games_per_pair
-    return replace(stored, games_per_pair=games, anchor=anchor, agents=stored.agents | agents)
+    changes = {"game": game, "agents": stored.agents | agents, "full_specs": full_specs}
+    return replace(stored, games_per_pair=games or stored.games_per_pair, anchor=anchor, **changes)
 
 
-def check_hashes(recorded: dict[str, Hashes], found: dict[str, Hashes]) -> None:
-    for label, hashes in recorded.items():
-        # By content, because a path is written in full or not according to the current folder.
-        present = set(found[label].values())
-        for name, digest in hashes.items():
-            if digest not in present:
-                raise ValueError(f"cannot resume: agent {label!r} has changed: {name} differs")
+def _without_folders(spec: str) -> str:
+    return with_paths(spec, lambda path: Path(path).name).replace(":=", "=").replace('"', "")
 
 
 def _difference(before: Any, after: Any, name: str = "") -> str:
@@ -61,6 +89,4 @@ def _difference(before: Any, after: Any, name: str = "") -> str:
     if isinstance(before, dict) and isinstance(after, dict):
         key = next(key for key in before | after if before.get(key) != after.get(key))
         return _difference(before.get(key), after.get(key), f"{name} {key}".strip())
-    if name == "game sha256":
-        return "the game's code or options differ"
     return f"{name} was {reprlib.repr(before)}, and is now {reprlib.repr(after)}"

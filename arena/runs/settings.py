@@ -4,20 +4,20 @@ import dataclasses
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from itertools import combinations
 from typing import Any, Self
 
-from ...agents.nets.defaults import FIRST_DEFAULTS, NetDefaults, current_defaults
-from ...agents.specs import parse_spec
+from ...agents.specs import format_spec, parse_spec, with_defaults
 from ...envs.checks import finite_number, one_of, true_or_false, whole_number
 from ..stats.sprt import Sprt
 from .fingerprints import Hashes
-from .games import Description, built_in_game
+from .games import Description, built_in_game, is_users_game
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_AGENTS = 1000
+_NETS_OF_FORMAT_1 = {"go": "go-1", "precision": "float32", "cache": 0, "choice": "visits"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Settings:
     memory: int | None = None
     anchor: str | None = None
     hashes: dict[str, Hashes] = field(default_factory=dict)  # by label
-    net_defaults: NetDefaults = field(default_factory=current_defaults)
+    full_specs: dict[str, str] = field(default_factory=dict)  # with the defaults of their day
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.agents) <= MAX_AGENTS:
@@ -64,15 +64,34 @@ class Settings:
         pairs = len(self.agents) - 1 if self.gauntlet else math.comb(len(self.agents), 2)
         return pairs * self.games_per_pair
 
+    def spec_of(self, label: str) -> str | None:
+        """The one that makes this agent today: as it was entered, unless a default has changed."""
+        if (spec := self.agents[label]) is None:
+            return None
+        full = self.full_specs.get(label, spec)
+        return spec if self._filled(full) == self._filled(spec) else full
+
+    def with_full_specs(self) -> Self:
+        specs = {label: self.spec_of(label) for label in self.agents}
+        full = {label: self._filled(spec) for label, spec in specs.items() if spec is not None}
+        return replace(self, full_specs=full)
+
+    def _filled(self, spec: str) -> str:
+        return with_defaults(spec, None if is_users_game(self.game) else self.game.get("name"))
+
     def to_dict(self) -> dict[str, Any]:
         fields = {one.name: getattr(self, one.name) for one in dataclasses.fields(self)}
-        hashes = fields.pop("hashes")
+        hashes, full = fields.pop("hashes"), fields.pop("full_specs")
         fields["agents"] = [
-            {"name": label, "spec": spec, "hashes": hashes.get(label, {})}
+            {
+                "name": label,
+                "spec": spec,
+                "full_spec": full.get(label),
+                "hashes": hashes.get(label, {}),
+            }
             for label, spec in self.agents.items()
         ]
         fields["sprt"] = self.sprt and dataclasses.asdict(self.sprt)
-        fields["net_defaults"] = dataclasses.asdict(self.net_defaults)
         return {"format": FORMAT_VERSION, "jigo": metadata.version("jigo"), **fields}
 
     @classmethod
@@ -80,9 +99,10 @@ class Settings:
         """Raises `ValueError`, `KeyError` or `TypeError` for anything else than `to_dict` gives."""
         fields = dict(stored)
         version, _ = fields.pop("format"), fields.pop("jigo", None)
-        if version not in (1, FORMAT_VERSION):
-            raise ValueError(f"it has format {version!r}; this Jigo reads 1 and {FORMAT_VERSION}")
-        nets = FIRST_DEFAULTS if version == 1 else NetDefaults(**fields.pop("net_defaults"))
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise ValueError(f"it has format {version!r}; this Jigo reads 1 to {FORMAT_VERSION}")
+        if version < FORMAT_VERSION:
+            fields = _migrated(fields)
         built_in_game(fields["game"])
         agents = [dict(agent) for agent in fields.pop("agents")]
         sprt = fields.pop("sprt", None)
@@ -90,9 +110,25 @@ class Settings:
             agents={str(agent["name"]): agent["spec"] for agent in agents},
             hashes={agent["name"]: dict(agent["hashes"]) for agent in agents if "hashes" in agent},
             sprt=sprt and Sprt(**sprt),
-            net_defaults=nets,
+            full_specs={one["name"]: one["full_spec"] for one in agents if one.get("full_spec")},
             **fields,
         )
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Formats 1 and 2 hashed a game's code, and left what a net's spec meant to the release."""
+    nets = dict(fields.pop("net_defaults", None) or _NETS_OF_FORMAT_1)
+    game = {name: one for name, one in fields["game"].items() if name not in ("sha256", "hashed")}
+    agents = [dict(agent) for agent in fields["agents"]]
+    for agent in agents:
+        spec = parse_spec(agent["spec"] or "random")
+        if spec.source is None and spec.name in ("mcts-value", "gumbel"):
+            names = ("precision", "cache", "choice") if spec.name == "mcts-value" else ["precision"]
+            options = {name: str(nets[name]) for name in names} | spec.options
+            if options.get("net", game["name"]) == "go":
+                options["net"] = nets["go"]
+            agent["full_spec"] = format_spec(replace(spec, options=options))
+    return fields | {"game": game, "agents": agents}
 
 
 def label_agents(agents: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:

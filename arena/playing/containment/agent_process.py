@@ -5,7 +5,6 @@ import faulthandler
 import importlib
 import io
 import os
-import pickle
 import signal
 import sys
 from multiprocessing.connection import Connection
@@ -13,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from ....agents.users.reads import Reads
 from ....envs import IllegalMove, Resignation, State
 from ....envs.adapters.episode import ILLEGAL_MOVE, count_actions
 from ....envs.compiling.kernels import on_first_compile
 from ....envs.game import checked_action, play_all
-from ...runs.fingerprints import files_read
-from ..building import Entrant, build_agent
+from ..building import Packed, build_agent, build_game
 from ..players import CHANGED_STATE, Fault, LocalPlayer
 from ..seeding import has_torch, seed_generators
 
@@ -36,13 +35,14 @@ def main(
     group: int | None,
     uses_torch: bool,
     label: str,
-    entrant: Entrant,
-    packed_game: bytes,
+    entrant: Packed,
+    packed_game: Packed,
     seed: int,
 ) -> None:
-    """Answers with the files that the agent read, and then once for each request.
+    """Answers once the agent is built, and then once for each request.
 
     A request is a seed for `reset`, or a position: how many known moves to keep, and the others.
+    A dictionary is no answer, but comes before one, and tells of files that the agent has read.
     """
     if group is not None:
         os.setpgid(0, group)
@@ -51,7 +51,7 @@ def main(
         with contextlib.suppress(ImportError):  # the agent's own import will say so
             importlib.import_module("torch")
     seed_generators(seed)
-    pid = os.getpid()
+    pid, reads = os.getpid(), Reads()
 
     def announce_compiling() -> None:
         if os.getpid() == pid:
@@ -60,20 +60,19 @@ def main(
     def answer(reply: object, error: object = None) -> None:
         if os.getpid() != pid:  # a fork of the agent's, whose answer would be taken for the next
             os._exit(_exit_code(error or reply))
+        if news := reads.take_news():
+            requests.send(news)
         requests.send(UnseededTorch() if has_torch() and not uses_torch else reply)
 
     try:
         with on_first_compile(announce_compiling):
-            game = pickle.loads(packed_game)
-            game.new_state()  # compiles the rules, ahead of any clock
-            with files_read() as files:
-                player = LocalPlayer(build_agent(label, entrant, game, seed), game)
+            agent, game = build_agent(label, entrant, lambda: build_game(packed_game), seed, reads)
     except ValueError as error:
         answer(ValueError(str(error)), error)
         return
-    answer(files)
-    state, actions = game.new_state(), count_actions(game)
-    with contextlib.suppress(EOFError, ConnectionError):
+    answer(None)
+    player, state, actions = LocalPlayer(agent, game), game.new_state(), count_actions(game)
+    with contextlib.suppress(EOFError, ConnectionError), reads:
         while True:
             request, reply = requests.recv(), None
             try:

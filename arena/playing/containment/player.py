@@ -16,8 +16,9 @@ import psutil
 
 from ....agents.outside.processes import ProcessGroup
 from ....agents.specs import parse_spec
+from ....agents.users.reads import News
 from ....envs import State
-from ..building import Entrant
+from ..building import Packed
 from ..players import CRASH, MAX_TRACEBACK_LENGTH, MEMORY, OUTPUT, TIMEOUT, Fault
 from . import agent_process
 from .memory import MemoryCap
@@ -47,21 +48,23 @@ class ContainedPlayer:
     def __init__(
         self,
         label: str,
-        entrant: Entrant,
-        packed_game: bytes,
+        entrant: Packed,
+        packed_game: Packed,
         seed: int,
         limits: Limits,
         on_compile: Callable[[], None] = lambda: None,
+        on_restart: Callable[[], None] = lambda: None,
     ) -> None:
         self._recipe, self._limits = (label, entrant, packed_game, seed), limits
-        self._on_compile = on_compile
+        self._on_compile, self._on_restart = on_compile, on_restart
+        self._news: News = {}
         self._move_seconds = limits.move_seconds or math.inf
         self._is_running, self._start_seconds = False, 0.0
         self._moves: list[int] = []  # those that the process knows of
         self._asked: list[tuple[Any, float]] = []  # this game's requests, and their time limits
         self._uses_torch = isinstance(entrant, str) and parse_spec(entrant).name == "sb3"
         try:
-            self.files_read: set[str] = self._start()
+            self._start()
         except Fault as fault:
             raise ValueError(f"agent {label!r} cannot start: {fault.cause}") from None
 
@@ -79,6 +82,10 @@ class ContainedPlayer:
         action: int = self._ask_in_game((known, moves[known:]), self._move_seconds)
         return action
 
+    def take_news(self) -> News:
+        news, self._news = self._news, {}
+        return news
+
     def close(self, grace_seconds: float = 1.0) -> None:
         if self._is_running:
             self._is_running = False
@@ -89,7 +96,7 @@ class ContainedPlayer:
             self._process.join()
             self._output.close()
 
-    def _start(self) -> set[str]:
+    def _start(self) -> None:
         from multiprocessing import forkserver
 
         # A fork server makes starting again cheap, and shares the libraries' memory.
@@ -109,20 +116,19 @@ class ContainedPlayer:
         self._is_running, self._shown, self._next_weighing = True, 0, 0.0
         started = time.monotonic()
         try:
-            reply = self._ask(None, self._move_seconds + START_SECONDS)
-            if reply == agent_process.COMPILING:
+            if self._ask(None, self._move_seconds + START_SECONDS) == agent_process.COMPILING:
                 self._on_compile()
-                reply = self._ask(None, self._move_seconds + 10 * START_SECONDS)
+                self._ask(None, self._move_seconds + 10 * START_SECONDS)
         except agent_process.UnseededTorch:
-            return self._start()
+            self._start()
+            return
         except BaseException:
             self.close(0)
             raise
         self._start_seconds = time.monotonic() - started
-        files: set[str] = reply
-        return files
 
     def _restart(self) -> None:
+        self._on_restart()
         try:
             self._start()
         except ValueError as error:
@@ -169,10 +175,12 @@ class ContainedPlayer:
                 if self._cap.is_exceeded():
                     raise self._stopped(MEMORY, f"it used over {self._limits.mebibytes:,} MB")
             if self._requests in ready:
-                return self._requests.recv()
-            if self._process.sentinel in ready:
+                if not isinstance(reply := self._requests.recv(), dict):
+                    return reply
+                self._news |= reply
+            elif self._process.sentinel in ready:
                 raise EOFError
-            if now > deadline:
+            elif now > deadline:
                 raise self._stopped(TIMEOUT, f"it gave no answer in {seconds:.3g} seconds")
 
     def _read_output(self) -> bool:

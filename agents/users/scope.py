@@ -1,0 +1,240 @@
+"""The modules of one folder, which `import` finds only while that folder's code runs.
+
+Two agents may each have a `model.py`, and Python has one `sys.modules`. So a scope puts its modules
+there, and its folder on `sys.path`, when it is entered, and takes them out when it is left. An
+import statement in its code enters it, from whichever call that comes.
+"""
+
+import builtins
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import linecache
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+import cloudpickle
+import psutil
+
+from ...envs.blame import is_users_file
+from .reads import Reads, note_module
+from .source import imported_names, named_files
+
+FILE_MODULES = "jigo_user_"  # how the name of a module begins that was loaded by its path
+
+_scopes: dict[tuple[str, str], "Scope"] = {}
+_entered: list["Scope"] = []  # only the last has its modules in place
+_lock = threading.RLock()
+
+
+def scope_of(folder: str, directory: str) -> "Scope":
+    """A new one, if any file has changed that the last has read."""
+    importlib.invalidate_caches()
+    with _lock:
+        if (scope := _scopes.get((folder, directory))) is None or scope.reads.is_stale():
+            scope = _scopes[folder, directory] = Scope(folder, directory)
+        return scope
+
+
+class Scope:
+    """`directory` was the current folder at loading, and is so whenever the scope is entered."""
+
+    def __init__(self, folder: str, directory: str) -> None:
+        self.reads, self._key = Reads(), (folder, directory)
+        self.builtins = vars(builtins) | {"__import__": self.around(builtins.__import__)}
+        self._modules: dict[str, ModuleType | None] = {}  # None until the scope is next left
+        self._files: dict[Path, ModuleType] = {}
+        self._hidden: dict[str, ModuleType] = {}
+        self._verdicts: dict[ModuleType, bool] = {}  # on the program's modules: whether to hide one
+        self._set_path([folder, directory])
+
+    def __enter__(self) -> None:
+        with _lock:
+            is_in_place = _entered and _entered[-1] is self
+            if not is_in_place or len(sys.path) != self._path_length:
+                for last in _entered[-1:]:
+                    last._take_out()
+                self._put_in()
+            _entered.append(self)
+
+    def __exit__(self, *_: object) -> None:
+        with _lock:
+            last = _entered[-1]
+            del _entered[~_entered[::-1].index(self)]  # another thread may have entered since
+            if _entered[-1:] != [last]:
+                last._take_out()
+                for outer in _entered[-1:]:
+                    outer._put_in()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _nearest_scope, self._key
+
+    def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def in_scope(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return function(*arguments, **keywords)
+
+        return in_scope
+
+    def is_around(self, function: Callable[..., Any]) -> bool:
+        return function.__code__ is self.builtins["__import__"].__code__
+
+    def owns(self, module: str | None) -> bool:
+        return module in self._modules or any(
+            one.__name__ == module for one in self._files.values()
+        )
+
+    def load(self, path: Path) -> ModuleType:
+        """A file of the folder, whatever its name. The scope must be entered."""
+        if path not in self._files:
+            known = sys.modules.get(path.stem)
+            if path.stem in self._modules and getattr(known, "__file__", "") == str(path):
+                return sys.modules[path.stem]
+            # Named by its whole path, so that one called random.py is safe.
+            name = f"{FILE_MODULES}{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+            spec = importlib.util.spec_from_loader(name, loader := _Loader(name, str(path), self))
+            assert spec is not None
+            sys.modules[name] = module = importlib.util.module_from_spec(spec)
+            cloudpickle.register_pickle_by_value(module)  # no other process has it by that name
+            loader.exec_module(module)
+            self._files[path] = module
+            if path.stem not in sys.modules:  # a neighbour that imports it is to get the same one
+                sys.modules[path.stem], self._modules[path.stem] = module, None
+        return self._files[path]
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> Any:
+        """Python asks this of the scope that is entered, for each module that it lacks."""
+        if name in sys.builtin_module_names:
+            return None
+        if path is None:
+            own = PathFinder.find_spec(name, [*self._path, *self._added_to_path()])
+            spec = own and PathFinder.find_spec(name)
+            if own is None or spec is None or own.origin != spec.origin:
+                return None
+        elif name.partition(".")[0] in self._modules:
+            spec = PathFinder.find_spec(name, path)
+        else:
+            return None
+        if isinstance(spec, ModuleSpec):
+            self._modules[name] = None
+            if type(spec.loader) is SourceFileLoader:
+                spec.loader = _Loader(name, spec.loader.path, self)
+        return spec
+
+    def _put_in(self) -> None:
+        self.reads.__enter__()
+        self._outside = Path.cwd()
+        if str(self._outside) != self._key[1]:
+            with contextlib.suppress(OSError):  # it may be gone, and the agent need no file
+                os.chdir(self._key[1])
+        self._hidden = {}
+        for name in sys.modules.keys() & self._offered:
+            if name in self._modules or self._must_hide(name):
+                self._hidden |= {part: sys.modules.pop(part) for part in _parts_of(name)}
+        sys.modules.update({name: one for name, one in self._modules.items() if one is not None})
+        self._outer_path = set(sys.path)
+        sys.path[:0] = self._path
+        sys.meta_path.insert(0, self)
+        self._path_length = len(sys.path)
+
+    def _take_out(self) -> None:
+        sys.meta_path.remove(self)
+        own = [*self._path, *self._added_to_path()]
+        if len(own) > len(self._path):
+            self._set_path([entry for entry in sys.path if entry in own])
+        for entry in own:
+            with contextlib.suppress(ValueError):
+                sys.path.remove(entry)
+        found = self._modules.keys() & sys.modules.keys()
+        self._modules = {name: sys.modules.pop(name) for name in found}
+        sys.modules.update(self._hidden)
+        if str(self._outside) != self._key[1]:
+            os.chdir(self._outside)
+        self.reads.__exit__()
+
+    def _added_to_path(self) -> list[str]:
+        """By the scope's own code. What a library adds is for the whole program."""
+        added = (one for one in sys.path if one not in self._outer_path and one not in self._path)
+        return [entry for entry in added if is_users_file(entry)]
+
+    def _set_path(self, entries: list[str]) -> None:
+        self._path = list(dict.fromkeys(entries))
+        self._offered: dict[
+            str, Path
+        ] = {}  # by a top-level module's name, the first folder with it
+        for folder in map(Path, reversed(self._path)):
+            with contextlib.suppress(OSError):
+                names = (one.name.partition(".")[0] for one in folder.iterdir() if _is_module(one))
+                self._offered |= dict.fromkeys(names, folder.resolve())
+
+    def _must_hide(self, name: str) -> bool:
+        """The program's module of this name serves, if it is the same file and is up to date.
+
+        An agent and the game that it is given then agree about the game's classes.
+        """
+        if (module := sys.modules[name]) not in self._verdicts:
+            self._verdicts[module] = False  # modules may import one another
+            files = [getattr(sys.modules[part], "__file__", None) for part in _parts_of(name)]
+            paths = [Path(file).resolve() for file in files if file]
+            if name != "__main__" and paths and all(map(is_users_file, paths)):
+                home = self._offered[name] / name
+                is_here = (home in (one.with_suffix(""), *one.parents) for one in paths)
+                others = {other for path in paths for other in imported_names(path)}
+                self._verdicts[module] = (
+                    not all(is_here)
+                    or any(map(_may_have_changed, paths))
+                    or any(map(self._must_hide, others & self._offered.keys() & sys.modules.keys()))
+                    or not others.isdisjoint(self._hidden)
+                )
+                for path in () if self._verdicts[module] else paths:
+                    note_module(str(path))
+        return self._verdicts[module]
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, scope: Scope) -> None:
+        super().__init__(name, path)
+        self._scope = scope
+
+    def get_code(self, _: str | None) -> CodeType:
+        """Python's cache of bytecode would miss an edit that keeps the size and the second."""
+        linecache.checkcache(self.path)
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = self._scope.builtins
+        super().exec_module(module)
+
+
+def _nearest_scope(folder: str, directory: str) -> Scope:
+    return _scopes.get((folder, directory)) or scope_of(folder, directory)
+
+
+def _is_module(path: Path) -> bool:
+    return path.suffix in (".py", ".so", ".pyd") or path.name.isidentifier()
+
+
+def _parts_of(name: str) -> list[str]:
+    """A module, and those in it if it is a package."""
+    if not hasattr(sys.modules[name], "__path__"):
+        return [name]
+    return [part for part in list(sys.modules) if part.partition(".")[0] == name]
+
+
+def _may_have_changed(path: Path) -> bool:
+    """Since the program imported it, which is when its bytecode was written, or else later."""
+    imported = psutil.Process().create_time()
+    with contextlib.suppress(OSError):
+        imported = max(imported, Path(importlib.util.cache_from_source(path)).stat().st_mtime)
+    try:
+        return any(file.stat().st_mtime > imported for file in (path, *named_files(path)))
+    except OSError:
+        return True

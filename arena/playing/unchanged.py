@@ -1,0 +1,131 @@
+"""Whether a run's game and agents are still those that played its stored games."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...agents.specs import parse_spec, runs_outside_code
+from ...envs import Game
+from ..runs.fingerprints import (
+    OBJECT_PREFIX,
+    SHIPPED_PREFIX,
+    UNSTEADY,
+    Found,
+    Hashes,
+    followed,
+)
+from ..runs.folder import RunFolder
+from ..runs.games import Description, change_of_rules, is_users_game
+from ..runs.live_state import hash_state
+from ..runs.schedule import derive_seed
+from ..runs.settings import Settings
+from .pool import LocalSlot
+from .pool_worker import Retrace
+from .referee import UncontainedPlayer
+from .retracing import first_departure, games_to_retrace
+from .seeding import borrowed_generators
+
+
+def agent_hashes(entrant: Any, found: Found) -> Hashes:
+    """`found` is what a worker says that it was built from."""
+    if unsteady := [name for name, digest in found.items() if digest == UNSTEADY]:
+        raise ValueError(f"{unsteady[0]} changed while an agent was being built from it: try again")
+    hashes = {name: digest for name, digest in sorted(found.items()) if digest is not None}
+    return hashes if isinstance(entrant, str) else hashes | hash_state(entrant)
+
+
+def with_later_reads(
+    hashes: dict[str, Hashes], found: dict[str, Found], written: set[str]
+) -> dict[str, Hashes]:
+    """Add what the agents have read in their games, and drop what they have `written`."""
+    hashes = dict(hashes)
+    for label, news in found.items():
+        written.update(name for name, digest in news.items() if digest is None)
+        read = {name: str(digest) for name, digest in news.items() if name not in written}
+        for name, digest in read.items():
+            if digest == UNSTEADY or digest != hashes[label].get(name, digest):
+                advice = "give the agent a copy that stays as it is"
+                raise RuntimeError(f"{name} has changed while {label!r} was playing: {advice}")
+        hashes[label] = {
+            name: digest for name, digest in (hashes[label] | read).items() if name not in written
+        }
+    return hashes
+
+
+def check_game_is_unchanged(
+    run: RunFolder, stored: Settings, found: Description, game: Game
+) -> None:
+    if is_users_game(found) and (cause := change_of_game(run, stored, found, game)):
+        raise ValueError(f"cannot resume: the game's rules have changed: {cause}")
+
+
+def change_of_game(run: RunFolder, stored: Settings, found: Description, game: Game) -> str | None:
+    """What shows that a user's game is not the run's, if anything does."""
+    if cause := change_of_rules(stored.game, found, game, run.read_games(stored, set())):
+        return cause
+    # Without a hash, only an agent that chooses among all the legal moves would show a new one.
+    for label in () if "rules" in stored.game else stored.agents:
+        if (spec := stored.spec_of(label)) and _is_repeatable(spec):
+            if cause := departure_in_process(run, stored, game, label, spec):
+                return f"{label!r} plays otherwise: {cause}"
+    return None
+
+
+def departure_in_process(
+    run: RunFolder, stored: Settings, game: Game, label: str, spec: str
+) -> str | None:
+    records = games_to_retrace(label, run.read_games(stored, set()))
+    with borrowed_generators(0):
+        player = UncontainedPlayer(label, spec, game, derive_seed(stored.seed, label))
+        with contextlib.closing(player):
+            return first_departure(game, player, label, records, stored.openings, stored.seed)
+
+
+def with_unchanged_agents(
+    run: RunFolder, stored: Settings, settings: Settings, directory: Path, slot: LocalSlot
+) -> Settings:
+    """`settings` has the hashes of what has just been built, and gains those of the later reads."""
+    hashes = dict(settings.hashes)
+    for label in stored.agents:
+        recorded, found = stored.hashes.get(label, {}), settings.hashes[label]
+        refusal = f"cannot resume: agent {label!r} has changed"
+        try:
+            hashes[label] = followed(recorded, found, directory) | found
+        except ValueError as error:
+            raise ValueError(f"{refusal}: {error}") from None
+        if any(
+            recorded.get(name, one) != one for name, one in _named(found, OBJECT_PREFIX).items()
+        ):
+            raise ValueError(f"{refusal}: its code or its state differs")
+        if doubt := _doubt(label, stored, settings):
+            records = games_to_retrace(label, run.read_games(stored, set()))
+            if cause := slot.retrace(Retrace(label, records)).result():
+                raise ValueError(f"{refusal}, or does not repeat its games: {doubt}, and {cause}")
+    return replace(settings, hashes=hashes)
+
+
+def _doubt(label: str, stored: Settings, settings: Settings) -> str | None:
+    """Why the agent's hashes, which agree, do not settle it."""
+    recorded, found = stored.hashes.get(label, {}), settings.hashes[label]
+    if (spec := settings.spec_of(label)) is None and not _named(
+        found, OBJECT_PREFIX
+    ).keys() & recorded:
+        return "the run has no hash of this object that can be compared"
+    nets, earlier_nets = ({*_named(some, SHIPPED_PREFIX).values()} for some in (found, recorded))
+    if label in stored.hashes and not nets <= earlier_nets:
+        return "it asks Jigo for a net that the run does not list"
+    before, now = stored.game.get("observations"), settings.game.get("observations")
+    if before not in (None, now) and (spec is None or runs_outside_code(parse_spec(spec))):
+        return "the game's observations have changed"
+    return None
+
+
+def _named(hashes: Hashes, prefix: str) -> Hashes:
+    return {name: digest for name, digest in hashes.items() if name.startswith(prefix)}
+
+
+def _is_repeatable(spec: str) -> bool:
+    parsed = parse_spec(spec)
+    is_simple = parsed.source is None and parsed.name in ("random", "minimax", "mcts", "rave")
+    return is_simple and not parsed.options.keys() & {"seconds", "threads"}
