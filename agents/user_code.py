@@ -92,9 +92,18 @@ def _in_scope(found: Any, scope: Scope) -> Any:
     if isinstance(found, type) and scope.owns(found.__module__):
         for name in _CALLED:
             method = inspect.getattr_static(found, name, None)
-            if isinstance(method, FunctionType) and not scope.is_around(method):
-                setattr(found, name, scope.around(method))
+            if isinstance(method, FunctionType) and not hasattr(method, "jigo_scope"):
+                setattr(found, name, _method_in_scope(method, scope))
     elif isinstance(policy := getattr(found, "policy", None), FunctionType):  # a BatchedPolicy's
         found = copy.copy(found)
         found.policy = scope.around(policy)
     return found
+
+
+def _method_in_scope(method: FunctionType, scope: Scope) -> Any:
+    @functools.wraps(method)
+    def in_scope(*arguments: Any, **keywords: Any) -> Any:
+        return scope.call(method, *arguments, **keywords)
+
+    vars(in_scope)["jigo_scope"] = scope
+    return in_scope

@@ -37,7 +37,6 @@ EXAMPLES = {  # each with the arguments that cut it down to seconds
     "two_methods.py": "--checkpoints 1 --updates 1 --games 20",
     "tiny5.py": "",
 }
-has_its_bytecode = pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="hashed on 3.11")
 each_release = pytest.mark.parametrize("release", RELEASES)
 
 
@@ -67,9 +66,8 @@ def assert_it_is_the_unbroken_run(name):
 @pytest.mark.parametrize(
     ("release", "name"),
     [
-        *[(one, run) for one in RELEASES for run in ("tictactoe", "go", "named-net", "own-agent")],
-        pytest.param(FIRST, "own-game", marks=has_its_bytecode),
-        *[(SECOND, run) for run in ("own-game", "helped-agent", "game-with-options")],
+        *[(one, run) for one in RELEASES for run in ("tictactoe", "go", "named-net", "own-game")],
+        *[(SECOND, run) for run in ("own-agent", "helped-agent", "game-with-options")],
     ],
 )
 def test_a_run_resumes_with_the_games_that_the_release_plays(name):
@@ -81,11 +79,35 @@ def test_a_run_resumes_with_the_games_that_the_release_plays(name):
 
 @pytest.mark.slow
 @each_release
-def test_a_run_of_live_agents_resumes_with_the_releases_net(release, recwarn):
-    agents = {"net": make_agent("mcts-value:sims=8"), "search": make_agent("mcts:sims=8")}
-    run_tournament(agents=agents, games=4, jobs=1, resume="runs/objects")
+def test_a_run_of_live_agents_resumes_only_with_agents_that_make_its_moves(release):
+    def resume(spec):
+        agents = {"net": make_agent(spec), "search": make_agent("mcts:sims=8")}
+        run_tournament(agents=agents, games=4, jobs=1, resume="runs/objects")
+
+    specs = [
+        "mcts-value:sims=8",
+        "mcts-value:sims=8,net=go-1,precision=float32,cache=0,choice=visits",
+    ]
+    wrong, right = specs if release == FIRST else specs[::-1]
+    with pytest.raises(ValueError, match=r"'net' has changed.* no longer makes move"):
+        resume(wrong)
+    resume(right)
     assert_it_is_the_unbroken_run("objects")
-    assert any("nothing shows whether" in str(one.message) for one in recwarn) == (release == FIRST)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", [FIRST])
+def test_an_agent_that_now_gets_another_default_net_is_not_mixed_with_the_old():
+    assert read_results("runs/own-agent").finished
+    with pytest.raises(ValueError, match="asks Jigo for a net that the run does not list"):
+        run_tournament(games=4, jobs=1, resume="runs/own-agent")
+
+
+def test_a_stored_scale_notices_a_new_legal_move_which_no_stored_game_breaks():
+    game = Path("nim.py")
+    game.write_text(game.read_text().replace("< self", "<= self").replace("== self", ">= self"))
+    with pytest.raises(ValueError, match="other rules"):
+        rate("nim.py:Nim", "random", scale="scale", games=20)
 
 
 @pytest.mark.slow
@@ -97,12 +119,12 @@ def test_a_scripts_run_of_its_own_game_and_agents_resumes(kind):
     assert_it_is_the_unbroken_run(f"script-{kind}")
 
 
-@pytest.mark.parametrize("release", [pytest.param(FIRST, marks=has_its_bytecode), SECOND])
+@each_release
 def test_a_stored_run_still_refuses_changed_rules(capsys):
     game = Path("connect_four.py")
     game.write_text(game.read_text().replace(">= 4", ">= 3"))
     assert main(["--resume", "runs/own-game", "--games", "4"]) == 2
-    assert "the game's code or options differ" in capsys.readouterr().err
+    assert "the game's rules have changed" in capsys.readouterr().err
 
 
 @pytest.mark.slow

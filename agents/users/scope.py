@@ -24,7 +24,7 @@ import cloudpickle
 import psutil
 
 from ...envs.blame import is_users_file
-from .reads import Reads, note_module
+from .reads import News, Reads, note_module, stamp
 from .source import imported_names, named_files
 
 FILE_MODULES = "jigo_user_"  # how the name of a module begins that was loaded by its path
@@ -38,7 +38,7 @@ def scope_of(folder: str, directory: str) -> "Scope":
     """A new one, if any file has changed that the last has read."""
     importlib.invalidate_caches()
     with _lock:
-        if (scope := _scopes.get((folder, directory))) is None or scope.reads.is_stale():
+        if (scope := _scopes.get((folder, directory))) is None or scope.is_stale():
             scope = _scopes[folder, directory] = Scope(folder, directory)
         return scope
 
@@ -48,6 +48,7 @@ class Scope:
 
     def __init__(self, folder: str, directory: str) -> None:
         self.reads, self._key = Reads(), (folder, directory)
+        self.named: News = {}  # files that its code names, and may read when it is not entered
         self.builtins = vars(builtins) | {"__import__": self.around(builtins.__import__)}
         self._modules: dict[str, ModuleType | None] = {}  # None until the scope is next left
         self._files: dict[Path, ModuleType] = {}
@@ -76,16 +77,15 @@ class Scope:
     def __reduce__(self) -> tuple[Any, ...]:
         return _nearest_scope, self._key
 
+    def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        with self:
+            return function(*arguments, **keywords)
+
     def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def in_scope(*arguments: Any, **keywords: Any) -> Any:
-            with self:
-                return function(*arguments, **keywords)
+        return functools.update_wrapper(functools.partial(self.call, function), function)
 
-        return in_scope
-
-    def is_around(self, function: Callable[..., Any]) -> bool:
-        return function.__code__ is self.builtins["__import__"].__code__
+    def is_stale(self) -> bool:
+        return self.reads.is_stale() or any(stamp(one) != then for one, then in self.named.items())
 
     def owns(self, module: str | None) -> bool:
         return module in self._modules or any(
@@ -211,6 +211,7 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = self._scope.builtins
+        self._scope.named |= {str(one): stamp(str(one)) for one in named_files(Path(self.path))}
         super().exec_module(module)
 
 

@@ -32,13 +32,16 @@ def imported_names(path: Path) -> set[str]:
 
 
 def named_files(path: Path, suffixes: str | tuple[str, ...] = "") -> Iterator[Path]:
-    """Those that its strings name, beside it or in the current folder, or else one folder down."""
+    """Those that its strings name, beside it or in the current folder.
+
+    With `suffixes` there are few such strings, so it also looks one folder down.
+    """
     nodes = _nodes(path)
     pieces = {piece for node in nodes if isinstance(node, ast.JoinedStr) for piece in node.values}
     for pattern in {_pattern(node) for node in nodes if node not in pieces}:
         if pattern.endswith(suffixes) and _FILE_NAME.fullmatch(pattern):
             folders = [Path(glob.escape(str(one))) for one in (path.parent, Path.cwd())]
-            for below in ("", "*"):
+            for below in ("", "*") if suffixes else [""]:
                 wanted = [str(folder / below / pattern) for folder in folders]
                 if found := [name for one in wanted for name in glob.glob(one)]:  # noqa: PTH207
                     yield from map(Path, found)

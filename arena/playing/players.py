@@ -4,7 +4,7 @@ import traceback
 from dataclasses import dataclass
 from typing import Protocol
 
-from ...agents import Agent
+from ...agents import Agent, user_code
 from ...agents.user_code import describe
 from ...agents.users import scope
 from ...agents.users.reads import News
@@ -82,6 +82,7 @@ def _raised(error: BaseException) -> Fault:
     # Without Jigo's own frames, whose paths would differ from one machine to the next.
     frames = error.__traceback__ and error.__traceback__.tb_next
     report = traceback.TracebackException(type(error), error, frames)
-    report.stack[:] = [frame for frame in report.stack if frame.filename != scope.__file__]
+    wrappers = scope.__file__, user_code.__file__
+    report.stack[:] = [frame for frame in report.stack if frame.filename not in wrappers]
     trace = "".join(report.format())
     return Fault(MEMORY if isinstance(error, MemoryError) else EXCEPTION, describe(error), trace)

@@ -66,9 +66,11 @@ def change_of_game(run: RunFolder, stored: Settings, found: Description, game: G
         return cause
     # Without a hash, only an agent that chooses among all the legal moves would show a new one.
     for label in () if "rules" in stored.game else stored.agents:
-        if (spec := stored.spec_of(label)) and _is_repeatable(spec):
-            if cause := departure_in_process(run, stored, game, label, spec):
-                return f"{label!r} plays otherwise: {cause}"
+        spec = stored.spec_of(label)
+        if spec is None or not _is_repeatable(spec):
+            continue
+        if cause := departure_in_process(run, stored, game, label, spec):
+            return f"{label!r} plays otherwise: {cause}"
     return None
 
 

@@ -61,7 +61,7 @@ def followed(recorded: Hashes, found: Hashes, directory: Path) -> Hashes:
         if namesakes and not same:
             raise ValueError(f"{new} differs from the run's {namesakes[0]}")
         if same:
-            old = max(same, key=lambda old: len(os.path.commonprefix([old[::-1], new[::-1]])))
+            old = max(same, key=lambda old: len({*Path(old).parts} & {*Path(new).parts}))
             moves[(directory / old).parent] = (directory / new).parent
     hashes = {}
     with contextlib.chdir(directory):

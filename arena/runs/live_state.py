@@ -1,5 +1,6 @@
 """A live agent is its state as well as its files: all that a worker is sent of it."""
 
+import functools
 import hashlib
 import platform
 import sys
@@ -16,10 +17,11 @@ from .fingerprints import OBJECT_PREFIX, Hashes
 # Of a class: what only says where it was written, or repeats its code.
 _INCIDENTAL = {"__doc__", "__module__", "__dict__", "__weakref__", "__firstlineno__", "_abc_impl"}
 _INCIDENTAL |= {"__annotations__", "__slotnames__", "__dataclass_fields__", "__dataclass_params__"}
+_CACHED: Any = type(functools.cache(int))
 
 
 def hash_state(agent: Any) -> Hashes:
-    """Empty if it has none. It holds only for these versions of Python and Jigo, so it names them."""
+    """Empty if it has none. It is named by the versions of Python and Jigo that it holds for."""
     python = ".".join(platform.python_version_tuple()[:2])
     try:
         return {f"{OBJECT_PREFIX}Python {python}, Jigo {metadata.version('jigo')}": _hash(agent)}
@@ -34,7 +36,7 @@ def _hash(thing: Any) -> str:
 
 
 class _Hasher(cloudpickle.Pickler):  # type: ignore[misc]
-    """Its output is only hashed. Real pickles hold addresses, paths, line numbers and random names."""
+    """Its output is only hashed. Real pickles hold addresses, paths, lines and random names."""
 
     def persistent_id(self, thing: Any) -> Any:
         if type(thing) is str:  # or the bytes would depend on which equal strings are one object
@@ -76,6 +78,8 @@ def _parts_of(thing: Any) -> list[Any] | None:
         inner := getattr(thing, "py_func", None)
     ):  # Numba's, with a random name
         return [inner]
+    if isinstance(thing, _CACHED):
+        return [thing.__wrapped__]
     return None
 
 
