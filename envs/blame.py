@@ -9,7 +9,7 @@ from pathlib import Path
 
 _PROJECT = Path(__file__).resolve().parents[1]
 _NOT_THE_USERS = [
-    Path(folder).resolve()
+    Path(str(folder)).resolve()
     for folder in (
         *(_PROJECT / name for name in ("envs", "agents", "arena")),
         sysconfig.get_path("stdlib"),

@@ -15,7 +15,7 @@ def meaning(path: Path) -> str | None:
     """Its syntax tree without docstrings, as text that no version of Python changes."""
     tree = _parsed(path)
     try:
-        return tree and repr(_plain(tree))
+        return None if tree is None else repr(_plain(tree))
     except (RecursionError, ValueError):  # an endless chain of operators, or a huge number
         return None
 

@@ -63,7 +63,7 @@ def followed(recorded: Hashes, found: Hashes, directory: Path) -> Hashes:
         if same:
             old = max(same, key=lambda old: len({*Path(old).parts} & {*Path(new).parts}))
             moves[(directory / old).parent] = (directory / new).parent
-    hashes = {}
+    hashes: Hashes = {}
     with contextlib.chdir(directory):
         for name in files_in(recorded):
             path = directory / name

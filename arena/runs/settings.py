@@ -126,7 +126,7 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
             names = ("precision", "cache", "choice") if spec.name == "mcts-value" else ["precision"]
             options = {name: str(nets[name]) for name in names} | spec.options
             if options.get("net", game["name"]) == "go":
-                options["net"] = nets["go"]
+                options["net"] = str(nets["go"])
             agent["full_spec"] = format_spec(replace(spec, options=options))
     return fields | {"game": game, "agents": agents}
 
