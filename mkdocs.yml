@@ -62,6 +62,7 @@ nav:
       - scales.md
       - statistics.md
       - runs.md
+      - identity.md
   - People and programs:
       - playing.md
       - protocols.md

@@ -1,5 +1,6 @@
 import csv
 import itertools
+import functools
 import json
 import math
 import shutil
@@ -12,11 +13,12 @@ from scipy import stats
 
 from helpers import ROOT, play_game
 from jigo.agents import make_agent
+from jigo.agents.specs import BUILT_IN, parse_spec
 from jigo.arena.cli import main
 from jigo.arena.evaluation import compare, load_scale, rate
 from jigo.arena.rating import rating as rating_module
 from jigo.arena.rating.match import Match
-from jigo.arena.rating.scale import Scale, _with_its_net, shipped_scales
+from jigo.arena.rating.scale import Scale, shipped_scales
 from jigo.arena.results.pair_counts import PairCounts
 from jigo.arena.runs.folder import RunFolder
 from jigo.arena.runs.games import built_in_game
@@ -126,7 +128,7 @@ def test_any_finished_run_is_a_scale_for_its_own_game():
     assert 1.96 * scale.covariance[2, 2] ** 0.5 == pytest.approx((top.high - top.low) / 2, rel=0.05)
     found = rate(Kalah(), "minimax:depth=4,epsilon=0.5", scale=results)
     assert found.low < scale.rungs[specs[2]] < found.high
-    with pytest.raises(ValueError, match="other options, or its source has been edited"):
+    with pytest.raises(ValueError, match="this game has other rules"):
         rate(Kalah(seeds=3), "random", scale="run")
     with pytest.raises(ValueError, match=r"go9-1 is for Go 9x9, komi 7\.5"):
         rate(Go(9, komi=5.5), "random", scale="go9-1")
@@ -147,9 +149,24 @@ def test_any_finished_run_is_a_scale_for_its_own_game():
 
 def test_a_run_of_an_earlier_release_keeps_its_net_as_a_rung():
     settings = RunFolder(ROOT / "tests/data/ced97f0/runs/go").read_settings()
-    assert (
-        _with_its_net("mcts-value:sims=24", settings)
-        == "mcts-value:precision=float32,sims=24,cache=0,choice=visits,net=go-1"
+    options = parse_spec(settings.spec_of("mcts-value:sims=24")).options
+    then = {"net": "go-1", "precision": "float32", "cache": "0", "choice": "visits", "sims": "24"}
+    assert options == then
+
+
+def test_a_run_outlives_a_change_of_defaults(monkeypatch):
+    agents = {"mcts": "mcts", "net": "gumbel:sims=4", "mine": "mine.py:Agent"}
+    stored = Settings({"name": "go"}, agents, 2, 0).with_full_specs().to_dict()
+    assert {label: Settings.from_dict(stored).spec_of(label) for label in agents} == agents
+    monkeypatch.setitem(BUILT_IN, "mcts", functools.partial(BUILT_IN["mcts"], c=2.0))
+    monkeypatch.setattr(
+        "jigo.agents.specs.frozen_name", lambda name: {"go": "go-9"}.get(name, name)
+    )
+    search, net = (parse_spec(Settings.from_dict(stored).spec_of(one)) for one in ("mcts", "net"))
+    assert (search.options["c"], search.options["sims"], net.options["net"]) == (
+        "1.4",
+        "1000",
+        "go-2",
     )
 
 
