@@ -92,7 +92,8 @@ def _in_scope(found: Any, scope: Scope) -> Any:
     if isinstance(found, type) and scope.owns(found.__module__):
         for name in _CALLED:
             method = inspect.getattr_static(found, name, None)
-            if isinstance(method, FunctionType) and not hasattr(method, "jigo_scope"):
+            is_its_own = isinstance(method, FunctionType) and scope.owns(method.__module__)
+            if is_its_own and not hasattr(method, "jigo_scope"):
                 setattr(found, name, _method_in_scope(method, scope))
     elif isinstance(policy := getattr(found, "policy", None), FunctionType):  # a BatchedPolicy's
         found = copy.copy(found)
@@ -100,7 +101,7 @@ def _in_scope(found: Any, scope: Scope) -> Any:
     return found
 
 
-def _method_in_scope(method: FunctionType, scope: Scope) -> Any:
+def _method_in_scope(method: Any, scope: Scope) -> Any:
     @functools.wraps(method)
     def in_scope(*arguments: Any, **keywords: Any) -> Any:
         return scope.call(method, *arguments, **keywords)

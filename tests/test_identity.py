@@ -12,7 +12,7 @@ from jigo.agents import make_agent
 from jigo.arena.cli import main
 from jigo.arena.evaluation import evaluate, load_scale, rate
 from jigo.arena.runs.games import make_game
-from jigo.arena.runs.live_state import hash_state
+from jigo.arena.runs.live_objects import hash_state
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
@@ -143,7 +143,7 @@ def test_a_live_agent_is_all_that_is_sent_of_it(name):
 SCRIPT = """
 import dataclasses, enum, numpy as np, torch
 from jigo.agents import make_agent
-from jigo.arena.runs.live_state import hash_state
+from jigo.arena.runs.live_objects import hash_state
 
 class Side(enum.Enum):
     LEFT = 0

@@ -16,7 +16,6 @@ from typing import Any, Self
 
 from ...envs.blame import is_users_file
 from ...envs.compiling.cache import cache_folder
-from ..nets.weight_files import SHIPPED
 from .source import named_files
 
 Stamp = tuple[int, ...] | None  # it changes when the file does. None where there is no file
@@ -26,6 +25,7 @@ _EVENTS = {"open", "exec", "import", "os.rename", "subprocess.Popen", "os.system
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/share/")
 # Libraries open these in native code, which Python does not see.
 _NATIVE = (".onnx", ".safetensors", ".h5", ".hdf5", ".tflite", ".sqlite", ".so", ".dylib", ".dll")
+_SHIPPED = str(Path(__file__).parents[1] / "weights")
 _COMPARED_BYTES = 2**16  # an edit to a small file may leave its size and its time as they were
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag
 
@@ -76,7 +76,7 @@ class Reads:
                 reads.note(name, self._stamps[name])
 
     def _counts(self, name: str) -> bool:
-        if name.startswith((*self.packages, str(SHIPPED))):
+        if name.startswith((*self.packages, _SHIPPED)):
             return True
         if not is_users_file(name) or ".egg-info" in name:
             return False

@@ -140,19 +140,19 @@ class Scope:
             if name in self._modules or self._must_hide(name):
                 self._hidden |= {part: sys.modules.pop(part) for part in _parts_of(name)}
         sys.modules.update({name: one for name, one in self._modules.items() if one is not None})
-        self._outer_path = set(sys.path)
-        sys.path[:0] = self._path
-        sys.meta_path.insert(0, self)
+        # New lists, as another thread's import may be going through the old ones.
+        self._outer_path, sys.path = sys.path, [*self._path, *sys.path]
+        sys.meta_path = [self, *sys.meta_path]
         self._path_length = len(sys.path)
 
     def _take_out(self) -> None:
-        sys.meta_path.remove(self)
+        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
         own = [*self._path, *self._added_to_path()]
         if len(own) > len(self._path):
             self._set_path([entry for entry in sys.path if entry in own])
-        for entry in own:
-            with contextlib.suppress(ValueError):
-                sys.path.remove(entry)
+        known = {*own, *self._outer_path}
+        self._outer_path += [entry for entry in sys.path if entry not in known]
+        sys.path = self._outer_path
         found = self._modules.keys() & sys.modules.keys()
         self._modules = {name: sys.modules.pop(name) for name in found}
         sys.modules.update(self._hidden)
@@ -199,6 +199,14 @@ class Scope:
         return self._verdicts[module]
 
 
+class ScopedModule(ModuleType):
+    """It is pickled whole, because its name may mean another module outside its scope."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = {name: one for name, one in vars(self).items() if not name.startswith("__")}
+        return ScopedModule, (self.__name__,), own
+
+
 class _Loader(SourceFileLoader):
     def __init__(self, name: str, path: str, scope: Scope) -> None:
         super().__init__(name, path)
@@ -208,6 +216,9 @@ class _Loader(SourceFileLoader):
         """Python's cache of bytecode would miss an edit that keeps the size and the second."""
         linecache.checkcache(self.path)
         return self.source_to_code(self.get_data(self.path), self.path)
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return ScopedModule(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = self._scope.builtins

@@ -5,6 +5,7 @@ files may lie anywhere and have 1 GB, and the caller may have connected to Ray a
 """
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -12,8 +13,6 @@ from typing import Self
 
 from ...agents.nets.loading import NET_FILE
 from ...agents.specs import with_paths
-from ..runs.fingerprints import Hashes, files_in
-from .pool_worker import Ready
 from .worker_process import own_import_path
 
 MAX_BYTES = 2**30
@@ -30,9 +29,8 @@ class Bundle:
     files: dict[str, bytes]
 
     @classmethod
-    def of(cls, ready: Ready, hashes: dict[str, Hashes], directory: Path) -> Self:
+    def of(cls, names: Iterable[str], directory: Path) -> Self:
         """The files that the agents read, and the Python files beside those, for late imports."""
-        names = [name for some in (*hashes.values(), ready.game_files) for name in files_in(some)]
         paths = {path for name in names if (path := directory / name).is_file()}
         folders = {path.parent for path in paths if path.suffix == ".py"}
         paths |= {path for folder in folders for path in folder.glob("*.py") if path.is_file()}

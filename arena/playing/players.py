@@ -9,6 +9,8 @@ from ...agents.user_code import describe
 from ...agents.users import scope
 from ...agents.users.reads import News
 from ...envs import Game, Resignation, State
+from ...envs.game import legal_actions
+from ...envs.hooks import NO_LEGAL_MOVE
 
 EXCEPTION, CHANGED_STATE = "exception", "changed the state"
 TIMEOUT, CRASH, MEMORY, OUTPUT = "timeout", "crash", "out of memory", "too much output"
@@ -68,6 +70,12 @@ class LocalPlayer:
     def close(self) -> None:
         if type(self._agent).__module__.startswith("jigo.") and hasattr(self._agent, "close"):
             self._agent.close()
+
+
+def check_has_a_move(state: State) -> None:
+    """Before an agent is blamed for making none."""
+    if state.outcome is None and not legal_actions(state):
+        raise ValueError(f"after the moves {[*map(int, state.moves)]}, {NO_LEGAL_MOVE}")
 
 
 def reset_or_refuse(agent: Agent, spec: str, game: Game, seed: int) -> None:

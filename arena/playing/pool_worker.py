@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...agents.user_code import describe
 from ...envs.compiling.kernels import on_first_compile
 from ..console.streams import take_standard_streams
-from ..runs.fingerprints import Found, Hashes, hash_files
+from ..runs.fingerprints import Found
 from ..runs.records import GameRecord, Times
 from ..runs.schedule import Fixture
 from .containment.agent_process import COMPILING
@@ -19,7 +19,7 @@ BATCH_SECONDS = 0.1  # the most work that waits to be saved, apart from one game
 
 class Ready(NamedTuple):
     hashes: dict[str, Found]
-    game_files: Hashes
+    game_files: list[str]
 
 
 class Retrace(NamedTuple):
@@ -54,7 +54,7 @@ def main() -> None:
             reply(ValueError(str(error) if is_refusal else f"the game raised {describe(error)}"))
             return
         with contextlib.closing(referee):
-            reply(Ready(referee.hashes, hash_files(referee.game_reads.files)))
+            reply(Ready(referee.hashes, referee.game_reads.files))
             while True:
                 if isinstance(request := pickle.load(requests), Retrace):
                     reply(referee.retrace(*request))

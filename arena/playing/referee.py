@@ -18,7 +18,7 @@ from ..runs.records import Forfeit, GameRecord, Times
 from ..runs.schedule import Fixture, derive_seed
 from .building import Packed, build_agent, build_game, named_files
 from .containment.player import ContainedPlayer, Limits
-from .players import Fault, LocalPlayer, Player
+from .players import Fault, LocalPlayer, Player, check_has_a_move
 from .retracing import first_departure
 from .seeding import seed_generators
 
@@ -74,6 +74,7 @@ class Referee:
                 times[seat][1] += clock() - started
                 state.play(action)
         except Resignation:
+            check_has_a_move(state)
             return GameRecord(*fixture, _moves(state), 1 - seat, RESIGNATION, None)
         except IllegalMove as error:
             return _forfeited(fixture, state, seat, Fault(ILLEGAL_MOVE, str(error)))
@@ -182,6 +183,7 @@ def is_trusted(entrant: Packed, limits: Limits) -> bool:
 
 
 def _forfeited(fixture: Fixture, state: State, seat: int, fault: Fault) -> GameRecord:
+    check_has_a_move(state)
     forfeit = Forfeit(int(seat), fault.cause, fault.traceback)
     return GameRecord(*fixture, _moves(state), 1 - forfeit.player, fault.reason, None, forfeit)
 

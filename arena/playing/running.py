@@ -11,15 +11,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from ...agents.cores import chosen_jobs
-from ...agents.user_code import describe
 from ...envs import Game
 from ...envs.files import holding
 from ..console.progress import announce_compiling, progress_bar
 from ..results.results import Results, count_results
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
+from ..runs.live_objects import packed
 from ..runs.records import GameRecord
 from ..runs.schedule import fixtures
 from ..runs.settings import Settings
@@ -98,7 +96,8 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
         slots: Sequence[Slot] = local
         if ray is not None:
             _end_workers(local, None)
-            bundle = Bundle.of(ready, settings.hashes, request.directory)
+            files = [name for some in settings.hashes.values() for name in some]
+            bundle = Bundle.of([*files, *ready.game_files], request.directory)
             slots = stack.enter_context(cluster.slots(ray, jobs, job, bundle))
 
         folder = request.folder
@@ -169,22 +168,14 @@ def _one_by_one(batches: Iterator[Played], schedule: Iterator[Any]) -> Iterator[
 def _job_for(request: RunRequest, jobs: int) -> Job:
     settings = request.settings
     entrants = {
-        name: entrant if isinstance(entrant, str) else _pickled(entrant, f"agent {name!r}")
+        name: entrant if isinstance(entrant, str) else packed(entrant, f"agent {name!r}")
         for name, entrant in request.entrants.items()
     }
     limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
     warn_if_uncontained(entrants.values(), limits)
     described = settings.game
-    game = described["name"] if described.get("is_spec") else _pickled(request.game, "the game")
+    game = described["name"] if described.get("is_spec") else packed(request.game, "the game")
     return Job(game, described, entrants, settings.seed, settings.openings, limits)
-
-
-def _pickled(thing: Any, name: str) -> bytes:
-    """cloudpickle, so that what a script or a notebook defines can travel."""
-    try:
-        return bytes(cloudpickle.dumps(thing))
-    except Exception as error:
-        raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
 
 
 def _end_workers(slots: list[LocalSlot], error_type: type[BaseException] | None, *_: Any) -> None:

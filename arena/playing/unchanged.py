@@ -17,7 +17,7 @@ from ..runs.fingerprints import (
 )
 from ..runs.folder import RunFolder
 from ..runs.games import Description, change_of_rules, is_users_game
-from ..runs.live_state import hash_state
+from ..runs.live_objects import hash_state
 from ..runs.schedule import derive_seed
 from ..runs.settings import Settings
 from .pool import LocalSlot

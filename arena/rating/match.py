@@ -20,7 +20,7 @@ from ...envs.checks import whole_number
 from ...envs.compiling.rng import new_rng
 from ...envs.game import RESIGNATION, replay
 from ...envs.games import Games
-from ..playing.players import reset_or_refuse
+from ..playing.players import check_has_a_move, reset_or_refuse
 from ..playing.seeding import borrowed_generators
 from ..results.pair_counts import PairCounts
 from ..results.tallies import Pair
@@ -179,6 +179,7 @@ class Match:
     def _record(
         self, number: int, state: State, winner: int | None, reason: str | None
     ) -> GameRecord:
+        check_has_a_move(state)
         first, second = self._names[:: -1 if number % 2 else 1]
         forfeit = Forfeit(state.to_play, reason) if reason == ILLEGAL_MOVE else None
         if forfeit:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from helpers import saved_games
 from jigo.agents import load_net, make_agent
 from jigo.agents.user_code import import_object
 from jigo.agents.users.reads import Reads
 from jigo.arena.cli import main
 from jigo.arena.evaluation import evaluate, rate
+from jigo.arena.tournament import run_tournament
 from jigo.envs import TicTacToe
 
 WAYS = {
@@ -137,3 +139,17 @@ def play(seen): ...
         make_agent("a.py:play")
     names = {os.path.relpath(name) for name in reads.files if name.startswith(str(Path.cwd()))}
     assert names == {"a.py", "nets/go9.onnx", "engine.txt"}
+
+
+@pytest.mark.slow
+def test_an_agent_that_was_made_here_takes_its_own_neighbours_to_the_workers():
+    for folder, square in {"old": 1, ".": 7}.items():
+        write({f"{folder}/model.py": f"SQUARE = {square}"})
+    cached = (
+        "import functools, model\nf = functools.cache(lambda n: f(n - 1) if n else model.SQUARE)"
+    )
+    write({"old/agent.py": AGENT.format(cached, square="f(2)")})
+    __import__("model")
+    agents = {name: make_agent(f"old/agent.py:{name}") for name in ("Agent", "function", "batched")}
+    run_tournament(agents=agents, games=2, jobs=1, out="run")
+    assert [game["moves"] for game in saved_games("run")] == [[1]] * 6

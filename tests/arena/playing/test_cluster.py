@@ -15,7 +15,6 @@ from helpers import ROOT, python, saved_games
 from jigo.agents.specs import arguments_for, parse_spec, with_options
 from jigo.agents.training.run_folder import load_checkpoint
 from jigo.arena.playing.bundle import Bundle
-from jigo.arena.playing.pool_worker import Ready
 
 pytestmark = pytest.mark.slow
 
@@ -83,8 +82,7 @@ def test_the_paths_in_specs_name_the_copies_on_a_node(folder, monkeypatch):
     (home / "run").mkdir(parents=True)
     for name in names:
         (home / name).write_text(name)
-    ready = Ready({"one": {str(home / name): "" for name in names}}, {})
-    bundle, copies = Bundle.of(ready, Path.cwd()), f"{node}{home}"
+    bundle, copies = Bundle.of([str(home / name) for name in names], Path.cwd()), f"{node}{home}"
     bundle.unpack(str(node))
     assert [Path(copies, name).read_text() for name in names] == names
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import Nim, random_actions
+from helpers import Nim, NimState, random_actions
 from jigo.agents import BatchedPolicy, make_agent
 from jigo.arena.evaluation import evaluate
 from jigo.arena.tournament import run_tournament
@@ -156,3 +156,27 @@ def test_a_spec_may_name_a_batched_policy():
     assert (found.wins, found.losses) == (wanted.wins, wanted.losses)
     with pytest.raises(ValueError, match="takes no options"):
         make_agent("mine.py:batched:rate=1")
+
+
+class RarelyStuck(Nim):
+    def new_state(self):
+        return RarelyStuckState(self)
+
+
+class RarelyStuckState(NimState):
+    def legal_mask(self):
+        return super().legal_mask() & (self.moves != (0,) * 20)
+
+
+@pytest.mark.slow
+def test_the_game_is_blamed_for_a_position_with_no_move_that_only_the_agents_reach():
+    class Timid:
+        def act(self, state):
+            return 0
+
+    blame = r"after the moves \[0, 0.*no legal move"
+    for agent in (Timid(), lambda seen: 0):  # one game at a time, and many
+        with pytest.raises(ValueError, match=blame):
+            evaluate(RarelyStuck(30), agent, agent, games=2, openings=0)
+    with pytest.raises(RuntimeError, match=blame):
+        run_tournament(RarelyStuck(30), [Timid(), Timid()], games=2, jobs=1)

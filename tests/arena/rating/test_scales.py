@@ -1,6 +1,6 @@
 import csv
-import itertools
 import functools
+import itertools
 import json
 import math
 import shutil

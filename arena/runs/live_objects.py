@@ -1,7 +1,8 @@
-"""A live agent is its state as well as its files: all that a worker is sent of it."""
+"""Live objects: sending one to a worker, and a hash of all that is sent, which is its state."""
 
 import functools
 import hashlib
+import io
 import platform
 import sys
 import types
@@ -11,6 +12,7 @@ from typing import Any
 import cloudpickle
 
 from ...agents.nets.net import Net
+from ...agents.user_code import describe
 from ...agents.users.scope import FILE_MODULES, Scope
 from .fingerprints import OBJECT_PREFIX, Hashes
 
@@ -18,6 +20,15 @@ from .fingerprints import OBJECT_PREFIX, Hashes
 _INCIDENTAL = {"__doc__", "__module__", "__dict__", "__weakref__", "__firstlineno__", "_abc_impl"}
 _INCIDENTAL |= {"__annotations__", "__slotnames__", "__dataclass_fields__", "__dataclass_params__"}
 _CACHED: Any = type(functools.cache(int))
+
+
+def packed(thing: Any, name: str) -> bytes:
+    content = io.BytesIO()
+    try:
+        _Packer(content).dump(thing)
+    except Exception as error:
+        raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
+    return content.getvalue()
 
 
 def hash_state(agent: Any) -> Hashes:
@@ -35,7 +46,20 @@ def _hash(thing: Any) -> str:
     return digest.hexdigest()
 
 
-class _Hasher(cloudpickle.Pickler):  # type: ignore[misc]
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle, so that what a script or a notebook defines can travel."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, _CACHED) and _is_sent_whole(thing):
+            return _with_cache, (thing.__wrapped__, thing.cache_parameters())
+        return super().reducer_override(thing)
+
+
+def _with_cache(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+class _Hasher(_Packer):
     """Its output is only hashed. Real pickles hold addresses, paths, lines and random names."""
 
     def persistent_id(self, thing: Any) -> Any:
@@ -63,8 +87,6 @@ def _parts_of(thing: Any) -> list[Any] | None:
     if isinstance(thing, type) and _is_sent_whole(thing):
         members = {name: one for name, one in vars(thing).items() if name not in _INCIDENTAL}
         return [thing.__bases__, members]
-    if isinstance(thing, types.ModuleType) and _is_sent_whole(thing):
-        return [{name: one for name, one in vars(thing).items() if not name.startswith("__")}]
     if isinstance(thing, Scope):
         return []
     if isinstance(thing, Net):
@@ -78,19 +100,16 @@ def _parts_of(thing: Any) -> list[Any] | None:
         inner := getattr(thing, "py_func", None)
     ):  # Numba's, with a random name
         return [inner]
-    if isinstance(thing, _CACHED):
-        return [thing.__wrapped__]
     return None
 
 
 def _is_sent_whole(thing: Any) -> bool:
     """Whatever a worker can import is sent by name, and counts by its file."""
-    is_module = isinstance(thing, types.ModuleType)
-    name = thing.__name__ if is_module else thing.__module__ or ""
+    name = thing.__module__ or ""
     if name == "__main__" or name.startswith(FILE_MODULES) or name not in sys.modules:
         return True
     found = sys.modules[name]
-    for part in () if is_module else thing.__qualname__.split("."):
+    for part in thing.__qualname__.split("."):
         found = getattr(found, part, None)  # type: ignore[assignment]
     return found is not thing and name != "builtins"
 
