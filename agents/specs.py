@@ -31,7 +31,7 @@ from .outside.user_agents import FunctionAgent, adopt_class
 from .search.batch.agent import GumbelAgent
 from .search.mcts import MctsAgent, RaveAgent
 from .search.net_search import NetAgent
-from .user_code import import_object, is_file_name
+from .users.loading import import_object, is_file_name
 
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,

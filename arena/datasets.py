@@ -16,6 +16,7 @@ from ..envs.contract import admit
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
 from ..envs.go.state import Setup, give_turn
+from ..envs.identity import identify
 from ..envs.layouts import LAYOUTS
 from .runs.folder import SETTINGS_FILE, RunFolder
 from .runs.games import built_in_game
@@ -323,6 +324,8 @@ def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Rows | Skipped]:
     if rules is None:  # reading data should not run whatever code a folder names
         raise ValueError(f"{run.path} is a run of {settings.game['name']}: give that game as game=")
     admit(rules)
+    if "rules" in settings.game and identify(rules).rules != settings.game["rules"]:
+        raise ValueError(f"{run.path} was played under other rules than those of {rules!r}")
     for number, record in enumerate(run.read_games(settings, set()), 1):
         if record.forfeit is not None:
             yield Skipped(run.path, number, f"it was forfeited: {record.forfeit.cause}")

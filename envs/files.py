@@ -10,6 +10,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
+# A few players' names are too little text to tell all of the library's encodings apart.
+_LIKELY = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_LIKELY += ["gb18030", "big5", "cp932", "cp949", "cp1252"]
+
 
 def read_limited(path: Path, limit: int) -> bytes:
     """The file's bytes. A `ValueError` names the file and says why it cannot be read."""
@@ -39,7 +43,7 @@ def detect_text(content: bytes, name: str) -> "CharsetMatch":
     import charset_normalizer
 
     # To the library, records are largely noise, so it may reject nothing as too noisy.
-    match = charset_normalizer.from_bytes(content, threshold=math.inf).best()
+    match = charset_normalizer.from_bytes(content, threshold=math.inf, cp_isolation=_LIKELY).best()
     if match is None:
         raise ValueError(f"{name}: it is not text: save it as UTF-8")
     return match

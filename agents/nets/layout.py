@@ -7,7 +7,7 @@ import numpy as np
 from ...envs import State
 from ...envs.compiling.structs import Array
 from ...envs.layouts import LAYOUTS
-from ..user_code import locate
+from ..users.loading import locate
 from .probing import sample_positions
 from .views import observation_view
 

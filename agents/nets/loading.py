@@ -12,7 +12,7 @@ from ...envs import State
 from ...envs.checks import one_of, true_or_false
 from ...envs.compiling.kernels import IS_JIT_OFF
 from ...envs.layouts import LAYOUTS
-from ..user_code import blamed_on, import_object
+from ..users.loading import blamed_on, import_object
 from .function_net import FunctionModel
 from .net import Net
 from .onnx_file import OnnxFile

@@ -11,7 +11,7 @@ from ...envs import Game, State
 from ...envs.compiling.structs import Array
 from ...envs.game import reward
 from ...envs.layouts import LAYOUTS
-from ..user_code import locate
+from ..users.loading import locate
 from .function_net import FunctionModel
 from .layout import fitting_layouts, only_layout, several_layouts
 from .probing import are_probabilities, softmax_refusal

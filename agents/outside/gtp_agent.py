@@ -18,6 +18,7 @@ from .processes import split_command
 
 DEFAULT_TIMEOUT = 120.0
 _SEED = "{seed}"
+_CLEAN_UP = "kgs-genmove_cleanup"
 _GNUGO_KO = {
     "positional": "--positional-superko",
     "situational": "--situational-superko",
@@ -30,6 +31,8 @@ class GtpAgent:
 
     "{seed}" in the command stands for the game's seed, so the engine restarts for each game.
     """
+
+    _may_leave_dead_stones = True
 
     def __init__(self, cmd: str, timeout: float = DEFAULT_TIMEOUT) -> None:
         try:
@@ -115,6 +118,8 @@ class GtpAgent:
             engine.ask(f"play {'BW'[move.player]} {move_name(move.action, size)}")
             self._told.append(move)
         answer = engine.ask(f"genmove {'BW'[state.to_play]}")
+        if answer.lower() == "pass" and self._may_leave_dead_stones:
+            answer = _after_cleaning_up(engine, "BW"[state.to_play])
         if answer.lower() == "resign":
             raise Resignation
         try:
@@ -129,6 +134,8 @@ class GtpAgent:
 class GnuGoAgent(GtpAgent):
     """GNU Go, told the game's ko rule, and to capture dead stones before it passes."""
 
+    _may_leave_dead_stones = False
+
     def __init__(self, level: int = 10, timeout: float = DEFAULT_TIMEOUT) -> None:
         level = whole_number("level", level, 0, 10)
         program = shutil.which("gnugo") or shutil.which("gnugo", path="/usr/games")
@@ -139,6 +146,17 @@ class GnuGoAgent(GtpAgent):
 
     def _command_for(self, game: Go) -> list[str]:
         return [*super()._command_for(game), _GNUGO_KO[game.ko]]
+
+
+def _after_cleaning_up(engine: Engine, colour: str) -> str:
+    """In place of a pass. Engines leave dead stones on the board, where the game counts them."""
+    try:
+        if engine.ask(f"known_command {_CLEAN_UP}") != "true":
+            return "pass"
+        engine.ask("undo")
+    except (CommandRefused, EngineEnded):  # some take their own pass for the end, and exit
+        return "pass"
+    return engine.ask(f"{_CLEAN_UP} {colour}")
 
 
 def _as_plain_moves(state: GoState) -> list[Move]:

@@ -12,7 +12,7 @@ from ...envs.checks import true_or_false
 from ...envs.compiling.structs import Array
 from ...envs.game import observation_dict
 from ..nets.weight_files import check_size
-from ..user_code import blamed_on
+from ..users.loading import blamed_on
 from .policies import PolicyAgent
 
 MAX_BYTES = 1024 * 2**20

@@ -10,7 +10,7 @@ from typing import Any
 from ...envs import Game, State
 from ...envs.game import observation_dict
 from ..agent import Agent
-from ..user_code import blamed_on
+from ..users.loading import blamed_on
 
 _SLOW_BUILD_SECONDS = 0.1
 

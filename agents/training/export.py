@@ -23,7 +23,7 @@ from torch._dynamo import OptimizedModule
 from ..nets.function_net import as_outputs
 from ..nets.views import INPUT_PLANES
 from ..nets.weight_files import LABEL_KEY, make_label
-from ..user_code import locate
+from ..users.loading import locate
 from .resnet import ResNet
 
 _OPSET = 18  # the lowest that the exporter writes without converting

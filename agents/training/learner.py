@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..user_code import describe, locate
+from ..users.loading import describe, locate
 from .export import values_and_logits
 from .losses import Figures, plain_losses, resnet_losses
 from .muon import Muon

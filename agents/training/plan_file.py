@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from ...envs.checks import whole_number
-from ...envs.files import write_whole
+from ...envs.files import read_utf8, write_whole
 from .plan import Plan
 
 FORMAT_VERSION = 3
@@ -24,9 +24,9 @@ def read_plan(folder: Path) -> tuple[Plan, int]:
     path = folder / PLAN_FILE
     if not path.is_file():
         raise ValueError(f"{folder} holds no training run: there is no {PLAN_FILE}")
+    text = read_utf8(path, _MAX_PLAN_BYTES)
     try:
-        with path.open("rb") as file:
-            fields = dict(json.loads(file.read(_MAX_PLAN_BYTES)))
+        fields = dict(json.loads(text))
         version = fields.pop("format")
         if version not in range(1, FORMAT_VERSION + 1):
             raise ValueError(

@@ -63,6 +63,7 @@ def rate(options: Namespace) -> None:
                 for end in ("low", "high")
                 if math.isinf(row[end])
             }
+            row["elo"] = row["elo"] if math.isfinite(row["elo"]) else None
         print(json.dumps(rows, indent=2))
 
 

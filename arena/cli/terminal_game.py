@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...agents import Agent
 from ...agents.go.etiquette import should_pass
-from ...agents.user_code import describe
+from ...agents.users.loading import describe
 from ...envs import Game, Go, IllegalMove, Resignation, State, TicTacToe
 from ...envs.files import write_whole
 from ...envs.go import GoState

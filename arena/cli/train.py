@@ -245,7 +245,7 @@ def _trainee(options: Namespace, plan: Plan | None, start: Start | None) -> Trai
 def _own_net(text: str) -> Any:
     from ...agents.nets.loading import import_net
     from ...agents.specs import arguments_for, parse_user_spec
-    from ...agents.user_code import blamed_on, import_object
+    from ...agents.users.loading import blamed_on, import_object
 
     if (spec := parse_user_spec(text)) is None or spec.source is None:
         raise ValueError(

@@ -14,7 +14,7 @@ from ...agents.nets.views import net_kind
 from ...agents.nets.weight_files import SHIPPED
 from ...agents.outside.user_agents import adopt
 from ...agents.specs import parse_spec, paths_in
-from ...agents.user_code import blamed_on, is_file_name
+from ...agents.users.loading import blamed_on, is_file_name
 from ...agents.users.reads import Reads
 from ...envs import Game
 from ..runs.games import load_game

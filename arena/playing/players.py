@@ -4,9 +4,9 @@ import traceback
 from dataclasses import dataclass
 from typing import Protocol
 
-from ...agents import Agent, user_code
-from ...agents.user_code import describe
-from ...agents.users import scope
+from ...agents import Agent
+from ...agents.users import loading, scope
+from ...agents.users.loading import describe
 from ...agents.users.reads import News
 from ...envs import Game, Resignation, State
 from ...envs.game import legal_actions
@@ -90,7 +90,7 @@ def _raised(error: BaseException) -> Fault:
     # Without Jigo's own frames, whose paths would differ from one machine to the next.
     frames = error.__traceback__ and error.__traceback__.tb_next
     report = traceback.TracebackException(type(error), error, frames)
-    wrappers = scope.__file__, user_code.__file__
+    wrappers = scope.__file__, loading.__file__
     report.stack[:] = [frame for frame in report.stack if frame.filename not in wrappers]
     trace = "".join(report.format())
     return Fault(MEMORY if isinstance(error, MemoryError) else EXCEPTION, describe(error), trace)

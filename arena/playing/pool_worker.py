@@ -5,7 +5,7 @@ import pickle
 import time
 from typing import NamedTuple
 
-from ...agents.user_code import describe
+from ...agents.users.loading import describe
 from ...envs.compiling.kernels import on_first_compile
 from ..console.streams import take_standard_streams
 from ..runs.fingerprints import Found

@@ -62,6 +62,7 @@ class Curve:
             writer.writerow(
                 {name: round(one, 1) if type(one) is float else one for name, one in row.items()}
                 | names
+                | ({} if row["bounded"] == "both" else {"elo": None})
             )
         path.mkdir(parents=True, exist_ok=True)
         write_whole(path / TABLE_FILE, table.getvalue().encode())

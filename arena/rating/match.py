@@ -18,7 +18,7 @@ from ...envs.adapters.episode import ILLEGAL_MOVE
 from ...envs.adapters.vector import RESIGNS
 from ...envs.checks import whole_number
 from ...envs.compiling.rng import new_rng
-from ...envs.game import RESIGNATION, replay
+from ...envs.game import RESIGNATION, checked_action, replay
 from ...envs.games import Games
 from ..playing.players import check_has_a_move, reset_or_refuse
 from ..playing.seeding import borrowed_generators
@@ -199,13 +199,14 @@ def warn_of_illegal_moves(matches: Collection[Match]) -> None:
 
 
 def _finish(state: State, seated: Sequence[Agent]) -> Ending:
+    actions = len(state.legal_mask())
     while state.outcome is None:
         try:
             action = seated[state.to_play].act(state.copy())
         except Resignation:
             return state, 1 - state.to_play, RESIGNATION
         try:
-            state.play(action)
+            state.play(checked_action(action, actions))
         except IllegalMove:
             return state, 1 - state.to_play, ILLEGAL_MOVE
     return state, state.outcome.winner, None

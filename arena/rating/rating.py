@@ -18,7 +18,7 @@ from ..runs.schedule import derive_seed
 from ..runs.settings import label_agents
 from ..stats.bradley_terry import Scores
 from ..stats.intervals import Z
-from ..stats.ratings import ELO_PER_LOGIT, Rating, expected_score, rate_field
+from ..stats.ratings import ELO_PER_LOGIT, Rating, as_reported, expected_score, rate_field
 from .match import Match, warn_of_illegal_moves
 from .scale import Scale
 
@@ -35,7 +35,7 @@ class ScaleRating:
     Attributes:
         name: The agent's.
         scale: The scale's name.
-        elo: The estimate.
+        elo: The estimate. It is infinite where an end of the interval is.
         low: The lower end of the 95% interval, or minus infinity if no game bounds it.
         high: The upper end, or infinity.
         scale_error: The 95% error of the rungs that it met, which the interval includes. Agents
@@ -134,7 +134,9 @@ def rating_from(name: str, scale: Scale, matches: dict[int, Match]) -> ScaleRati
         shares[rung] = pair.games * max(expected * (1 - expected), 1e-12)
     error = Z * math.sqrt(max(float(shares @ scale.covariance @ shares), 0)) / shares.sum()
     ends = elo - math.hypot(elo - low, error), elo + math.hypot(high - elo, error)
-    return ScaleRating(name, scale.name, elo, *ends, float(error), tuple(pairs.values()))
+    return ScaleRating(
+        name, scale.name, *as_reported(Rating(elo, *ends)), float(error), tuple(pairs.values())
+    )
 
 
 def _fit(scale: Scale, matches: dict[int, Match]) -> Rating:

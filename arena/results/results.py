@@ -1,7 +1,6 @@
 """A run's numbers, counted from its game records."""
 
 import functools
-import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from ...envs.checks import one_of
 from ..runs.folder import RunFolder
 from ..runs.records import GameRecord, Times
 from ..runs.settings import Settings
-from ..stats.ratings import Rating, rate_field
+from ..stats.ratings import Rating, as_reported, rate_field
 from . import run_warnings
 from .frames import as_frame
 from .pair_counts import PairCounts
@@ -70,14 +69,11 @@ class Results:
     def ratings(self) -> dict[str, Rating]:
         """Each agent's `elo` above the anchor, with its 95% interval from `low` to `high`.
 
-        If the games leave an end of the interval open, they give no estimate, and `elo` is NaN.
+        If the games leave an end of the interval open, `elo` is that infinite end, or NaN for both.
         """
         if self._ratings is None:
             found = rate_field(list(self._standings), self.anchor, *self._counts.observations())
-            self._ratings = {
-                name: one if one.bounded == "both" else one._replace(elo=math.nan)
-                for name, one in found.items()
-            }
+            self._ratings = {name: as_reported(one) for name, one in found.items()}
         return dict(self._ratings)
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ...agents.nets.weight_files import SHIPPED
-from ...agents.user_code import is_file_name
+from ...agents.users.loading import is_file_name
 from ...agents.users.reads import News, stamp
 from ...agents.users.source import meaning
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.specs import arguments_for, parse_user_spec
-from ...agents.user_code import blamed_on, import_object, is_file_name
+from ...agents.users.loading import blamed_on, import_object, is_file_name
 from ...agents.users.scope import FILE_MODULES
 from ...envs import Game, Go, Outcome, TicTacToe
 from ...envs.contract import admit

@@ -12,7 +12,7 @@ from typing import Any
 import cloudpickle
 
 from ...agents.nets.net import Net
-from ...agents.user_code import describe
+from ...agents.users.loading import describe
 from ...agents.users.scope import FILE_MODULES, Scope
 from .fingerprints import OBJECT_PREFIX, Hashes
 

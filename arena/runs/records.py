@@ -88,6 +88,9 @@ class Lines(Generic[Item]):
                         if _JOINED.search(line):  # resuming would cut off all of them
                             cause = "holds several records: each must end with a line feed"
                             raise ValueError(f"{self._path}, line {number}, {cause}") from None
+                        if line.endswith(b"\n") and b"\0" not in line:  # a crash leaves no such one
+                            cause = "is not JSON: mend it, or delete it to play that game again"
+                            raise ValueError(f"{self._path}, line {number}, {cause}") from None
                         torn = number
                         continue
                     yield self._parsed(fields, number)

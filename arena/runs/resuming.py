@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.specs import parse_user_spec, paths_in, with_paths
-from ...agents.user_code import is_file_name
+from ...agents.users.loading import is_file_name
 from .fingerprints import files_in
 from .folder import SETTINGS_FILE, RunFolder
 from .games import is_users_game

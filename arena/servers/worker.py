@@ -13,7 +13,7 @@ from typing import IO, Protocol
 from ...agents import Agent, Analysis, Budget, make_agent
 from ...agents.go.etiquette import should_pass
 from ...agents.search.searcher import Searcher
-from ...agents.user_code import describe
+from ...agents.users.loading import describe
 from ...envs import Go, Resignation
 from ...envs.game import legal_actions
 from ...envs.go import GoState

@@ -17,7 +17,7 @@ class Rating(NamedTuple):
     """In Elo above the anchor.
 
     Attributes:
-        elo: The estimate. In a run's results it is NaN unless `bounded` is "both".
+        elo: The estimate. In a run's results it is infinite where an end of the interval is.
         low: The lower end of the 95% interval, or minus infinity if no game bounds it.
         high: The upper end, or infinity.
 
@@ -36,6 +36,11 @@ class Rating(NamedTuple):
         if math.isfinite(self.low):
             return "both" if math.isfinite(self.high) else "below"
         return "above" if math.isfinite(self.high) else "neither"
+
+
+def as_reported(rating: Rating) -> Rating:
+    """An open rating's estimate is its open end, since any finite one would understate the gap."""
+    return rating if rating.bounded == "both" else rating._replace(elo=rating.low + rating.high)
 
 
 def expected_score(elo: float) -> float:

@@ -10,7 +10,7 @@ import pytest
 
 from helpers import saved_games
 from jigo.agents import load_net, make_agent
-from jigo.agents.user_code import import_object
+from jigo.agents.users.loading import import_object
 from jigo.agents.users.reads import Reads
 from jigo.arena.cli import main
 from jigo.arena.evaluation import evaluate, rate

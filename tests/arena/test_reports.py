@@ -48,7 +48,7 @@ def test_a_rating_with_an_open_end_is_shown_as_a_bound(flags, capsys):
     assert f"at least {ratings['c'].low:.0f}" in text
     assert f"at most {ratings['a'].high:.0f}" in text
     assert "the Elo of c only from below" in text
-    assert math.isnan(ratings["c"].elo)
+    assert (ratings["a"].elo, ratings["c"].elo) == (-math.inf, math.inf)
 
 
 def test_an_open_end_in_json_csv_and_charts(capsys):

@@ -12,7 +12,7 @@ from ....agents.basic.levels import LEVELS
 from ....agents.go.etiquette import cleanup_move, should_pass
 from ....agents.search.searcher import Searcher
 from ....agents.specs import format_spec, parse_spec
-from ....agents.user_code import describe
+from ....agents.users.loading import describe
 from ....envs import Go, Resignation
 from ....envs.go import GoState
 from ...playing.players import reset_or_refuse

@@ -7,6 +7,7 @@ import gymnasium
 import pytest
 
 from helpers import (
+    SETTLED,
     go_diagram,
     go_position,
     is_gone,
@@ -49,6 +50,14 @@ def answering(text, then=""):
 
 def assert_no_process_is_left():
     wait_until(lambda: all(map(is_gone, Path("pids").read_text().split())))
+
+
+def test_an_engine_that_would_leave_dead_stones_is_made_to_take_them(gnugo_path):
+    state = go_diagram(SETTLED)
+    agent = seeded(f"gtp:cmd={gnugo_path} --mode gtp --chinese-rules", state.game)
+    while state.outcome is None:
+        state.play(81 if state.to_play else agent.act(state))
+    assert not state.board[4, 1:3].any()
 
 
 def test_gnu_go_plays_whole_games_and_a_seed_repeats_them(gnugo_path):

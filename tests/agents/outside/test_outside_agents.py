@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from helpers import ROOT, Nim, play_game, seeded, tictactoe_position
 from jigo.agents import make_agent
-from jigo.agents.user_code import import_object
+from jigo.agents.users.loading import import_object
 from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe, check_game
 from jigo.envs.game import observation_dict, replay

@@ -1,4 +1,4 @@
-"""Damage to the files of a run that hold no games."""
+"""Damage to the files of a run."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import saved_games
+from helpers import ROOT, saved_games
 from jigo.arena.cli import main
 from jigo.arena.tournament import read_results, run_tournament
 
@@ -56,3 +56,11 @@ def test_a_run_with_damaged_times_and_history_reports_and_resumes(capsys):
     assert len(saved_games("run")) == 4
     added = times.read_bytes().removeprefix(whole).splitlines()
     assert {name for line in added for name in json.loads(line)} == {"random", "mlp"}
+
+
+def test_a_whole_last_line_that_is_damaged_is_not_taken_for_a_torn_one():
+    shutil.copytree(ROOT / "tests/data/bfe7fa5/runs/tictactoe", "run")
+    games = Path("run/games.jsonl")
+    games.write_text(games.read_text().removesuffix("\n") + ",\n")
+    with pytest.raises(ValueError, match="line 12, is not JSON: mend it"):
+        read_results("run")

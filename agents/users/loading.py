@@ -10,8 +10,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ..envs.blame import is_users_file, own_line
-from .users.scope import Scope, scope_of
+from ...envs.blame import is_users_file, own_line
+from .scope import Scope, scope_of
 
 _CALLED = ("__init__", "__call__", "reset", "act")  # the methods of a user's class that Jigo calls
 
