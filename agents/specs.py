@@ -5,9 +5,8 @@ import difflib
 import inspect
 import json
 import re
-import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,12 @@ from .basic.minimax import MinimaxAgent
 from .basic.mlp import MlpAgent
 from .basic.random_agent import RandomAgent
 from .basic.ranking import is_tictactoe
-from .nets.loading import SHIPPED_NETS, frozen_name
+from .nets.loading import SHIPPED_NETS
 from .nets.views import net_kind
 from .outside.batched_policy import BatchedPolicy
 from .outside.gtp_agent import GnuGoAgent, GtpAgent
 from .outside.open_spiel import OpenSpielAgent
 from .outside.policies import OnnxAgent
-from .outside.processes import split_command
 from .outside.sb3 import Sb3Agent
 from .outside.user_agents import FunctionAgent, adopt_class
 from .search.batch.agent import GumbelAgent
@@ -202,64 +200,6 @@ def format_spec(spec: Spec) -> str:
         for key, text in spec.options.items()
     ]
     return ":".join(filter(None, (spec.source, spec.name, ",".join(options))))
-
-
-def with_defaults(spec: str, shipped_net: str | None) -> str:
-    """A built-in agent's spec with every option spelled out, so that it outlives the defaults.
-
-    `shipped_net` is the name of the one that is shipped for the game, if any.
-    """
-    parsed = parse_spec(spec)
-    if parsed.source is not None:
-        return spec
-    parameters = inspect.signature(target := BUILT_IN[parsed.name]).parameters
-    defaults = {name: one.default for name, one in parameters.items() if one.default != one.empty}
-    if "seconds" in defaults and not parsed.options.keys() & {"sims", "seconds"}:
-        budget = vars(target())["budget"]
-        defaults |= {"sims": budget.simulations, "seconds": budget.seconds}
-    options = {name: str(one) for name, one in defaults.items() if one not in (None, "")}
-    options |= parsed.options
-    if "net" in defaults and (net := options.get("net", shipped_net)):
-        options["net"] = frozen_name(net)
-    return format_spec(replace(parsed, options=dict(sorted(options.items()))))
-
-
-def with_paths(spec: str, move: Callable[[str], str]) -> str:
-    """The spec without its label, and with `move` applied to all that may be a path in it."""
-
-    def moved(value: Any) -> Any:
-        if isinstance(value, list):
-            return [moved(item) for item in value]
-        if isinstance(value, dict):
-            return {key: moved(item) for key, item in value.items()}
-        if not isinstance(value, str):
-            return value
-        file, colon, name = value.rpartition(":")  # a net, as file.py:Name
-        return move(file) + colon + name if is_file_name(file) else move(value)
-
-    def moved_argument(word: str) -> str:
-        flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-        return flag + equals + move(value)
-
-    parsed = parse_spec(spec)
-    options = dict(parsed.options)
-    for key, text in parsed.options.items():
-        value = text.value if isinstance(text, JsonText) else text
-        if (parsed.source, parsed.name, key) == (None, "gtp", "cmd"):
-            options[key] = JsonText(shlex.join(map(moved_argument, split_command(text))))
-        elif (new := moved(value)) != value:
-            options[key] = JsonText(new)
-    return format_spec(
-        replace(parsed, source=parsed.source and move(parsed.source), options=options)
-    )
-
-
-def paths_in(spec: str) -> list[str]:
-    """All that may be one."""
-    paths: list[str] = []
-    with contextlib.suppress(ValueError):  # making the agent will say what is wrong
-        with_paths(spec, lambda text: paths.append(text) or text)  # type: ignore[func-returns-value]
-    return paths
 
 
 def runs_outside_code(spec: Spec) -> bool:

@@ -14,18 +14,20 @@ import linecache
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
-import psutil
 
 from ...envs.blame import is_users_file
-from .reads import News, Reads, note_module, stamp
-from .source import imported_names, named_files
+from .namesakes import Namesakes
+from .reads import News, Reads, stamp
+from .source import named_files
 
 FILE_MODULES = "jigo_user_"  # how the name of a module begins that was loaded by its path
 
@@ -38,6 +40,8 @@ def scope_of(folder: str, directory: str) -> "Scope":
     """A new one, if any file has changed that the last has read."""
     importlib.invalidate_caches()
     with _lock:
+        if _Lender not in sys.meta_path:
+            sys.meta_path.append(_Lender)  # type: ignore[arg-type]
         if (scope := _scopes.get((folder, directory))) is None or scope.is_stale():
             scope = _scopes[folder, directory] = Scope(folder, directory)
         return scope
@@ -50,10 +54,9 @@ class Scope:
         self.reads, self._key = Reads(), (folder, directory)
         self.named: News = {}  # files that its code names, and may read when it is not entered
         self.builtins = vars(builtins) | {"__import__": self.around(builtins.__import__)}
-        self._modules: dict[str, ModuleType | None] = {}  # None until the scope is next left
+        self.modules: dict[str, ModuleType | None] = {}  # None until the scope is next left
         self._files: dict[Path, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}
-        self._verdicts: dict[ModuleType, bool] = {}  # on the program's modules: whether to hide one
         self._set_path([folder, directory])
 
     def __enter__(self) -> None:
@@ -88,15 +91,13 @@ class Scope:
         return self.reads.is_stale() or any(stamp(one) != then for one, then in self.named.items())
 
     def owns(self, module: str | None) -> bool:
-        return module in self._modules or any(
-            one.__name__ == module for one in self._files.values()
-        )
+        return module in self.modules or any(one.__name__ == module for one in self._files.values())
 
     def load(self, path: Path) -> ModuleType:
         """A file of the folder, whatever its name. The scope must be entered."""
         if path not in self._files:
             known = sys.modules.get(path.stem)
-            if path.stem in self._modules and getattr(known, "__file__", "") == str(path):
+            if path.stem in self.modules and getattr(known, "__file__", "") == str(path):
                 return sys.modules[path.stem]
             # Named by its whole path, so that one called random.py is safe.
             name = f"{FILE_MODULES}{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
@@ -107,7 +108,7 @@ class Scope:
             loader.exec_module(module)
             self._files[path] = module
             if path.stem not in sys.modules:  # a neighbour that imports it is to get the same one
-                sys.modules[path.stem], self._modules[path.stem] = module, None
+                sys.modules[path.stem], self.modules[path.stem] = module, None
         return self._files[path]
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: object = None) -> Any:
@@ -119,12 +120,12 @@ class Scope:
             spec = own and PathFinder.find_spec(name)
             if own is None or spec is None or own.origin != spec.origin:
                 return None
-        elif name.partition(".")[0] in self._modules:
+        elif name.partition(".")[0] in self.modules:
             spec = PathFinder.find_spec(name, path)
         else:
             return None
         if isinstance(spec, ModuleSpec):
-            self._modules[name] = None
+            self.modules[name] = None
             if type(spec.loader) is SourceFileLoader:
                 spec.loader = _Loader(name, spec.loader.path, self)
         return spec
@@ -135,11 +136,8 @@ class Scope:
         if str(self._outside) != self._key[1]:
             with contextlib.suppress(OSError):  # it may be gone, and the agent need no file
                 os.chdir(self._key[1])
-        self._hidden = {}
-        for name in sys.modules.keys() & self._offered:
-            if name in self._modules or self._must_hide(name):
-                self._hidden |= {part: sys.modules.pop(part) for part in _parts_of(name)}
-        sys.modules.update({name: one for name, one in self._modules.items() if one is not None})
+        self._hidden = self._namesakes.take_out(self.modules)
+        sys.modules.update({name: one for name, one in self.modules.items() if one is not None})
         # New lists, as another thread's import may be going through the old ones.
         self._outer_path, sys.path = sys.path, [*self._path, *sys.path]
         sys.meta_path = [self, *sys.meta_path]
@@ -153,8 +151,8 @@ class Scope:
         known = {*own, *self._outer_path}
         self._outer_path += [entry for entry in sys.path if entry not in known]
         sys.path = self._outer_path
-        found = self._modules.keys() & sys.modules.keys()
-        self._modules = {name: sys.modules.pop(name) for name in found}
+        found = self.modules.keys() & sys.modules.keys()
+        self.modules = {name: sys.modules.pop(name) for name in found}
         sys.modules.update(self._hidden)
         if str(self._outside) != self._key[1]:
             os.chdir(self._outside)
@@ -167,36 +165,7 @@ class Scope:
 
     def _set_path(self, entries: list[str]) -> None:
         self._path = list(dict.fromkeys(entries))
-        self._offered: dict[
-            str, Path
-        ] = {}  # by a top-level module's name, the first folder with it
-        for folder in map(Path, reversed(self._path)):
-            with contextlib.suppress(OSError):
-                names = (one.name.partition(".")[0] for one in folder.iterdir() if _is_module(one))
-                self._offered |= dict.fromkeys(names, folder.resolve())
-
-    def _must_hide(self, name: str) -> bool:
-        """The program's module of this name serves, if it is the same file and is up to date.
-
-        An agent and the game that it is given then agree about the game's classes.
-        """
-        if (module := sys.modules[name]) not in self._verdicts:
-            self._verdicts[module] = False  # modules may import one another
-            files = [getattr(sys.modules[part], "__file__", None) for part in _parts_of(name)]
-            paths = [Path(file).resolve() for file in files if file]
-            if name != "__main__" and paths and all(map(is_users_file, paths)):
-                home = self._offered[name] / name
-                is_here = (home in (one.with_suffix(""), *one.parents) for one in paths)
-                others = {other for path in paths for other in imported_names(path)}
-                self._verdicts[module] = (
-                    not all(is_here)
-                    or any(map(_may_have_changed, paths))
-                    or any(map(self._must_hide, others & self._offered.keys() & sys.modules.keys()))
-                    or not others.isdisjoint(self._hidden)
-                )
-                for path in () if self._verdicts[module] else paths:
-                    note_module(str(path))
-        return self._verdicts[module]
+        self._namesakes = Namesakes(self._path)
 
 
 class ScopedModule(ModuleType):
@@ -210,7 +179,7 @@ class ScopedModule(ModuleType):
 class _Loader(SourceFileLoader):
     def __init__(self, name: str, path: str, scope: Scope) -> None:
         super().__init__(name, path)
-        self._scope = scope
+        self.scope = scope
 
     def get_code(self, _: str | None) -> CodeType:
         """Python's cache of bytecode would miss an edit that keeps the size and the second."""
@@ -221,32 +190,33 @@ class _Loader(SourceFileLoader):
         return ScopedModule(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__builtins__"] = self._scope.builtins
-        self._scope.named |= {str(one): stamp(str(one)) for one in named_files(Path(self.path))}
+        vars(module)["__builtins__"] = self.scope.builtins
+        self.scope.named |= {str(one): stamp(str(one)) for one in named_files(Path(self.path))}
         super().exec_module(module)
+
+
+class _Lender(Loader):
+    """The last resort, for a library that a scope's code has called without entering it.
+
+    Numba, for one, imports a cached function's module by name when a game first calls it.
+    """
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    @classmethod
+    def find_spec(cls, name: str, *_: object) -> ModuleSpec | None:
+        loaders = (frame.f_globals.get("__loader__") for frame, _ in traceback.walk_stack(None))
+        loader = next((one for one in loaders if isinstance(one, _Loader)), None)
+        module = loader and loader.scope.modules.get(name)
+        return module and ModuleSpec(name, cls(module))
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return self._module
+
+    def exec_module(self, module: ModuleType) -> None:
+        pass
 
 
 def _nearest_scope(folder: str, directory: str) -> Scope:
     return _scopes.get((folder, directory)) or scope_of(folder, directory)
-
-
-def _is_module(path: Path) -> bool:
-    return path.suffix in (".py", ".so", ".pyd") or path.name.isidentifier()
-
-
-def _parts_of(name: str) -> list[str]:
-    """A module, and those in it if it is a package."""
-    if not hasattr(sys.modules[name], "__path__"):
-        return [name]
-    return [part for part in list(sys.modules) if part.partition(".")[0] == name]
-
-
-def _may_have_changed(path: Path) -> bool:
-    """Since the program imported it, which is when its bytecode was written, or else later."""
-    imported = psutil.Process().create_time()
-    with contextlib.suppress(OSError):
-        imported = max(imported, Path(importlib.util.cache_from_source(path)).stat().st_mtime)
-    try:
-        return any(file.stat().st_mtime > imported for file in (path, *named_files(path)))
-    except OSError:
-        return True

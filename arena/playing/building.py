@@ -13,7 +13,8 @@ from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, net_file
 from ...agents.nets.views import net_kind
 from ...agents.nets.weight_files import SHIPPED
 from ...agents.outside.user_agents import adopt
-from ...agents.specs import parse_spec, paths_in
+from ...agents.spec_rewriting import paths_in
+from ...agents.specs import parse_spec
 from ...agents.users.loading import blamed_on, is_file_name
 from ...agents.users.reads import Reads
 from ...envs import Game

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from ...agents.nets.loading import NET_FILE
-from ...agents.specs import with_paths
+from ...agents.spec_rewriting import with_paths
 from .worker_process import own_import_path
 
 MAX_BYTES = 2**30

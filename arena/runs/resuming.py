@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...agents.specs import parse_user_spec, paths_in, with_paths
+from ...agents.spec_rewriting import paths_in, with_paths
+from ...agents.specs import parse_user_spec
 from ...agents.users.loading import is_file_name
 from .fingerprints import files_in
 from .folder import SETTINGS_FILE, RunFolder

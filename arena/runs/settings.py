@@ -9,7 +9,8 @@ from importlib import metadata
 from itertools import combinations
 from typing import Any, Self
 
-from ...agents.specs import format_spec, parse_spec, with_defaults
+from ...agents.spec_rewriting import with_defaults
+from ...agents.specs import format_spec, parse_spec
 from ...envs.checks import finite_number, one_of, true_or_false, whole_number
 from ..stats.sprt import Sprt
 from .fingerprints import Hashes

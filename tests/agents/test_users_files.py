@@ -153,3 +153,18 @@ def test_an_agent_that_was_made_here_takes_its_own_neighbours_to_the_workers():
     agents = {name: make_agent(f"old/agent.py:{name}") for name in ("Agent", "function", "batched")}
     run_tournament(agents=agents, games=2, jobs=1, out="run")
     assert [game["moves"] for game in saved_games("run")] == [[1]] * 6
+
+
+def test_a_library_that_imports_a_games_neighbour_by_name_finds_it():
+    """As Numba does, for a helper with `cache=True`. No call to a game's state enters its scope."""
+    game = """
+import importlib, palette
+from helpers import Nim
+
+class Game(Nim):
+    def new_state(self):
+        assert importlib.import_module("palette") is palette
+        return super().new_state()
+"""
+    write({"games/game.py": game, "games/palette.py": ""})
+    assert evaluate("games/game.py:Game:counters=5", "random", games=2, openings=0).games == 2

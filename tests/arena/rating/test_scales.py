@@ -160,7 +160,7 @@ def test_a_run_outlives_a_change_of_defaults(monkeypatch):
     assert {label: Settings.from_dict(stored).spec_of(label) for label in agents} == agents
     monkeypatch.setitem(BUILT_IN, "mcts", functools.partial(BUILT_IN["mcts"], c=2.0))
     monkeypatch.setattr(
-        "jigo.agents.specs.frozen_name", lambda name: {"go": "go-9"}.get(name, name)
+        "jigo.agents.spec_rewriting.frozen_name", lambda name: {"go": "go-9"}.get(name, name)
     )
     search, net = (parse_spec(Settings.from_dict(stored).spec_of(one)) for one in ("mcts", "net"))
     assert (search.options["c"], search.options["sims"], net.options["net"]) == (
