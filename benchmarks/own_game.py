@@ -18,13 +18,21 @@ FIRST_USES = {
     "`Batch`": "from jigo.envs import Batch; Batch(game, 2).step([0, 1])",
     "`mcts`": "from jigo.agents import make_agent; make_agent('mcts').act(game.new_state())",
 }
+CHECKING = """import time; from jigo.envs import contract, identity
+game.new_state(); started = time.perf_counter()
+contract.admit(game); identity.identify(game); print(time.perf_counter() - started)"""
+
+
+def output_of(code: str, cache: str) -> bytes:
+    program = f"from connect_four import ConnectFour; game = ConnectFour(); {code}"
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    return subprocess.check_output([sys.executable, "-c", program], cwd=EXAMPLES, env=environment)
 
 
 def seconds_for(code: str, cache: str) -> float:
     """Of a whole process, with its imports."""
-    program = f"from connect_four import ConnectFour; game = ConnectFour(); {code}"
-    environment, started = os.environ | {"NUMBA_CACHE_DIR": cache}, time.perf_counter()
-    subprocess.run([sys.executable, "-c", program], cwd=EXAMPLES, env=environment, check=True)
+    started = time.perf_counter()
+    output_of(code, cache)
     return time.perf_counter() - started
 
 
@@ -45,6 +53,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as cache:
             first, *later = (seconds_for(code, cache) for _ in range(4))
         print(f"| {title} | {first:.1f} | {sorted(later)[1]:.1f} |", flush=True)
+    with tempfile.TemporaryDirectory() as cache:
+        first, *later = (float(output_of(CHECKING, cache)) for _ in range(4))
+    print(f"| Its check and its hashes alone | {first:.2f} | {sorted(later)[1]:.2f} |")
 
 
 if __name__ == "__main__":
