@@ -34,6 +34,6 @@ def _is_users(name: str) -> bool:
 def own_line(error: BaseException) -> str:
     """The last line of the user's own that it came through, in brackets, or else nothing."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if is_users_file(frame.filename):
+        if is_users_file(frame.filename) and not frame.filename.startswith("<frozen"):
             return f" ({frame.filename}, line {frame.lineno}: {frame.line})"
     return ""

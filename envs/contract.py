@@ -260,8 +260,9 @@ def _unless_only_for_kernels() -> Iterator[None]:
 
 def _require_agreement(compiled: dict[str, Any], plain: dict[str, Any]) -> None:
     parts = {"arrays": "mask or observations", "turn": "turn or outcome"}
+    cause = "a kernel's integers have 64 bits, and a uint64 or a stored one wraps around"
+    cause += ". Or a helper has Numba's cache=True, which misses edits to other files: drop it"
     for key, part in parts.items():
-        cause = "a kernel's integers have 64 bits, and a uint64 or a stored one wraps around"
         _require(compiled[key] == plain[key], f"as plain Python it has another {part}: {cause}")
 
 

@@ -132,8 +132,8 @@ class Scope:
 
     def _put_in(self) -> None:
         self.reads.__enter__()
-        self._outside = Path.cwd()
-        if str(self._outside) != self._key[1]:
+        self._outside = os.getcwd()  # noqa: PTH109 (`Path` is slow, and this comes at every move)
+        if self._outside != self._key[1]:
             with contextlib.suppress(OSError):  # it may be gone, and the agent need no file
                 os.chdir(self._key[1])
         self._hidden = self._namesakes.take_out(self.modules)
@@ -145,16 +145,16 @@ class Scope:
 
     def _take_out(self) -> None:
         sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
-        own = [*self._path, *self._added_to_path()]
-        if len(own) > len(self._path):
+        if len(sys.path) != self._path_length:
+            own = {*self._path, *self._added_to_path()}
             self._set_path([entry for entry in sys.path if entry in own])
-        known = {*own, *self._outer_path}
-        self._outer_path += [entry for entry in sys.path if entry not in known]
+            known = own.union(self._outer_path)
+            self._outer_path += [entry for entry in sys.path if entry not in known]
         sys.path = self._outer_path
         found = self.modules.keys() & sys.modules.keys()
         self.modules = {name: sys.modules.pop(name) for name in found}
         sys.modules.update(self._hidden)
-        if str(self._outside) != self._key[1]:
+        if self._outside != self._key[1]:
             os.chdir(self._outside)
         self.reads.__exit__()
 

@@ -42,8 +42,5 @@ def about_gauntlet(settings: Settings, counts: PairCounts, anchor: str) -> Itera
 
 def about_repeats(counts: PairCounts) -> Iterator[str]:
     if pairs := counts.repetitive(FEW_DISTINCT):
-        some = f"{pairs:,} of the {len(counts):,} pairs" if len(counts) > 1 else "this pair"
-        yield (
-            f"In {some}, half the games or fewer are distinct. The intervals allow for that. "
-            "For more varied games, try --openings"
-        )
+        some = f"{pairs:,} of {len(counts):,} pairs" if len(counts) > 1 else "this pair"
+        yield f"In {some}, half the games or more are repeats: try --openings"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, saved_games
+from helpers import saved_games
 from jigo.arena.cli import main
 from jigo.arena.tournament import read_results, run_tournament
 
@@ -59,8 +59,7 @@ def test_a_run_with_damaged_times_and_history_reports_and_resumes(capsys):
 
 
 def test_a_whole_last_line_that_is_damaged_is_not_taken_for_a_torn_one():
-    shutil.copytree(ROOT / "tests/data/bfe7fa5/runs/tictactoe", "run")
     games = Path("run/games.jsonl")
     games.write_text(games.read_text().removesuffix("\n") + ",\n")
-    with pytest.raises(ValueError, match="line 12, is not JSON: mend it"):
+    with pytest.raises(ValueError, match="line 2, is not JSON: mend it"):
         read_results("run")

@@ -97,7 +97,7 @@ def test_repeats_without_randomness_narrow_nothing(options):
         )
     assert summaries[0] == pytest.approx(summaries[1])
     assert pair["distinct"] == (4 if "openings" in options else 2)
-    assert "half the games or fewer are distinct" in summary["warnings"][-1]
+    assert "half the games or more are repeats" in summary["warnings"][-1]
     assert (results.verdict, pair["stochastic"]) == (None, False)
 
 
@@ -121,7 +121,7 @@ def test_repeats_are_mentioned_once_however_many_pairs_have_them():
     for pair, round_ in itertools.product(itertools.permutations("abcd", 2), range(4)):
         add(results, pair, round_, None, [round_ if "d" in pair else 0])
     (warning,) = results.warnings
-    assert warning.startswith("In 3 of the 6 pairs, half the games or fewer are distinct")
+    assert warning.startswith("In 3 of 6 pairs, half the games or more are repeats")
     assert repr(results).count("--openings") == 1
 
 
