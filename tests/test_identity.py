@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from contextlib import chdir, nullcontext
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import replay
 from jigo.envs.identity import identify
-from lab import CHANGES, EDITS, HARMLESS, edit, write_lab
+from lab import CHANGES, EDITS, HARMLESS, RACE, edit, write_lab
 
 GAME, AGENT = "game/main.py:Race", "agent/main.py:Walker"
 FIELD = [f"{AGENT}:name=walker", "random", "mcts:sims=3"]
@@ -238,6 +239,16 @@ def test_a_run_stops_when_weights_change_under_an_agent():
     )
     with pytest.raises(RuntimeError, match=r"weights\.txt has changed while 'reader\.py:play' was"):
         run_tournament(agents=["reader.py:play", "trainer.py:play"], games=400, jobs=1, out="run")
+
+
+@pytest.mark.slow
+def test_a_live_game_whose_file_has_been_edited_since_is_not_played_by_the_new_rules(monkeypatch):
+    (file := Path("stale.py")).write_text(f"def number(_):\n    return 0\n{RACE}")
+    game = __import__("stale").Race()
+    monkeypatch.setitem(sys.modules, "stale", sys.modules.pop("stale"))  # gone after the test
+    file.write_text(file.read_text().replace("return 0", "return 0 + 1"))
+    with pytest.raises(ValueError, match="in a new process the game plays otherwise"):
+        run_tournament(game, ["random", "random"], games=2, jobs=1)
 
 
 def test_stored_hashes_of_a_game_never_change():

@@ -43,7 +43,7 @@ def number(is_late):
     total = CONSTANT + helper.flag() + DATA + POINTS.first + TABLE["rows"][0] + decorated()
     return (total + compiled.py_func() + (late() if is_late else 0)) % 2
 '''
-GAME = """
+RACE = """
 from dataclasses import dataclass
 from jigo.envs import Rules, Shapes
 
@@ -74,7 +74,7 @@ class Race(Rules):
     def write_observation(self, position, player, observation):
         observation[0], observation[1] = position.count, player
 """
-AGENT = """
+WALKER = """
 
 class Walker:
     def reset(self, game, seed):
@@ -115,7 +115,7 @@ EDITS = CHANGES | HARMLESS
 
 def write_lab(folder="."):
     """Their neighbours have the same names."""
-    for name, code in {"game": GAME, "agent": AGENT}.items():
+    for name, code in {"game": RACE, "agent": WALKER}.items():
         (home := Path(folder, name)).mkdir(parents=True)
         for file, text in (NEIGHBOURS | {"main.py": NUMBER + code}).items():
             (home / file).write_text(text)
