@@ -41,7 +41,7 @@ def scope_of(folder: str, directory: str) -> "Scope":
     importlib.invalidate_caches()
     with _lock:
         if _Lender not in sys.meta_path:
-            sys.meta_path.append(_Lender)  # type: ignore[arg-type]
+            sys.meta_path.append(_Lender)
         if (scope := _scopes.get((folder, directory))) is None or scope.is_stale():
             scope = _scopes[folder, directory] = Scope(folder, directory)
         return scope
@@ -208,8 +208,8 @@ class _Lender(Loader):
     def find_spec(cls, name: str, *_: object) -> ModuleSpec | None:
         loaders = (frame.f_globals.get("__loader__") for frame, _ in traceback.walk_stack(None))
         loader = next((one for one in loaders if isinstance(one, _Loader)), None)
-        module = loader and loader.scope.modules.get(name)
-        return module and ModuleSpec(name, cls(module))
+        module = loader.scope.modules.get(name) if loader else None
+        return ModuleSpec(name, cls(module)) if module else None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return self._module
