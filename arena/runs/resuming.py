@@ -10,7 +10,7 @@ from typing import Any
 from ...agents.spec_rewriting import paths_in, with_paths
 from ...agents.specs import parse_user_spec
 from ...agents.users.loading import is_file_name
-from .fingerprints import files_in
+from .fingerprints import Hashes, files_in
 from .folder import SETTINGS_FILE, RunFolder
 from .games import is_users_game
 from .settings import Settings
@@ -67,11 +67,12 @@ def extended(stored: Settings, asked: dict[str, Any]) -> Settings:
     before, full_specs = {name: getattr(stored, name) for name in fixed}, dict(stored.full_specs)
     for name in agents.keys() & stored.agents.keys():
         old, new = stored.agents[name], agents[name]
-        if old is None or new is None or _without_folders(old) != _without_folders(new):
+        if old == new:
+            continue
+        if old is None or new is None or not _has_moved(old, new, stored.hashes.get(name, {})):
             before[f"agent {name!r}"], fixed[f"agent {name!r}"] = old, new
-        elif old != new and name in full_specs:
-            moved = dict(zip(paths_in(old), paths_in(new), strict=True))
-            full_specs[name] = with_paths(full_specs[name], lambda path: moved.get(path, path))  # noqa: B023
+        elif name in full_specs:
+            full_specs[name] = _moved_along(full_specs[name], old, new)
     if before != fixed:
         raise ValueError(f"cannot resume with other settings: {_difference(before, fixed)}")
     if 0 < games < stored.games_per_pair:
@@ -80,8 +81,21 @@ def extended(stored: Settings, asked: dict[str, Any]) -> Settings:
     return replace(stored, games_per_pair=games or stored.games_per_pair, anchor=anchor, **changes)
 
 
-def _without_folders(spec: str) -> str:
-    return with_paths(spec, lambda path: Path(path).name).replace(":=", "=").replace('"', "")
+def _has_moved(old: str, new: str, hashes: Hashes) -> bool:
+    """Whether the specs differ only in where the agent's files are. "1/2" is no such path."""
+    own = {part for file in files_in(hashes) for part in Path(file).parts}
+
+    def placeless(text: str) -> str:
+        return f"<{Path(text).name}>" if Path(text).name in own else text
+
+    return with_paths(old, placeless) == with_paths(new, placeless)
+
+
+def _moved_along(full_spec: str, old: str, new: str) -> str:
+    if full_spec == old:  # a user's has no defaults filled in
+        return new
+    moves = dict(zip(paths_in(old), paths_in(new), strict=True))
+    return with_paths(full_spec, lambda path: moves.get(path, path))
 
 
 def _difference(before: Any, after: Any, name: str = "") -> str:

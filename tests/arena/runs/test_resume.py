@@ -12,6 +12,8 @@ import pytest
 
 from helpers import arena, is_gone, saved_games, wait_until
 from jigo.arena.cli import main
+from jigo.arena.runs.resuming import extended
+from jigo.arena.runs.settings import Settings
 from jigo.arena.tournament import read_results, run_tournament
 
 AGENT = """
@@ -158,3 +160,24 @@ def test_a_run_from_before_hashes_and_history_opens_and_grows():
     games.write_text("{oops\n" + games.read_text())
     with pytest.raises(ValueError, match=r"games.jsonl, line 1, is not JSON"):
         read_results("old")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_a_move"),
+    [
+        ("a/bot.py:Bot:weights=a/w.npy", "b/bot.py:Bot:weights=b/w.npy", True),
+        ("a/bot.py:Bot:folder=x/a", "a/bot.py:Bot:folder=y/a", True),
+        ("a/bot.py:Bot:share=1/2", "a/bot.py:Bot:share=3/2", False),
+        ("a/bot.py:Bot:model=ours/base", "b/bot.py:Bot:model=theirs/base", False),
+        ("a/bot.py:Bot:tag=7", 'a/bot.py:Bot:tag:="7"', False),
+    ],
+)
+def test_only_the_paths_of_an_agents_own_files_may_differ_in_its_spec(old, new, is_a_move):
+    game, hashes = {"name": "tictactoe"}, {"bot": {"a/bot.py": "", "a/w.npy": ""}}
+    stored = Settings(game, {"bot": old, "random": "random"}, 2, 0, hashes=hashes)
+    asked = {"game": game, "agents": {"bot": new}}
+    if is_a_move:
+        assert extended(stored.with_full_specs(), asked).spec_of("bot") == new
+    else:
+        with pytest.raises(ValueError, match="other settings: agent 'bot' was"):
+            extended(stored, asked)
