@@ -165,7 +165,7 @@ def make_player(
         return LocalPlayer(*build_agent(label, entrant, lambda: game, seed, Reads()))
     if has_posix():
         return ContainedPlayer(label, entrant, packed_game, seed, limits, *callbacks)
-    return UncontainedPlayer(label, entrant, game, seed)
+    return UncontainedPlayer(label, entrant, build_game(packed_game), seed)
 
 
 def warn_if_uncontained(entrants: Iterable[Packed], limits: Limits) -> None:
