@@ -3,14 +3,14 @@
 import contextlib
 import logging
 import os
+import pickle
 import socket
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Any
 
-import cloudpickle
-
+from ..users.sending import packed
 from .processes import folder_for_sockets
 
 # Ray reads these two as it is imported, and has no arguments for them.
@@ -55,14 +55,23 @@ class RemoteExecutor(Executor):
         self._task = ray.remote(num_cpus=1, max_retries=10, scheduling_strategy="SPREAD")(_call)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        # Ray's own copy of cloudpickle has not been told which modules a node cannot import.
-        future: Future[Any] = self._task.remote(cloudpickle.dumps((function, arguments))).future()
+        future: Future[Any] = self._task.remote(_Parcel((function, arguments))).future()
         return future
 
 
-def _call(pickled: bytes) -> Any:
-    function, arguments = cloudpickle.loads(pickled)
-    return function(*arguments)
+class _Parcel:
+    """Arrives as its content. Ray's own copy of cloudpickle cannot send all of a user's game."""
+
+    def __init__(self, content: Any) -> None:
+        self._packed = packed(content, "the game")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self._packed,)
+
+
+def _call(task: Any) -> _Parcel:
+    function, arguments = task
+    return _Parcel(function(*arguments))
 
 
 def _import_ray(switches: dict[str, str]) -> Any:

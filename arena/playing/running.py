@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.cores import chosen_jobs
+from ...agents.users.sending import packed
 from ...envs import Game
 from ...envs.files import holding
 from ..console.progress import announce_compiling, progress_bar
 from ..results.results import Results, count_results
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
-from ..runs.live_objects import packed
 from ..runs.records import GameRecord
 from ..runs.schedule import fixtures
 from ..runs.settings import Settings
@@ -139,9 +139,8 @@ def _play_missing(
         batches, written = play_all(slots, missing()), set[str]()
         for played in _one_by_one(batches, missing()) if settings.sprt else batches:
             with _uninterrupted():
-                if (
-                    hashes := with_later_reads(settings.hashes, played.hashes, written)
-                ) != settings.hashes:
+                hashes = with_later_reads(settings.hashes, played.hashes, written)
+                if hashes != settings.hashes:
                     run.write_settings(settings := replace(settings, hashes=hashes), directory)
                 save_games("".join(record.to_line() for record in played.records))
                 for record in played.records:

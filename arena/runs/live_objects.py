@@ -1,34 +1,20 @@
-"""Live objects: sending one to a worker, and a hash of all that is sent, which is its state."""
+"""A live object's state, as a hash of all that is sent to a worker."""
 
-import functools
 import hashlib
-import io
 import platform
 import sys
 import types
 from importlib import metadata
 from typing import Any
 
-import cloudpickle
-
 from ...agents.nets.net import Net
-from ...agents.users.loading import describe
-from ...agents.users.scope import FILE_MODULES, Scope
+from ...agents.users.scope import Scope
+from ...agents.users.sending import Packer, is_sent_whole
 from .fingerprints import OBJECT_PREFIX, Hashes
 
 # Of a class: what only says where it was written, or repeats its code.
 _INCIDENTAL = {"__doc__", "__module__", "__dict__", "__weakref__", "__firstlineno__", "_abc_impl"}
 _INCIDENTAL |= {"__annotations__", "__slotnames__", "__dataclass_fields__", "__dataclass_params__"}
-_CACHED: Any = type(functools.cache(int))
-
-
-def packed(thing: Any, name: str) -> bytes:
-    content = io.BytesIO()
-    try:
-        _Packer(content).dump(thing)
-    except Exception as error:
-        raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
-    return content.getvalue()
 
 
 def hash_state(agent: Any) -> Hashes:
@@ -46,20 +32,7 @@ def _hash(thing: Any) -> str:
     return digest.hexdigest()
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle, so that what a script or a notebook defines can travel."""
-
-    def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, _CACHED) and _is_sent_whole(thing):
-            return _with_cache, (thing.__wrapped__, thing.cache_parameters())
-        return super().reducer_override(thing)
-
-
-def _with_cache(function: Any, parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
-
-
-class _Hasher(_Packer):
+class _Hasher(Packer):
     """Its output is only hashed. Real pickles hold addresses, paths, lines and random names."""
 
     def persistent_id(self, thing: Any) -> Any:
@@ -77,14 +50,14 @@ class _Hasher(_Packer):
 def _parts_of(thing: Any) -> list[Any] | None:
     if isinstance(thing, types.CodeType):
         return [thing.co_code, thing.co_consts, thing.co_names]
-    if isinstance(thing, types.FunctionType) and _is_sent_whole(thing):
+    if isinstance(thing, types.FunctionType) and is_sent_whole(thing):
         code, scope = thing.__code__, thing.__globals__
         constants = [None if one is thing.__doc__ else one for one in code.co_consts]
         used = [scope[name] for name in sorted(_names_in(code) & scope.keys())]
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
         defaults = thing.__defaults__, thing.__kwdefaults__
         return [code.co_code, constants, code.co_names, *defaults, vars(thing), cells, used]
-    if isinstance(thing, type) and _is_sent_whole(thing):
+    if isinstance(thing, type) and is_sent_whole(thing):
         members = {name: one for name, one in vars(thing).items() if name not in _INCIDENTAL}
         return [thing.__bases__, members]
     if isinstance(thing, Scope):
@@ -96,22 +69,9 @@ def _parts_of(thing: Any) -> list[Any] | None:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(thing, torch.Tensor):
         return [tuple(thing.shape), thing.detach().cpu().double().numpy().tobytes()]
-    if callable(thing) and (
-        inner := getattr(thing, "py_func", None)
-    ):  # Numba's, with a random name
-        return [inner]
+    if callable(thing) and hasattr(thing, "py_func"):  # Numba's, with a random name
+        return [thing.py_func]
     return None
-
-
-def _is_sent_whole(thing: Any) -> bool:
-    """Whatever a worker can import is sent by name, and counts by its file."""
-    name = thing.__module__ or ""
-    if name == "__main__" or name.startswith(FILE_MODULES) or name not in sys.modules:
-        return True
-    found = sys.modules[name]
-    for part in thing.__qualname__.split("."):
-        found = getattr(found, part, None)  # type: ignore[assignment]
-    return found is not thing and name != "builtins"
 
 
 def _names_in(code: types.CodeType) -> set[str]:

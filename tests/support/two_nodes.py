@@ -28,6 +28,7 @@ cluster = Cluster(initialize_head=True, head_node_args=LOOPBACK | {"include_dash
 try:
     second = cluster.add_node(**LOOPBACK)
     check(*TRAIN, "--out", "net-there", "--ray", cluster.address)
+    check(*TRAIN, "--game", "nim.py:Nim", "--out", "nim-there", "--ray", cluster.address)
     flags = [*PLAY, "--games", "200", "--out", "there", "--ray", cluster.address]
     with subprocess.Popen([sys.executable, "-m", "arena", *flags]) as run:
         wait_until(lambda: len(list(Path("nodes").iterdir())) == 2 or run.poll() is not None)

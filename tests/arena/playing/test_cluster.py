@@ -32,6 +32,22 @@ def play(seen):
     legal = seen["action_mask"].nonzero()[0]
     return legal[(random.randrange(9) + bias + late.BIAS) % len(legal)]
 """
+GAME_WITH_A_CACHED_HELPER = """
+import dataclasses, functools, numpy as np
+from jigo.envs import Rules, Shapes
+@functools.cache
+def most(): return 3
+@dataclasses.dataclass(frozen=True)
+class Nim(Rules):
+    compiled = False
+    def shapes(self): return Shapes(3, (1,), np.dtype([("taken", np.int8), ("turn", np.int8)]))
+    def to_play(self, p): return p["turn"]
+    def write_mask(self, p, mask): mask[: most()] = True
+    def play(self, p, action): p["taken"] += action + 1; p["turn"] = 1 - p["turn"]
+    def is_over(self, p): return p["taken"] >= 9
+    def margin(self, p): return 1 if p["turn"] else -1
+    def write_observation(self, p, player, seen): seen[0] = p["taken"]
+"""
 
 
 def run_without_a_network(script, *launcher):
@@ -108,6 +124,7 @@ def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
     Path("agent.py").write_text(AGENT.format(home=str(Path.cwd())))
     Path("late.py").write_text("BIAS = 2")
     Path("weights.txt").write_text("1")
+    Path("nim.py").write_text(GAME_WITH_A_CACHED_HELPER)
     run_without_a_network("two_nodes.py")
     assert len(list(Path("nodes").iterdir())) == 3  # two, and then the one that --ray local starts
     assert not any(game["forfeit"] for game in saved_games("here"))
@@ -115,4 +132,5 @@ def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
     assert [game in saved_games("here") for game in saved_games("local")] == [True] * 4
     here, there = (load_checkpoint(Path(name))[0] for name in ("net-here", "net-there"))
     assert here["steps"] > 0
+    assert load_checkpoint(Path("nim-there"))[0]["steps"] > 0
     assert all(here[name].equal(there[name]) for name in here)
