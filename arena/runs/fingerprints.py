@@ -1,6 +1,7 @@
 """An agent is its files. Their hashes let a resumed run, or a scale, notice a change."""
 
 import contextlib
+import functools
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from ...agents.nets.weight_files import SHIPPED
 from ...agents.users.loading import is_file_name
-from ...agents.users.reads import News, stamp
+from ...agents.users.reads import News, Stamp, stamp
 from ...agents.users.source import meaning
 
 Hashes = dict[str, str]  # by path, which is relative if the file is under the current folder
@@ -67,9 +68,8 @@ def followed(recorded: Hashes, found: Hashes, directory: Path) -> Hashes:
     with contextlib.chdir(directory):
         for name in files_in(recorded):
             path = directory / name
-            if name in unseen and (
-                home := next((one for one in path.parents if one in moves), None)
-            ):
+            home = next((one for one in path.parents if one in moves), None)
+            if home and name in unseen:
                 moved = moves[home] / path.relative_to(home)
                 path = moved if moved.exists() else path
             if not has_hash(path, recorded[name]):
@@ -91,5 +91,12 @@ def _hash_of_code(path: Path) -> str | None:
 
 
 def _hash_of_bytes(path: Path) -> str:
-    with path.open("rb") as file:
+    """Weights may be large, and a spec, a read and a check each ask for the same file."""
+    found = stamp(name := str(path.absolute()))
+    return (_read_and_hash if found else _read_and_hash.__wrapped__)(name, found)
+
+
+@functools.lru_cache(1024)
+def _read_and_hash(name: str, _: Stamp) -> str:
+    with Path(name).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
