@@ -2,20 +2,13 @@
 
 import functools
 import os
-import site
 import sysconfig
 import traceback
 from pathlib import Path
 
 _PROJECT = Path(__file__).resolve().parents[1]
-_NOT_THE_USERS = [
-    Path(str(folder)).resolve()
-    for folder in (
-        *(_PROJECT / name for name in ("envs", "agents", "arena")),
-        sysconfig.get_path("stdlib"),
-        *(folder for folder in site.getsitepackages() if folder.endswith("packages")),
-    )
-]
+_NOT_THE_USERS = [_PROJECT / name for name in ("envs", "agents", "arena")]
+_NOT_THE_USERS.append(Path(sysconfig.get_path("stdlib")).resolve())
 
 
 def is_users_file(name: str | Path) -> bool:

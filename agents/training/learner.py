@@ -28,9 +28,8 @@ def chosen_device(name: str | None) -> torch.device:
     try:
         # A device may be listed, and even add, where its driver or its libraries cannot learn.
         board = torch.ones(1, 1, 3, 3, device=chosen, requires_grad=True)
-        torch.autograd.grad(torch.conv2d(board, board).flatten(1).mm(board[0, 0, :1]).sum(), board)[
-            0
-        ].cpu()
+        loss = torch.conv2d(board, board).flatten(1).mm(board[0, 0, :1]).sum()
+        torch.autograd.grad(loss, board)[0].cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = f"torch cannot use the device {chosen!r}: {describe(error)[:200]}"
         raise ValueError(f"{cause}. To do without it, give the device cpu") from None

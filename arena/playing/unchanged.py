@@ -96,9 +96,7 @@ def with_unchanged_agents(
             hashes[label] = followed(recorded, found, directory) | found
         except ValueError as error:
             raise ValueError(f"{refusal}: {error}") from None
-        if any(
-            recorded.get(name, one) != one for name, one in _named(found, OBJECT_PREFIX).items()
-        ):
+        if any(recorded[name] != found[name] for name in _comparable_states(recorded, found)):
             raise ValueError(f"{refusal}: its code or its state differs")
         if doubt := _doubt(label, stored, settings):
             records = games_to_retrace(label, run.read_games(stored, set()))
@@ -110,11 +108,9 @@ def with_unchanged_agents(
 def _doubt(label: str, stored: Settings, settings: Settings) -> str | None:
     """Why the agent's hashes, which agree, do not settle it."""
     recorded, found = stored.hashes.get(label, {}), settings.hashes[label]
-    if (spec := settings.spec_of(label)) is None and not _named(
-        found, OBJECT_PREFIX
-    ).keys() & recorded:
+    if (spec := settings.spec_of(label)) is None and not _comparable_states(recorded, found):
         return "the run has no hash of this object that can be compared"
-    nets, earlier_nets = ({*_named(some, SHIPPED_PREFIX).values()} for some in (found, recorded))
+    nets, earlier_nets = _shipped_nets(found), _shipped_nets(recorded)
     if label in stored.hashes and not nets <= earlier_nets:
         return "it asks Jigo for a net that the run does not list"
     before, now = stored.game.get("observations"), settings.game.get("observations")
@@ -123,8 +119,12 @@ def _doubt(label: str, stored: Settings, settings: Settings) -> str | None:
     return None
 
 
-def _named(hashes: Hashes, prefix: str) -> Hashes:
-    return {name: digest for name, digest in hashes.items() if name.startswith(prefix)}
+def _comparable_states(recorded: Hashes, found: Hashes) -> list[str]:
+    return [name for name in found if name.startswith(OBJECT_PREFIX) and name in recorded]
+
+
+def _shipped_nets(hashes: Hashes) -> set[str]:
+    return {digest for name, digest in hashes.items() if name.startswith(SHIPPED_PREFIX)}
 
 
 def _is_repeatable(spec: str) -> bool:
