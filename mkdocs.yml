@@ -56,7 +56,7 @@ nav:
       - batch-search.md
       - nets.md
       - training.md
-      - kernel.md
+      - int8.md
   - Results:
       - arena.md
       - scales.md

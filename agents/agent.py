@@ -5,7 +5,7 @@ from typing import Protocol
 
 from ..envs import Game, State
 from ..envs.compiling.structs import Array
-from ..envs.games import Games
+from ..envs.game_arrays import GameArrays
 
 # choose(chosen, rng, actions) writes a legal action for each chosen game of a batch. An agent of
 # Jigo's own that can do that returns one from a method `batched(games)`.
@@ -38,7 +38,7 @@ def is_our_own(agent: object) -> bool:
     return type(agent).__module__.startswith("jigo.")
 
 
-def batched_form(agent: Agent, games: Games) -> Choose | None:
+def batched_form(agent: Agent, games: GameArrays) -> Choose | None:
     batched = getattr(agent, "batched", None) if is_our_own(agent) else None
     return batched(games) if batched else None
 

@@ -9,7 +9,7 @@ from ..envs import Resignation
 from ..envs.adapters.vector import RESIGNS
 from ..envs.compiling.structs import Array
 from ..envs.game import checked_action
-from ..envs.games import Games, as_actions
+from ..envs.game_arrays import GameArrays, as_actions
 from ..envs.layouts import lay_out
 from .agent import Agent, batched_form, is_our_own
 from .basic.epsilon import EpsilonAgent
@@ -41,7 +41,9 @@ def may_remember(agent: Agent) -> bool:
 class BatchPlayer:
     """`agent` is what was made of `given`. With `keeps_trees`, a search has one for each game."""
 
-    def __init__(self, games: Games, given: Any, agent: Agent, keeps_trees: bool = False) -> None:
+    def __init__(
+        self, games: GameArrays, given: Any, agent: Agent, keeps_trees: bool = False
+    ) -> None:
         self._games, self.given, self.agent = games, given, agent
         agent.reset(games.game, 0)  # one that cannot play this game says so now
         self.compiled = batched_form(agent, games)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..envs import Game, State
-from ..envs.checks import finite_number
 from ..envs.compiling.structs import Array
-from ..envs.games import Games
+from ..envs.game_arrays import GameArrays
+from ..envs.support.checks import finite_number
 from .batch_player import BatchPlayer, as_agent, close_if_made_here
 
 
@@ -54,7 +54,7 @@ class Pool:
 class BatchPool:
     """For a vector environment. A member of an earlier pool stays until its games have ended."""
 
-    def __init__(self, games: Games, opponent: Any, layout: str) -> None:
+    def __init__(self, games: GameArrays, opponent: Any, layout: str) -> None:
         self._games, self._layout = games, layout
         self._players: list[BatchPlayer] = []  # the present pool's come last
         self._drawn = np.zeros(games.count, np.int64)

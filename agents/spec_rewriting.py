@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from .nets.loading import frozen_name
-from .outside.processes import split_command
+from .processes.children import split_command
 from .specs import BUILT_IN, JsonText, format_spec, parse_spec
 from .users.loading import is_file_name
 

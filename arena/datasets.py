@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..envs import Game, Go, State
-from ..envs.checks import one_of, whole_number
 from ..envs.contract import admit
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
 from ..envs.go.state import Setup, give_turn
 from ..envs.identity import identify
 from ..envs.layouts import LAYOUTS
+from ..envs.support.checks import one_of, whole_number
 from .runs.folder import SETTINGS_FILE, RunFolder
 from .runs.games import built_in_game
 from .runs.records import GameRecord

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..envs import Game
-from ..envs.checks import whole_number
+from ..envs.support.checks import whole_number
 from .rating.comparison import compare
 from .rating.curve import Curve, as_entrant, by_step, is_training_folder
 from .rating.match import evaluate

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..agents.cores import chosen_jobs
+from ..agents.processes.cores import chosen_jobs
 from ..agents.specs import basic_specs
 from ..envs import Game
-from ..envs.checks import whole_number
+from ..envs.support.checks import whole_number
 from .playing.running import Interrupted, RunRequest, play_run
 from .results.results import Results, count_results
 from .runs.folder import RunFolder, check_folder_is_free

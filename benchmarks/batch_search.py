@@ -23,10 +23,10 @@ from pgx.experimental import auto_reset
 
 from jigo.agents import BatchSearch, load_net
 from jigo.agents.nets.loading import open_net
-from jigo.agents.training.course import Assignment
+from jigo.agents.training.curriculum import Assignment
 from jigo.agents.training.plan import Plan
 from jigo.agents.training.self_play import play_games
-from jigo.agents.training.trainee import Trainee
+from jigo.agents.training.trainable import Trainable
 from jigo.envs import Batch, Game, Go
 from turns import HEADING, compare
 
@@ -196,8 +196,8 @@ def main() -> None:
     module = load_net(UsersNet(), observation="channels_first")
     beside_its_net("A user's torch net: positions v the bare net's", module, 64, turns)
     beside_its_net("`go-1` in 8 bits: positions v the bare net's", load_net("go-1"), 64, turns)
-    trainee = Trainee(Plan.for_game("go", net="UsersNet"), Go(9), UsersNet, "cpu")
-    users = open_net(trainee.export(trainee.module, {}), "a user's")
+    trainable = Trainable(Plan.for_game("go", net="UsersNet"), Go(9), UsersNet, "cpu")
+    users = open_net(trainable.export(trainable.module, {}), "a user's")
     sides = self_play(users), self_play(load_net("go-1", "float32"))
     race("Self-play: a user's net v `go-1` in float32", *sides, turns)
     os.sched_setaffinity(0, batches.CORES)

@@ -10,7 +10,7 @@ import torch
 
 from jigo.agents import load_net
 from jigo.agents.training import learner, resnet
-from jigo.agents.training.course import Assignment
+from jigo.agents.training.curriculum import Assignment
 from jigo.agents.training.samples import Encoding, Minibatch
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go

@@ -14,8 +14,8 @@ import numpy as np
 
 from jigo.agents import load_net
 from jigo.agents.search.simulator import new_simulator, search_rules
-from jigo.agents.training.course import Assignment
-from jigo.agents.training.go_course import opening
+from jigo.agents.training.curriculum import Assignment
+from jigo.agents.training.go_curriculum import opening
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go, State
 from jigo.envs.compiling.kernels import JIT_OPTIONS
@@ -43,7 +43,9 @@ def mean_result(rules: tuple, simulator: tuple, is_heavy: bool, credits: np.ndar
 
 
 def own_games(net: object, count: int) -> Iterator[Played]:
-    for played in play_games(net, Assignment(Go(9), list(range(count)), opening, hurries=True), 32):
+    for played in play_games(
+        net, Assignment(Go(9), list(range(count)), opening, reduces_visits=True), 32
+    ):
         end = replay(played.game, played.moves)
         yield played.game, end.moves, reward(end.outcome, 0)
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from .checks import whole_number
 from .compiling.structs import Array
 from .contract import admit
 from .game import Game, State
-from .games import Games, as_actions
+from .game_arrays import GameArrays, as_actions
+from .support.checks import whole_number
 
 
 class _Published:
@@ -63,7 +63,7 @@ class Batch:
 
     def __init__(self, game: Game, size: int, threads: int = 1) -> None:
         admit(game)
-        self._begin(Games([game], size, threads))
+        self._begin(GameArrays([game], size, threads))
 
     @classmethod
     def from_states(
@@ -87,7 +87,7 @@ class Batch:
             admit(one)
         batch = object.__new__(cls)
         is_one_game = all(one is games[0] for one in games)
-        batch._begin(Games(games[:1] if is_one_game else games, len(firsts), threads, firsts))
+        batch._begin(GameArrays(games[:1] if is_one_game else games, len(firsts), threads, firsts))
         return batch
 
     def __len__(self) -> int:
@@ -125,7 +125,7 @@ class Batch:
         self._lock = threading.RLock()
         self._views = {name: array.view() for name, array in self._arrays.items()}
 
-    def _begin(self, games: Games) -> None:
+    def _begin(self, games: GameArrays) -> None:
         self.game, self._games = games.game, games
         observations, masks = games.new_observations()
         self._arrays: dict[str, Array] = {"observations": observations, "masks": masks}

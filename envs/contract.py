@@ -15,7 +15,6 @@ from typing import Any
 import numba
 import numpy as np
 
-from .blame import own_line
 from .compiling.cache import AFRESH, cache_folder, mark_as_used, source_hash, store
 from .compiling.checked import NO_CHANCE
 from .compiling.libraries import is_jigos_own
@@ -24,6 +23,7 @@ from .game import Game, IllegalMove, State, check_is_a_game, legal_actions, repl
 from .hooks import MAX_MOVES, NO_LEGAL_MOVE, WrongAnswer, find_hook
 from .rules import Rules
 from .state import RulesState, as_plain_python, follows_its_rules, runs_compiled
+from .support.blame import own_line
 from .symmetry import Symmetry
 
 # Games are also played as plain Python and in each symmetry until both counts are reached.

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from . import pickling  # noqa: F401
 from .compiling.structs import Array
 from .shapes import Shapes
 from .state import Prepared, RulesState
+from .support import pickling  # noqa: F401
 from .symmetry import Symmetry
 
 

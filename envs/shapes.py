@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .checks import whole_number
+from .support.checks import whole_number
 
 MAX_ACTIONS = 2**20
 MAX_BYTES = 2**24  # of a position, and of an observation

@@ -13,7 +13,7 @@ from .compiling.flags import as_stored
 from .compiling.kernels import atomic_kernel, inlined
 from .compiling.libraries import is_jigos_own
 from .compiling.methods import cannot_compile, explaining, is_compiled
-from .compiling.plain import Record
+from .compiling.plain import PlainStruct
 from .compiling.structs import Array, duplicate, signed
 from .game import (
     IllegalMove,
@@ -65,7 +65,7 @@ class Prepared:
         """The first position, and its history."""
         start = np.zeros(1, as_stored(self.shapes.position))
         history = np.zeros(_FIRST_HISTORY if self.has_history else 0, np.int64)
-        _call_with_history(game.start, Record(start[0]), history=history)
+        _call_with_history(game.start, PlainStruct(start[0]), history=history)
         return start, history
 
     def _find_wrong_answer(self, game: Any) -> None:
@@ -106,7 +106,7 @@ class RulesState(StoredAsMoves):
 
     @property
     def position(self) -> Any:
-        return Record(duplicate(self._position)[0])
+        return PlainStruct(duplicate(self._position)[0])
 
     def legal_mask(self) -> Mask:
         prepared = self._prepared
@@ -152,7 +152,7 @@ class RulesState(StoredAsMoves):
 
     def _end(self) -> None:
         margin = self._prepared.margin(self._prepared.rules, self._position)
-        reason = self.game.describe_ending(Record(self._position[0]))
+        reason = self.game.describe_ending(PlainStruct(self._position[0]))
         self.outcome = _outcome(None if margin == 0 else int(margin < 0), reason, margin)
 
     def __str__(self) -> str:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .checks import whole_number
 from .compiling.structs import Array
+from .support.checks import whole_number
 
 __all__ = [
     "SYMMETRIES",

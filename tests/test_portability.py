@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from helpers import arena, python, saved_games
-from jigo.agents.outside.processes import split_command
+from jigo.agents.processes.children import split_command
 
 pytestmark = pytest.mark.slow
 

@@ -5,11 +5,11 @@ import functools
 import numpy as np
 
 from ...envs import Game, State
-from ...envs.checks import finite_number
 from ...envs.compiling.rng import next_seed
 from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
+from ...envs.support.checks import finite_number
 from ..agent import Agent, Choose, batched_form, check_not_over
 from .random_agent import seeded_random
 
@@ -30,7 +30,7 @@ class EpsilonAgent:
             return self._rng.choice(legal_actions(state))
         return self.agent.act(state)
 
-    def batched(self, games: Games) -> Choose | None:
+    def batched(self, games: GameArrays) -> Choose | None:
         choose = batched_form(self.agent, games)
         return choose and functools.partial(self._choose, games, choose)
 
@@ -39,7 +39,7 @@ class EpsilonAgent:
             self.agent.close()
 
     def _choose(
-        self, games: Games, choose: Choose, chosen: Array, rng: Array, actions: Array
+        self, games: GameArrays, choose: Choose, chosen: Array, rng: Array, actions: Array
     ) -> None:
         strays = np.random.default_rng(next_seed(rng)).random(games.count) < self._epsilon
         games.draw_actions(chosen & strays, rng, actions)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from ...envs import Game, State
 from ...envs.compiling.rng import new_rng
 from ...envs.compiling.structs import Array
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
 from ...envs.go import GoState
-from ...envs.go.board import Board
+from ...envs.go.board import Goban
 from ...envs.state import kernel_arrays
 from ..agent import Agent, Choose, check_not_over
 from ..go.heuristics import choose_action, choose_actions
@@ -32,14 +32,14 @@ class HeuristicAgent:
         if type(state) is not GoState:
             raise ValueError("levels 1 to 3 play only Go; levels 4 to 6 play any game")
         check_not_over(state)
-        return choose_action(*kernel_arrays(state, 0), Board.zeros(), self._rng, self.level)
+        return choose_action(*kernel_arrays(state, 0), Goban.zeros(), self._rng, self.level)
 
-    def batched(self, games: Games) -> Choose:
+    def batched(self, games: GameArrays) -> Choose:
         return functools.partial(self._choose, games)
 
-    def _choose(self, games: Games, chosen: Array, rng: Array, actions: Array) -> None:
+    def _choose(self, games: GameArrays, chosen: Array, rng: Array, actions: Array) -> None:
         positions, histories = games.rows.positions, games.rows.histories
-        choose_actions(positions, histories, chosen, Board.zeros(), rng, self.level, actions)
+        choose_actions(positions, histories, chosen, Goban.zeros(), rng, self.level, actions)
 
 
 def _timed_search(

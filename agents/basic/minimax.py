@@ -3,15 +3,15 @@
 from typing import TypeGuard
 
 from ...envs import Game, State
-from ...envs.checks import one_of, whole_number
 from ...envs.game import legal_actions
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
 from ...envs.state import follows_its_rules
+from ...envs.support.checks import one_of, whole_number
 from ...envs.tictactoe import TicTacToeState
 from ..agent import Choose, check_not_over
 from ..search.alpha_beta import best_action
 from ..search.searcher import game_hook
-from .advice import advised
+from .policy_table import tabulated
 from .random_agent import seeded_random
 from .ranking import RankedMove, best_actions, is_tictactoe, rank_moves
 
@@ -66,6 +66,6 @@ class MinimaxAgent:
     def _is_solved(self, state: State) -> TypeGuard[TicTacToeState]:
         return self._depth is None and is_tictactoe(state)
 
-    def batched(self, games: Games) -> Choose | None:
+    def batched(self, games: GameArrays) -> Choose | None:
         is_exact = self._depth is None and not self._deterministic
-        return advised(games, best_actions) if is_exact else None
+        return tabulated(games, best_actions) if is_exact else None

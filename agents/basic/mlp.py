@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...envs import Game, State
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
 from ...envs.tictactoe import SQUARES, TicTacToeState
 from ..agent import Choose, check_not_over
 from ..nets.weight_files import SHIPPED, load_weights
-from .advice import advised
+from .policy_table import tabulated
 
 NET = "mlp"
 HIDDEN = 16
@@ -50,8 +50,8 @@ class MlpAgent:
         check_not_over(state)
         return int(np.where(state.legal_mask(), self.scores(state), -np.inf).argmax())
 
-    def batched(self, games: Games) -> Choose | None:
-        return advised(games, lambda state: [self.act(state)])
+    def batched(self, games: GameArrays) -> Choose | None:
+        return tabulated(games, lambda state: [self.act(state)])
 
 
 def _board_of(state: State) -> NDArray[np.int8]:

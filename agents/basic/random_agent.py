@@ -4,7 +4,7 @@ import random
 
 from ...envs import Game, State
 from ...envs.game import legal_actions
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
 from ..agent import Choose, check_not_over
 
 
@@ -25,5 +25,5 @@ class RandomAgent:
         check_not_over(state)
         return self._rng.choice(legal_actions(state))
 
-    def batched(self, games: Games) -> Choose:
+    def batched(self, games: GameArrays) -> Choose:
         return games.draw_actions

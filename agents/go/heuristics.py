@@ -5,11 +5,11 @@ import numpy as np
 from ...envs.compiling.kernels import inlined, kernel
 from ...envs.compiling.rng import chance, random_below
 from ...envs.compiling.structs import Array, copy_struct, unsigned
-from ...envs.go import rules
+from ...envs.go import turns
 from ...envs.go.board import (
     EDGE,
     EMPTY,
-    Board,
+    Goban,
     diagonals,
     in_atari,
     neighbours,
@@ -17,9 +17,9 @@ from ...envs.go.board import (
     place_stone,
     point_at,
 )
-from .passing import wins_by_passing
-from .priors import guess_worth, line_of
-from .tactics import (
+from ...envs.go.knowledge.passing import wins_by_passing
+from ...envs.go.knowledge.priors import guess_worth, line_of
+from ...envs.go.knowledge.tactics import (
     count_liberties,
     is_own_eye,
     is_self_atari,
@@ -40,14 +40,14 @@ _NOISE = 0.5
 
 @kernel
 def choose_action(positions: Array, history: Array, boards: Array, rng: Array, level: int) -> int:
-    """`boards` is working space: one `Board`."""
+    """`boards` is working space: one `Goban`."""
     position = positions[0]
     board, colour = position.board, position.to_play
-    best, best_score = unsigned(rules.PASS), _NEVER
+    best, best_score = unsigned(turns.PASS), _NEVER
     sees_captures = level > 1 or chance(rng, LEVEL_1_SEES_CAPTURES)
     for slot in range(0 if wins_by_passing(position) else board.empty_count):
         point = unsigned(board.empties[slot])
-        is_legal = rules.judge(position, history, point) == rules.LEGAL
+        is_legal = turns.judge(position, history, point) == turns.LEGAL
         if not is_legal or is_own_eye(board, point, colour):
             continue
         score = random_below(rng, 2**20) / 2**20
@@ -61,7 +61,7 @@ def choose_action(positions: Array, history: Array, boards: Array, rng: Array, l
             score -= 0.5 * (line_of(point, board.size) == 0)
         if score > best_score:
             best, best_score = point, score
-    return rules.action_of(best, board.size)
+    return turns.action_of(best, board.size)
 
 
 @kernel
@@ -80,7 +80,7 @@ def choose_actions(
 
 
 @inlined
-def _score_by_trying(position: rules.Position, point: int, trial: Board) -> float:
+def _score_by_trying(position: turns.Position, point: int, trial: Goban) -> float:
     board, colour = position.board, position.to_play
     if not is_sensible(board, point, colour):
         return _NEVER
@@ -91,7 +91,7 @@ def _score_by_trying(position: rules.Position, point: int, trial: Board) -> floa
 
 
 @inlined
-def _estimate_lead(board: Board, colour: int) -> float:
+def _estimate_lead(board: Goban, colour: int) -> float:
     """Stones count by how well they breathe, and empty points by whose stones are near."""
     lead = 0.0
     for row in range(board.size):
@@ -108,7 +108,7 @@ def _estimate_lead(board: Board, colour: int) -> float:
 
 
 @inlined
-def _influence(board: Board, point: int, colour: int) -> float:
+def _influence(board: Goban, point: int, colour: int) -> float:
     pull = 0.0
     for neighbour in neighbours(point):
         pull += 0.7 * _allegiance(board, neighbour, colour)
@@ -120,7 +120,7 @@ def _influence(board: Board, point: int, colour: int) -> float:
 
 
 @inlined
-def _allegiance(board: Board, point: int, colour: int) -> int:
+def _allegiance(board: Goban, point: int, colour: int) -> int:
     if board.colour[point] in (EMPTY, EDGE) or in_atari(board, point):
         return 0
     return 1 if board.colour[point] == colour else -1

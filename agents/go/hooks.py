@@ -7,15 +7,15 @@ import numpy as np
 from ...envs.compiling.kernels import inlined
 from ...envs.compiling.rng import shuffle
 from ...envs.compiling.structs import Array
-from ...envs.go import Go, GoState, rules
+from ...envs.go import Go, GoState, turns
 from ...envs.go.board import BLACK, POINTS, captures, opposite
-from ...envs.go.rules import Position
+from ...envs.go.knowledge import heavy_playout, light_playout, passing
+from ...envs.go.knowledge.planes import write_planes
+from ...envs.go.knowledge.priors import guess_worth
+from ...envs.go.knowledge.tactics import stones_in_atari
 from ...envs.go.state import territory
+from ...envs.go.turns import Position
 from ...envs.hooks import add_hooks
-from . import heavy_playout, light_playout, passing
-from .planes import write_planes
-from .priors import guess_worth
-from .tactics import stones_in_atari
 
 _HEAD_START_PER_STONE, _MOST_STONES_COUNTED = 3.0, 8
 # By the ko point, the passes and the colour to move: a small number scattered over 64 bits.
@@ -47,8 +47,8 @@ class GoHooks:
         count = capture_count = 0
         for slot in range(board.empty_count):
             point = board.empties[slot]
-            if rules.judge(position, history, point) == rules.LEGAL:
-                moves[count] = rules.action_of(point, board.size)
+            if turns.judge(position, history, point) == turns.LEGAL:
+                moves[count] = turns.action_of(point, board.size)
                 if captures(board, point, position.to_play):
                     moves[count], moves[capture_count] = moves[capture_count], moves[count]
                     capture_count += 1
@@ -63,30 +63,30 @@ class GoHooks:
 
     def head_start(self, position: Position, action: int) -> float:
         """A few playouts a move cannot tell even a large capture from luck."""
-        point = rules.point_of(action, position.board.size)
-        if point == rules.PASS:
+        point = turns.point_of(action, position.board.size)
+        if point == turns.PASS:
             return 0.0
         stones = stones_in_atari(position.board, point, opposite(position.to_play))
         return _HEAD_START_PER_STONE * min(stones, _MOST_STONES_COUNTED)
 
     def play_out(self, position: Position, rng: Array, history: Array, mask: Array) -> float:
         light_playout.play_to_end(position, rng)
-        return float(np.sign(rules.margin(position)))
+        return float(np.sign(turns.margin(position)))
 
     def trace_out(
         self, position: Position, rng: Array, credits: Array, history: Array, mask: Array
     ) -> float:
         heavy_playout.play_to_end(position, rng, credits)
-        return float(np.sign(rules.margin(position)))
+        return float(np.sign(turns.margin(position)))
 
     def prior_value(self, position: Position, action: int, scratch: Position) -> float:
-        return guess_worth(position, rules.point_of(action, position.board.size), scratch.board)
+        return guess_worth(position, turns.point_of(action, position.board.size), scratch.board)
 
     def estimate_margin(self, position: Position) -> float:
-        return rules.margin(position)
+        return turns.margin(position)
 
     def squashed_lead(self, position: Position) -> float:
-        return _squash(rules.margin(position), position.board.size)
+        return _squash(turns.margin(position), position.board.size)
 
     def barred_action(self, position: Position) -> int:
         return -1 if passing.may_pass(position) else position.board.size**2

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...envs.checks import true_or_false, whole_number
 from ...envs.go import GoState
 from ...envs.go.notation import move_name
 from ...envs.go.state import Move, steps_of
+from ...envs.support.checks import true_or_false, whole_number
 from ..nets.loading import load_net
 from .dead_stones import find_dead
 from .regions import Points, Stones, intended_area

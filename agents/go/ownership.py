@@ -10,12 +10,12 @@ from ...envs.compiling.rng import new_rng
 from ...envs.compiling.structs import Array, copy_struct, duplicate, unsigned
 from ...envs.go import Go, GoState
 from ...envs.go.board import BLACK, WHITE, captures
-from ...envs.go.rules import PASS, Position, action_of, make_unrecorded_move, point_of
+from ...envs.go.knowledge.heavy_playout import choose_point
+from ...envs.go.knowledge.light_playout import MOVES_PER_POINT
 from ...envs.go.scoring import mark_owners
+from ...envs.go.turns import PASS, Position, action_of, make_unrecorded_move, point_of
 from ...envs.state import kernel_arrays
 from ..nets.net import Net
-from .heavy_playout import choose_point
-from .light_playout import MOVES_PER_POINT
 from .regions import Points, Stones
 
 _DRAWS = 8  # of a move that is not barred, before the player passes

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...envs import State
-from ...envs.checks import one_of, true_or_false
 from ...envs.compiling.kernels import IS_JIT_OFF
 from ...envs.layouts import LAYOUTS
+from ...envs.support.checks import one_of, true_or_false
 from ..users.loading import blamed_on, import_object
 from .function_net import FunctionModel
 from .net import Net

@@ -146,7 +146,7 @@ class Net:
             outputs = self._forward(planes)
         except Exception as error:
             raise ValueError(f"the net {self._name} raised {locate(error)}") from error
-        if self.precision == "int8":  # our own kernel's answers need no checks
+        if self.precision == "int8":  # our own runtime's answers need no checks
             found = Judgement(*outputs[: len(Judgement._fields)])
             return found if uses_policy else found._replace(logits=np.zeros_like(found.logits))
         outputs = outputs[: len(Judgement._fields)] if self._kind else outputs

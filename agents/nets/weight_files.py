@@ -10,7 +10,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from ...envs.files import write_whole
+from ...envs.support.files import write_whole
 
 # The newest format of each kind of file. Every earlier one is still read.
 FORMATS = {"go": 2, "tictactoe": 2, "observing": 2, "checkpoint": 2}

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ...envs import Game, State
-from ...envs.checks import one_of
 from ...envs.compiling.structs import Array
-from ...envs.games import as_actions
+from ...envs.game_arrays import as_actions
 from ...envs.layouts import LAYOUTS, lay_out
+from ...envs.support.checks import one_of
 
 
 class BatchedPolicy:

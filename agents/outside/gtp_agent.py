@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ...envs import Game, Go, Resignation, State
-from ...envs.checks import finite_number, whole_number
 from ...envs.go import GoState
 from ...envs.go.notation import move_name, parse_move
 from ...envs.go.state import Move, from_last_setup
+from ...envs.support.checks import finite_number, whole_number
 from ..agent import check_not_over
+from ..processes.children import split_command
 from .gtp_engine import CommandRefused, Engine, EngineEnded, EngineError
-from .processes import split_command
 
 DEFAULT_TIMEOUT = 120.0
 _SEED = "{seed}"

@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import IO, cast
 
-from .processes import ProcessGroup
+from ..processes.children import ProcessGroup
 
 MAX_REPLY_BYTES = 2**20
 _QUIT_SECONDS = 0.5

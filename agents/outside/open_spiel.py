@@ -3,10 +3,10 @@
 from typing import Any
 
 from ...envs import Game, Go, State, TicTacToe
-from ...envs.checks import finite_number, true_or_false, whole_number
 from ...envs.game import legal_actions
 from ...envs.go import GoState
 from ...envs.go.state import Setup, steps_of
+from ...envs.support.checks import finite_number, true_or_false, whole_number
 from ..agent import check_not_over
 
 _MEMORY_MB = 1000

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...envs import Game, State
-from ...envs.checks import one_of, true_or_false
 from ...envs.compiling.structs import Array
 from ...envs.layouts import LAYOUTS
+from ...envs.support.checks import one_of, true_or_false
 from ..agent import check_not_over
 from ..nets.layout import fitting_layouts, only_layout
 from ..nets.loading import OBSERVING, open_net

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium import spaces
 
 from ...envs import State
-from ...envs.checks import true_or_false
 from ...envs.compiling.structs import Array
 from ...envs.game import observation_dict
+from ...envs.support.checks import true_or_false
 from ..nets.weight_files import check_size
 from ..users.loading import blamed_on
 from .policies import PolicyAgent

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from ...envs.checks import finite_number, whole_number
+from ...envs.support.checks import finite_number, whole_number
 from .tree import MAX_SIMULATIONS
 
 # advance(wanted, allowed) runs about `wanted` simulations and at most `allowed`, and says how many.

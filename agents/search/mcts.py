@@ -1,8 +1,8 @@
 """The two agents that search with playouts: `mcts` and `rave`."""
 
 from ...envs import State
-from ...envs.checks import finite_number
 from ...envs.compiling.structs import Array
+from ...envs.support.checks import finite_number
 from . import rave, uct
 from .budget import Advance
 from .searcher import DEFAULT_MEMORY, Searcher, game_hook, own_budget

@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from ...envs import Game, State
-from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.compiling.structs import Array
+from ...envs.support.checks import finite_number, one_of, whole_number
 from ..nets.loading import ChosenNet
 from . import puct
 from .analysis import TopMove

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...envs import Game, State
-from ...envs.checks import true_or_false, whole_number
 from ...envs.compiling.rng import new_rng, next_seed
 from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions
 from ...envs.hooks import find_hook
 from ...envs.state import follows_its_rules
+from ...envs.support.checks import true_or_false, whole_number
 from ..agent import check_not_over
 from .analysis import Analysis, TopMove, best_line, summary, tried_moves
 from .budget import Advance, Allowance, Budget
@@ -94,6 +94,9 @@ class Searcher(ABC):
         """Empty if no move has had a simulation."""
         ranking = self._best_first(trees)
         if revise := game_hook(state, "revise_ranking"):
+            passing = state.game.pass_action  # type: ignore[attr-defined]
+            if all(move.action != passing for move in ranking):
+                ranking.append(TopMove(passing, 0, 0.0, (passing,)))
             ranking = revise(state, ranking)
         return ranking
 

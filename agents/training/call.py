@@ -9,9 +9,9 @@ from typing import Any
 
 from ...envs import Game
 from ...envs.contract import admit
-from ..cores import chosen_jobs
 from ..nets.loading import load_net
 from ..nets.net import Net
+from ..processes.cores import chosen_jobs
 from .plan import Plan, describe_game, other_settings
 from .plan_file import read_plan
 from .setting_up import HEADING, check_libraries, line_for, open_run
@@ -79,7 +79,7 @@ def train(
     check_libraries()
 
     from .export import unwrapped
-    from .trainee import Trainee
+    from .trainable import Trainable
 
     net = unwrapped(net)
     options = describe_game(game) | {
@@ -97,8 +97,8 @@ def train(
     given: dict[str, Any] = {name: one for name, one in options.items() if one is not None}
     plan = Plan.for_game(**given) if resume is None else _resumed_plan(read_plan(folder)[0], given)
     make_net = None if net is None else lambda: net
-    trainee = Trainee(plan, game, make_net, device, resumed=None if resume is None else folder)
-    with open_run(folder, trainee, rounds, ray, is_new=resume is None) as (training, total):
+    trainable = Trainable(plan, game, make_net, device, resumed=None if resume is None else folder)
+    with open_run(folder, trainable, rounds, ray, is_new=resume is None) as (training, total):
         if progress:
             print(HEADING, file=sys.stderr)
         for row in training.run(total, jobs):
@@ -115,7 +115,7 @@ def _resumed_plan(stored: Plan, given: dict[str, Any]) -> Plan:
     plan = stored.renamed(given.pop("game"), given.pop("net", ""))
     plan = plan if stored.began_in_python else stored  # whose names the command can resume by
     plan = dataclasses.replace(plan, anneal=given.get("anneal", plan.anneal))
-    if not plan.observation:  # the trainee compares it with that of the stored net
+    if not plan.observation:  # the trainable compares it with that of the stored net
         plan = dataclasses.replace(plan, observation=given.get("observation", ""))
     for name, value in given.items():
         if value != getattr(plan, name):

@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from torch.utils.tensorboard import SummaryWriter
 
-from ...envs.files import write_whole
+from ...envs.support.files import write_whole
 from .run_folder import Log
 
 

@@ -1,7 +1,7 @@
 """Nets as ONNX files, through torch's own exporter.
 
 It takes seconds, and training exports after every round. So a graph is exported once, and later
-only given new weights. They keep their torch names, which the 8-bit kernel and `--start` rely on.
+only given new weights. They keep their torch names, which the 8-bit runtime and `--start` rely on.
 """
 
 import contextlib

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from ...envs import Game, Go, TicTacToe
-from ...envs.checks import finite_number, one_of, whole_number
 from ...envs.go.board import MAX_SIZE
 from ...envs.layouts import LAYOUTS
-from .course import Share, plain_course
-from .go_course import go_course
+from ...envs.support.checks import finite_number, one_of, whole_number
+from .curriculum import Task, plain_curriculum
+from .go_curriculum import go_curriculum
 
 SHAPE = ("blocks", "channels")
 _ANNEALED_SHARE = 0.05
 _BY_GAME = (*SHAPE, "sims", "games", "warm_up")
 
 
-class Usual(NamedTuple):
+class Defaults(NamedTuple):
     """What suits a kind of game. The first six are the defaults of options."""
 
     blocks: int
@@ -34,11 +34,13 @@ class Usual(NamedTuple):
     match_sims: int  # at tic-tac-toe a search would hide the net's faults
 
 
-_USUAL = {
-    "tictactoe": Usual(2, 24, 16, 128, 0, 40, 64, 64, 0.8, ("random", "minimax"), 2, 96, 1),
-    "go": Usual(6, 48, 32, 256, 2, 100, 256, 32, 0.3, ("level3", "rave:sims=1000"), 5, 16, 32),
+_DEFAULTS = {
+    "tictactoe": Defaults(2, 24, 16, 128, 0, 40, 64, 64, 0.8, ("random", "minimax"), 2, 96, 1),
+    "go": Defaults(6, 48, 32, 256, 2, 100, 256, 32, 0.3, ("level3", "rave:sims=1000"), 5, 16, 32),
 }
-_FOR_ANY_GAME = Usual(3, 32, 12, 256, 0, 90, 128, 128, 0.9, ("random", "mcts:sims=200"), 5, 16, 32)
+_FOR_ANY_GAME = Defaults(
+    3, 32, 12, 256, 0, 90, 128, 128, 0.9, ("random", "mcts:sims=200"), 5, 16, 32
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Plan:
 
     @classmethod
     def for_game(cls, game: str, **changes: Any) -> Self:
-        usual = _USUAL.get(game, _FOR_ANY_GAME)
+        usual = _DEFAULTS.get(game, _FOR_ANY_GAME)
         defaults = {name: getattr(usual, name) for name in _BY_GAME}
         if changes.get("net"):
             defaults["warm_up"] = 0
@@ -101,13 +103,13 @@ class Plan:
             whole_number("the last round of annealing", last, whole_number("its first", first, 1))
 
     @property
-    def usual(self) -> Usual:
-        return _USUAL.get(self.game, _FOR_ANY_GAME)
+    def defaults(self) -> Defaults:
+        return _DEFAULTS.get(self.game, _FOR_ANY_GAME)
 
     @property
     def has_planes(self) -> bool:
         """Whether it trains Jigo's own residual net, on the planes that the game writes for it."""
-        return self.game in _USUAL and not self.net
+        return self.game in _DEFAULTS and not self.net
 
     @property
     def began_in_python(self) -> bool:
@@ -119,16 +121,18 @@ class Plan:
 
     def renamed(self, game: str | None, net: str | None) -> Self:
         """For resuming. A user's game and net are what they do, so their names may change."""
-        if game and game != self.game and (self.game in _USUAL or game in _USUAL):
+        if game and game != self.game and (self.game in _DEFAULTS or game in _DEFAULTS):
             raise other_settings("game", self.game, game)
         if net is not None and bool(net) != bool(self.net):
             raise other_settings("net", self.net, net)
         return replace(self, game=game or self.game, net=net or self.net)
 
-    def course(self, game: Game) -> list[Share]:
+    def curriculum(self, game: Game) -> list[Task]:
         if self.game == "go" and self.has_planes:  # only those show a net the komi
-            return go_course(self.sizes, self.shares, self.games, self.komi, self.handicap)
-        return plain_course(game, self.games, self.usual.random_openings, self.game in _USUAL)
+            return go_curriculum(self.sizes, self.shares, self.games, self.komi, self.handicap)
+        return plain_curriculum(
+            game, self.games, self.defaults.random_openings, self.game in _DEFAULTS
+        )
 
     def rate_share(self, round_number: int) -> float:
         """What annealing leaves of the learning rate."""

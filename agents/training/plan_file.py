@@ -4,8 +4,8 @@ import dataclasses
 import json
 from pathlib import Path
 
-from ...envs.checks import whole_number
-from ...envs.files import read_utf8, write_whole
+from ...envs.support.checks import whole_number
+from ...envs.support.files import read_utf8, write_whole
 from .plan import Plan
 
 FORMAT_VERSION = 3

@@ -17,29 +17,29 @@ from ..nets.views import observation_view
 from . import run_folder
 from .export import with_weights
 from .self_play import PlayedGame
-from .trainee import Trainee
+from .trainable import Trainable
 
 _TOLERANCE = 1e-4  # the same sums in another order differ by far less
 
 
-def check_games(folder: Path, rounds: range, trainee: Trainee) -> None:
+def check_games(folder: Path, rounds: range, trainable: Trainable) -> None:
     """Replay those rounds. They reach rules that the random games of a hash miss."""
-    if trainee.plan.built_in_game() is not None:
+    if trainable.plan.built_in_game() is not None:
         return
     kept = [number for number in rounds if run_folder.games_path(folder, number).exists()]
-    if not (kept or trainee.is_game_known):
+    if not (kept or trainable.is_game_known):
         cause = f"only the games in {folder / 'games'} could tell that this is the run's game"
         raise ValueError(f"cannot resume: {cause}. Put them back")
     for number in kept:
-        for index, played in enumerate(run_folder.load_games(folder, number, trainee.game), 1):
+        for index, played in enumerate(run_folder.load_games(folder, number, trainable.game), 1):
             if fault := _misfit(played):
-                change = f"the rules of {trainee.plan.game} have changed"
+                change = f"the rules of {trainable.plan.game} have changed"
                 where = f"game {index} of round {number} goes otherwise: {fault}"
                 advice = "Undo the change, or train in a new folder"
                 raise ValueError(f"cannot resume: {change}, as {where}. {advice}")
 
 
-def check_net(folder: Path, exported: bytes, module: nn.Module, trainee: Trainee) -> None:
+def check_net(folder: Path, exported: bytes, module: nn.Module, trainable: Trainable) -> None:
     """`exported` is a user's `module` as its code is now, with the checkpoint's weights."""
     if (path := run_folder.stored_net(folder)) is None:
         cause = f"only {folder / NET_FILE} could tell that this is the run's net"
@@ -48,14 +48,14 @@ def check_net(folder: Path, exported: bytes, module: nn.Module, trainee: Trainee
     stored = with_weights(onnx.load(path), module)
     if stored.graph == onnx.load_from_string(exported).graph:
         return
-    assert trainee.layout is not None
-    start = trainee.game.new_state()
-    view = observation_view(start, trainee.layout)
+    assert trainable.layout is not None
+    start = trainable.game.new_state()
+    view = observation_view(start, trainable.layout)
     batch = np.stack([view.planes(state) for state in sample_positions(start)])
     answers = (OnnxModel(model)(batch) for model in (stored.SerializeToString(), exported))
     for then, now in zip(*answers, strict=True):
         if then.shape != now.shape or not np.allclose(then, now, _TOLERANCE, _TOLERANCE):
-            change = f"with the same weights, {trainee.plan.net} answers otherwise than {path}"
+            change = f"with the same weights, {trainable.plan.net} answers otherwise than {path}"
             advice = "Undo the change to its code, or train in a new folder"
             raise ValueError(f"cannot resume: {change}. {advice}")
 

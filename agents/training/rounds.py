@@ -20,7 +20,7 @@ import torch
 from ..nets.loading import open_net
 from ..nets.net import Net
 from . import resuming, run_folder
-from .course import assignments
+from .curriculum import assignments
 from .curves import event_writer, plot_progress
 from .learner import Learner
 from .plan import SHAPE
@@ -28,7 +28,7 @@ from .run_folder import Log
 from .samples import Encoding, Minibatch
 from .self_play import check_is_wanted, net_in_training, play_timed
 from .sparring import sparring_points
-from .trainee import Trainee, on_device
+from .trainable import Trainable, on_device
 from .window import Window, rounds_in_window
 
 USES_PER_SAMPLE = 4
@@ -42,21 +42,23 @@ _PLOT_SECONDS = 30
 class Training:
     """A run, from its last checkpoint on. `remote`, if given, plays the games."""
 
-    def __init__(self, folder: Path, trainee: Trainee, remote: Executor | None = None) -> None:
-        self.folder, self.plan, self._trainee = folder, trainee.plan, trainee
+    def __init__(self, folder: Path, trainable: Trainable, remote: Executor | None = None) -> None:
+        self.folder, self.plan, self._trainable = folder, trainable.plan, trainable
         self._remote, self._stop = remote, Event()
-        plan, game, self._earlier = self.plan, trainee.game, trainee.earlier
-        self._opponents: dict[str, str | Net] = {name: name for name in plan.usual.opponents}
-        if trainee.start and plan.game == "go":  # a trained net wins every game against the others
-            self._opponents = {"the start": open_net(trainee.start, "of the start")}
-        self._is_on_cpu = trainee.device.type == "cpu"
+        plan, game, self._earlier = self.plan, trainable.game, trainable.earlier
+        self._opponents: dict[str, str | Net] = {name: name for name in plan.defaults.opponents}
+        if (
+            trainable.start and plan.game == "go"
+        ):  # a trained net wins every game against the others
+            self._opponents = {"the start": open_net(trainable.start, "of the start")}
+        self._is_on_cpu = trainable.device.type == "cpu"
         self._plays_on_cpu = self._is_on_cpu or remote is not None
         joined = min(max(plan.games // _GAMES_A_BATCH, 1), _MOST_BATCHES_JOINED)
-        self._batch_points = joined * plan.usual.batch * Encoding(game, trainee.layout).cost
+        self._batch_points = joined * plan.defaults.batch * Encoding(game, trainable.layout).cost
         actions, rate = len(game.new_state().legal_mask()), plan.learning_rate * joined**0.5
-        self._learner = Learner(trainee.module, trainee.device, actions, rate)
+        self._learner = Learner(trainable.module, trainable.device, actions, rate)
         self._learner.steps = self._earlier.get("steps", 0)
-        self._window = Window(trainee.layout)
+        self._window = Window(trainable.layout)
         tensors, self.log = run_folder.load_checkpoint(folder)
         if tensors:
             try:
@@ -65,9 +67,9 @@ class Training:
                 raise ValueError(f"the checkpoint in {folder} does not fit its net") from None
         self._exported = self._export(self.log)
         if self.log:
-            resuming.check_games(folder, self._window_rounds(), trainee)
+            resuming.check_games(folder, self._window_rounds(), trainable)
         if self.log and plan.net:
-            resuming.check_net(folder, self._exported, self._learner.average, trainee)
+            resuming.check_net(folder, self._exported, self._learner.average, trainable)
 
     def weights(self) -> dict[str, torch.Tensor]:
         """Those of the net that plays."""
@@ -114,12 +116,12 @@ class Training:
         learning = pool.submit(self._learn, number)
         matches = self._start_matches(pool, net, number)
         workers, stop = (self._remote, None) if self._remote else (pool, self._stop)
-        plan, game = self.plan, self._trainee.game
-        in_step = plan.usual.in_step if self._plays_on_cpu else _GAMES_IN_STEP_ON_A_GPU
+        plan, game = self.plan, self._trainable.game
+        in_step = plan.defaults.in_step if self._plays_on_cpu else _GAMES_IN_STEP_ON_A_GPU
         random = np.random.default_rng([plan.seed, number, 0])
         batches = [
             workers.submit(play_timed, player, assignment, plan.sims, stop)
-            for assignment in assignments(plan.course(game), number, in_step, random)
+            for assignment in assignments(plan.curriculum(game), number, in_step, random)
         ]
         answers = [batch.result() for batch in batches]
         games = [played for batch, _ in answers for played in batch]
@@ -154,7 +156,7 @@ class Training:
         for number in (numbers := self._window_rounds()):
             games = []
             if (path := run_folder.games_path(self.folder, number)).exists():
-                games = run_folder.load_games(self.folder, number, self._trainee.game)
+                games = run_folder.load_games(self.folder, number, self._trainable.game)
             else:
                 warnings.warn(f"{path} is missing: the run goes on without its games", stacklevel=1)
             self._window.add(games, len(numbers), pool.map)
@@ -173,20 +175,20 @@ class Training:
             return None
         if self._plays_on_cpu:
             return self._exported if self._remote else net
-        return on_device(self._learner.average, self._trainee.layout)
+        return on_device(self._learner.average, self._trainable.layout)
 
     def _start_matches(
         self, pool: Executor, net: Net, number: int
     ) -> dict[str, list[Future[float]]]:
         """They run on a CPU, so with a GPU's quick rounds they come less often."""
-        plan, game = self.plan, self._trainee.game
-        if (number - 1) % (plan.usual.match_every * (1 if self._is_on_cpu else 4)):
+        plan, game = self.plan, self._trainable.game
+        if (number - 1) % (plan.defaults.match_every * (1 if self._is_on_cpu else 4)):
             return {}
-        length = 2 * math.ceil(min(plan.games * _MATCH_SHARE, plan.usual.longest_match) / 2)
+        length = 2 * math.ceil(min(plan.games * _MATCH_SHARE, plan.defaults.longest_match) / 2)
         return {
             name: [
                 pool.submit(
-                    sparring_points, net, plan.usual.match_sims, game, opponent, seed, self._stop
+                    sparring_points, net, plan.defaults.match_sims, game, opponent, seed, self._stop
                 )
                 for seed in range(number * length, (number + 1) * length)
             ]
@@ -225,4 +227,4 @@ class Training:
             "cpu_hours": round(earlier.get("cpu_hours", 0) + totals.get("cpu hours", 0), 5),
             "gpu_hours": round(earlier.get("gpu_hours", 0) + totals.get("gpu hours", 0), 5),
         }
-        return self._trainee.export(self._learner.average, origin)
+        return self._trainable.export(self._learner.average, origin)

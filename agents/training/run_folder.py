@@ -16,7 +16,7 @@ import safetensors.torch
 from torch import Tensor
 
 from ...envs import Game, Go, Outcome
-from ...envs.files import write_whole
+from ...envs.support.files import write_whole
 from ..nets.loading import KEPT_NETS, NET_FILE
 from ..nets.weight_files import LABEL_KEY, make_label, read_label
 from .plan import Plan

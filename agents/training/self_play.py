@@ -16,7 +16,7 @@ from ..search.batch.agent import SELF_PLAY_SETTINGS
 from ..search.batch.search import BatchSearch
 from ..search.mcts import RaveAgent
 from ..search.searcher import game_hook
-from .course import Assignment
+from .curriculum import Assignment
 
 RAVE_SIMULATIONS = 300
 _CACHED_MOVES = 8  # a game's cache has room for the simulations of so many moves
@@ -40,11 +40,11 @@ class Stopped(Exception):
 
 
 @dataclass
-class _Record:
+class _GameInPlay:
     game: Game
     state: State  # at the end of the opening, or later
     random: np.random.Generator
-    hurries: bool
+    reduces_visits: bool
     moves: list[int] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
     policies: dict[int, Array] = field(default_factory=dict)  # by move, for those that are kept
@@ -57,7 +57,7 @@ class _Record:
     def is_decided(self) -> bool:
         """Whether the last few searches were all sure of the result."""
         sure = sum(abs(value) > _DECIDED_VALUE for value in self.values[-_DECIDED_FOR:])
-        return self.hurries and sure == _DECIDED_FOR
+        return self.reduces_visits and sure == _DECIDED_FOR
 
     def add(self, action: int, value: float, policy: Array) -> None:
         if not self.is_decided or self.random.random() < _DECIDED_KEPT:
@@ -78,7 +78,9 @@ def play_games(
     """One game for each seed. `net` may be the bytes of an ONNX file; without one, `rave` plays."""
     net = net_in_training(net) if isinstance(net, bytes) else net
     records = [
-        _Record(*assignment.opening(assignment.game, net, random), random, assignment.hurries)
+        _GameInPlay(
+            *assignment.opening(assignment.game, net, random), random, assignment.reduces_visits
+        )
         for random in map(np.random.default_rng, assignment.seeds)
     ]
     if net is None:
@@ -106,7 +108,7 @@ def check_is_wanted(stop: Event | None) -> None:
 
 
 def _play_in_step(
-    net: Net, records: list[_Record], simulations: int, seeds: list[int], stop: Event | None
+    net: Net, records: list[_GameInPlay], simulations: int, seeds: list[int], stop: Event | None
 ) -> None:
     states = [record.state for record in records]
     batch = Batch.from_states(states, game=None if hasattr(states[0], "game") else records[0].game)
@@ -130,7 +132,7 @@ def _play_in_step(
         is_on &= ~batch.done
 
 
-def _play_with_rave(record: _Record, stop: Event | None) -> None:
+def _play_with_rave(record: _GameInPlay, stop: Event | None) -> None:
     """In Go it is far better than an untrained net, and no dearer."""
     state, seed = record.state, int(record.random.integers(2**63))
     agents = [RaveAgent(RAVE_SIMULATIONS // part, reuse=False, solve=False) for part in (1, 5)]

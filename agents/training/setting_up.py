@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...envs.checks import whole_number
-from ...envs.files import holding
-from ..outside.ray_cluster import RemoteExecutor, connected
+from ...envs.support.checks import whole_number
+from ...envs.support.files import holding
+from ..processes.ray_cluster import RemoteExecutor, connected
 from .plan_file import read_plan, write_plan
 
 if TYPE_CHECKING:
     from .rounds import Training
-    from .trainee import Trainee
+    from .trainable import Trainable
 
 HEADING = "Round    Games  Value loss  Held out  Policy loss  Held out  Share of the points"
 _WIDTHS = {"value": 12, "held-out value": 10, "policy": 13, "held-out policy": 10}
@@ -28,13 +28,13 @@ def check_libraries(*names: str) -> None:
 
 @contextlib.contextmanager
 def open_run(
-    folder: Path, trainee: "Trainee", rounds: int | None, ray: str | None, is_new: bool
+    folder: Path, trainable: "Trainable", rounds: int | None, ray: str | None, is_new: bool
 ) -> Iterator[tuple["Training", int]]:
     """Gives the run, and the rounds that it is to reach."""
     from . import run_folder
     from .rounds import Training
 
-    plan = trainee.plan
+    plan = trainable.plan
     rounds = None if rounds is None else whole_number("rounds", rounds, 1)
     with contextlib.ExitStack() as stack:
         remote = None if ray is None else RemoteExecutor(stack.enter_context(connected(ray)))
@@ -44,11 +44,11 @@ def open_run(
         stack.enter_context(holding(folder))
         if is_new:
             run_folder.check_is_free(folder)  # now that no other run can be writing there
-            run_folder.create(folder, plan, rounds or plan.usual.rounds, trainee.start)
+            run_folder.create(folder, plan, rounds or plan.defaults.rounds, trainable.start)
         stored, stored_rounds = read_plan(folder)
         run_folder.check_has_checkpoint(folder)
         run_folder.clear_partial_files(folder)
-        training = Training(folder, trainee, remote)
+        training = Training(folder, trainable, remote)
         finished = range(1, len(training.log) + 1)
         if any(plan.rate_share(past) != stored.rate_share(past) for past in finished):
             raise ValueError(f"--anneal cannot change the {len(finished)} rounds that are finished")

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ...envs.blame import is_users_file, own_line
+from ...envs.support.blame import is_users_file, own_line
 from .scope import Scope, scope_of
 
 _CALLED = ("__init__", "__call__", "reset", "act")  # the methods of a user's class that Jigo calls

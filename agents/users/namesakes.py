@@ -9,7 +9,7 @@ from types import ModuleType
 
 import psutil
 
-from ...envs.blame import is_users_file
+from ...envs.support.blame import is_users_file
 from .reads import note_module
 from .source import imported_names, named_files
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, Self
 
-from ...envs.blame import is_users_file
 from ...envs.compiling.cache import cache_folder
+from ...envs.support.blame import is_users_file
 from .source import named_files
 
 Stamp = tuple[int, ...] | None  # it changes when the file does. None where there is no file

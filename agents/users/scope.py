@@ -24,7 +24,7 @@ from typing import Any
 
 import cloudpickle
 
-from ...envs.blame import is_users_file
+from ...envs.support.blame import is_users_file
 from .namesakes import Namesakes
 from .reads import News, Reads, stamp
 from .source import named_files

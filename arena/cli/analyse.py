@@ -36,9 +36,9 @@ def analyse(options: Namespace) -> None:
     from ...agents import make_agent
     from ...agents.go.review import moves_to_review, review_game
     from ...envs import Go
-    from ...envs.checks import whole_number
     from ...envs.compiling.kernels import on_first_compile
     from ...envs.go.sgf import read_record
+    from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling, progress_bar
     from ..playing.players import reset_or_refuse
     from .findings import Findings

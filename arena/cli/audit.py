@@ -27,8 +27,8 @@ def make_parser() -> Parser:
 def audit(options: Namespace) -> None:
     from ...agents.basic.ranking import best_actions, open_positions
     from ...agents.specs import parse_spec
-    from ...envs.checks import finite_number, whole_number
     from ...envs.game import legal_actions
+    from ...envs.support.checks import finite_number, whole_number
     from .. import audit as audits
     from ..console.progress import progress_bar
 

@@ -17,7 +17,7 @@ def make_parser() -> Parser:
 
 
 def export(options: Namespace) -> None:
-    from ...envs.files import write_whole
+    from ...envs.support.files import write_whole
     from ..servers.web.assets import mlp_page
 
     write_whole(options.file.expanduser(), mlp_page(options.weights).encode())

@@ -26,8 +26,8 @@ def make_parser() -> Parser:
 
 
 def gtp(options: Namespace) -> None:
-    from ...envs.checks import whole_number
     from ...envs.compiling.kernels import on_first_compile
+    from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling
     from ..servers.gtp import GtpServer
 

@@ -24,11 +24,11 @@ def make_parser() -> Parser:
 
 def play(options: Namespace) -> None:
     from ...agents import make_agent
-    from ...envs.checks import whole_number
+    from ...agents.go.counting import place_handicap
     from ...envs.compiling.kernels import on_first_compile
     from ...envs.go import GoState
+    from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling
-    from ..playing.people import place_handicap
     from ..runs.games import go_rules, make_game
     from .terminal_game import TerminalGame
 

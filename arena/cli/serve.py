@@ -23,9 +23,9 @@ def make_parser() -> Parser:
 
 
 def serve(options: Namespace) -> None:
-    from ...agents.cores import chosen_jobs
-    from ...envs.checks import finite_number, whole_number
+    from ...agents.processes.cores import chosen_jobs
     from ...envs.compiling.kernels import on_first_compile
+    from ...envs.support.checks import finite_number, whole_number
     from ..runs.settings import label_agents
     from ..servers.messages import MAX_MESSAGE_BYTES
     from ..servers.web.menus import build_menus

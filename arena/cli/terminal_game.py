@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from ...agents import Agent
-from ...agents.go.etiquette import should_pass
+from ...agents.go.counting import Count, count, toggled, with_compensation
+from ...agents.go.endgame import should_pass
 from ...agents.users.loading import describe
 from ...envs import Game, Go, IllegalMove, Resignation, State, TicTacToe
-from ...envs.files import write_whole
 from ...envs.go import GoState
 from ...envs.go.sgf import score_text, to_sgf
 from ...envs.go.state import give_turn
+from ...envs.support.files import write_whole
 from ..console.text import printable
-from ..playing.people import Count, count, toggled, with_compensation
 from ..playing.players import reset_or_refuse
 from .terminal_text import action_of, counted_picture, hints, name_of, picture
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from ...agents import make_agent
 from ...agents.basic.ranking import rank_moves
+from ...agents.go.counting import Count
 from ...envs import State
 from ...envs.go import GoState
 from ...envs.go.notation import COLUMNS, move_name, parse_move
 from ...envs.tictactoe import TicTacToeState
-from ..playing.people import Count
 
 
 def picture(state: State) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.specs import with_options
-from ...envs.files import read_utf8
+from ...envs.support.files import read_utf8
 
 MAX_BYTES = 2**20
 KEYS = [

@@ -18,7 +18,7 @@ from .flags import Parser, board_size, komi
 if TYPE_CHECKING:
     from ...agents.training.plan import Plan
     from ...agents.training.start import Start
-    from ...agents.training.trainee import Trainee
+    from ...agents.training.trainable import Trainable
 
 _GO_OPTIONS = ("sizes", "shares", "komi", "handicap", "warm_up")
 _PLAN_OPTIONS: tuple[str, ...] = (
@@ -101,7 +101,7 @@ def train(options: Namespace) -> None:
 
 def _train_mlp(options: Namespace) -> None:
     from ...agents.training.setting_up import check_libraries
-    from ...envs.checks import whole_number
+    from ...envs.support.checks import whole_number
     from ..console.progress import progress_bar
 
     seed = whole_number("--seed", options.seed, 0, 2**63 - 1)
@@ -120,8 +120,8 @@ def _train_mlp(options: Namespace) -> None:
 
 def _train_tiny5(options: Namespace) -> None:
     from ...agents.training.setting_up import check_libraries
-    from ...envs.checks import whole_number
-    from ...envs.files import write_whole
+    from ...envs.support.checks import whole_number
+    from ...envs.support.files import write_whole
     from ..console.progress import progress_bar
 
     seed = whole_number("--seed", options.seed, 0, 2**32 - 1)
@@ -151,10 +151,10 @@ def _train_tiny5(options: Namespace) -> None:
 
 
 def _train_value(options: Namespace) -> None:
-    from ...agents.cores import chosen_jobs
+    from ...agents.processes.cores import chosen_jobs
     from ...agents.training.setting_up import HEADING, check_libraries, line_for, open_run
     from ...agents.training.start import read_start
-    from ...envs.checks import whole_number
+    from ...envs.support.checks import whole_number
     from ..console.progress import progress_bar
     from ..runs.folder import new_run_folder
 
@@ -163,10 +163,10 @@ def _train_value(options: Namespace) -> None:
     if options.rounds is not None:
         whole_number("--rounds", options.rounds, 1)
     check_libraries()
-    trainee = _trainee(options, plan, start)
-    folder, plan = options.resume or options.out or new_run_folder("value-"), trainee.plan
-    with open_run(folder, trainee, options.rounds, options.ray, not options.resume) as opened:
-        (training, rounds), device = opened, trainee.device
+    trainable = _trainable(options, plan, start)
+    folder, plan = options.resume or options.out or new_run_folder("value-"), trainable.plan
+    with open_run(folder, trainable, options.rounds, options.ray, not options.resume) as opened:
+        (training, rounds), device = opened, trainable.device
         print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
         print(HEADING)
         left = max(rounds - len(training.log), 0)
@@ -218,11 +218,11 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
     return Plan.for_game(game, **given)
 
 
-def _trainee(options: Namespace, plan: Plan | None, start: Start | None) -> Trainee:
+def _trainable(options: Namespace, plan: Plan | None, start: Start | None) -> Trainable:
     from ...agents.training import run_folder
     from ...agents.training.plan_file import read_plan
     from ...agents.training.start import read_start
-    from ...agents.training.trainee import Trainee
+    from ...agents.training.trainable import Trainable
     from ..runs.games import check_files_are_here, make_game
 
     if plan is None:
@@ -239,7 +239,7 @@ def _trainee(options: Namespace, plan: Plan | None, start: Start | None) -> Trai
             raise ValueError(f"{error}, or name its new place with --game or --net") from None
     game = plan.built_in_game() or make_game(plan.game)
     make_net = functools.partial(_own_net, plan.net) if plan.net else None
-    return Trainee(plan, game, make_net, options.device, start, options.resume)
+    return Trainable(plan, game, make_net, options.device, start, options.resume)
 
 
 def _own_net(text: str) -> Any:

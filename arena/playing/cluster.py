@@ -13,7 +13,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ...agents.outside.ray_cluster import connected
+from ...agents.processes.ray_cluster import connected
 from ..runs.schedule import Fixture
 from .bundle import Bundle
 from .pool_worker import Played

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ...agents.outside.processes import has_posix
+from ...agents.processes.children import has_posix
 from ...agents.specs import parse_spec, runs_outside_code
 from ...agents.users.reads import News, Reads
 from ...envs import Game, IllegalMove, Resignation, State

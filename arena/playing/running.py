@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...agents.cores import chosen_jobs
+from ...agents.processes.cores import chosen_jobs
 from ...agents.users.sending import packed
 from ...envs import Game
-from ...envs.files import holding
+from ...envs.support.files import holding
 from ..console.progress import announce_compiling, progress_bar
 from ..results.results import Results, count_results
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder

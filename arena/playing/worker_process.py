@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
-from ...agents.outside.processes import ProcessGroup, folder_for_sockets
+from ...agents.processes.children import ProcessGroup, folder_for_sockets
 from ..runs.schedule import Fixture
 from .containment.agent_process import COMPILING
 from .pool_worker import Played, Ready, Retrace

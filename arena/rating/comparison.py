@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
-from ...envs.checks import finite_number
+from ...envs.support.checks import finite_number
 from ..results.frames import as_frame
 from ..results.tables import count_of
 from .curve import Curve

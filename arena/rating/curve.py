@@ -13,7 +13,7 @@ from typing import Any
 from ...agents import load_net
 from ...agents.nets.loading import KEPT_NETS, NET_FILE
 from ...agents.specs import with_options
-from ...envs.files import write_whole
+from ...envs.support.files import write_whole
 from ..results.frames import as_frame
 from ..results.tables import as_csv_text
 from .rating import ScaleRating

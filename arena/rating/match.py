@@ -16,10 +16,10 @@ from ...agents.outside.user_agents import FunctionAgent
 from ...envs import Game, IllegalMove, Resignation, State
 from ...envs.adapters.episode import ILLEGAL_MOVE
 from ...envs.adapters.vector import RESIGNS
-from ...envs.checks import whole_number
 from ...envs.compiling.rng import new_rng
 from ...envs.game import RESIGNATION, checked_action, replay
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
+from ...envs.support.checks import whole_number
 from ..playing.players import check_has_a_move, reset_or_refuse
 from ..playing.seeding import borrowed_generators
 from ..results.pair_counts import PairCounts
@@ -121,7 +121,7 @@ class Match:
 
     def _games_in_step(self) -> int:
         """1 unless some agent gains by it."""
-        games = Games([self._game], 1, 1)
+        games = GameArrays([self._game], 1, 1)
         takes_batches = [
             isinstance(one, BatchedPolicy) or bool(batched_form(one, games)) for one in self._agents
         ]
@@ -146,7 +146,7 @@ class Match:
             yield _finish(state, seated)
 
     def _play_in_step(self, numbers: range) -> Iterator[Ending]:
-        games = Games([self._game], len(numbers), 1, list(self._starts(numbers)))
+        games = GameArrays([self._game], len(numbers), 1, list(self._starts(numbers)))
         seed = derive_seed(self._seed, numbers[0])
         random, rng, seats = np.random.default_rng(seed), new_rng(seed), np.array(numbers) % 2
         sides = zip(self._given, self._agents, strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...agents.batch_player import as_agent, close_if_made_here
 from ...envs import Game
-from ...envs.checks import whole_number
+from ...envs.support.checks import whole_number
 from ..playing.seeding import borrowed_generators
 from ..results.frames import as_frame
 from ..results.tables import elo_text

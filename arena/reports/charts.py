@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...envs.files import write_whole
+from ...envs.support.files import write_whole
 from ..console.text import printable
 from ..results.tables import RESULTS, Summary, elo_text
 

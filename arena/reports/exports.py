@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...envs import Go
-from ...envs.files import write_whole
 from ...envs.game import RESIGNATION, replay
 from ...envs.go import GoState
 from ...envs.go.sgf import to_sgf
+from ...envs.support.files import write_whole
 from ..playing.players import TIMEOUT
 from ..results import tables
 from ..results.results import Results, summarise

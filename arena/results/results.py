@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ...envs.checks import one_of
+from ...envs.support.checks import one_of
 from ..runs.folder import RunFolder
 from ..runs.records import GameRecord, Times
 from ..runs.settings import Settings

@@ -10,8 +10,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ...envs.checks import finite_number, whole_number
-from ...envs.files import read_utf8, write_whole
+from ...envs.support.checks import finite_number, whole_number
+from ...envs.support.files import read_utf8, write_whole
 from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, Times, parse_record
 from .settings import Settings
 

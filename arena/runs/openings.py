@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ...envs import Game, Go
-from ...envs.checks import whole_number
-from ...envs.files import detect_text, read_limited, read_utf8
 from ...envs.game import legal_actions, replay
 from ...envs.go.sgf import read_records
 from ...envs.go.sgf_text import MAX_BYTES
 from ...envs.go.state import Move
 from ...envs.hooks import find_hook
+from ...envs.support.checks import whole_number
+from ...envs.support.files import detect_text, read_limited, read_utf8
 from .schedule import derive_seed
 
 MAX_RANDOM_MOVES = 1000

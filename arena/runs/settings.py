@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from ...agents.spec_rewriting import with_defaults
 from ...agents.specs import format_spec, parse_spec
-from ...envs.checks import finite_number, one_of, true_or_false, whole_number
+from ...envs.support.checks import finite_number, one_of, true_or_false, whole_number
 from ..stats.sprt import Sprt
 from .fingerprints import Hashes
 from .games import Description, built_in_game, is_users_game

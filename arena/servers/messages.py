@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents import Analysis
-from ...agents.cores import chosen_jobs
+from ...agents.go.counting import place_handicap, with_compensation
 from ...agents.nets.loading import SHIPPED_NETS
+from ...agents.processes.cores import chosen_jobs
 from ...agents.search.tree import MAX_SIMULATIONS
 from ...agents.specs import BUILT_IN, TAKES_PATHS, parse_spec
 from ...envs import Game, Go, State, TicTacToe
-from ...envs.checks import finite_number, one_of, true_or_false, whole_number
 from ...envs.game import IllegalMove, play_all
 from ...envs.go import GoState
-from ..playing.people import place_handicap, with_compensation
+from ...envs.support.checks import finite_number, one_of, true_or_false, whole_number
 
 MAX_MESSAGE_BYTES = 2**16
 MAX_MOVES = 5000

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import IO, Protocol
 
 from ...agents import Agent, Analysis, Budget, make_agent
-from ...agents.go.etiquette import should_pass
+from ...agents.go.endgame import should_pass
 from ...agents.search.searcher import Searcher
 from ...agents.users.loading import describe
 from ...envs import Go, Resignation

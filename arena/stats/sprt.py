@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...envs.checks import finite_number
+from ...envs.support.checks import finite_number
 from .intervals import Sample
 from .ratings import expected_score
 

@@ -13,7 +13,6 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
-from ..checks import true_or_false
 from ..contract import admit
 from ..game import (
     Game,
@@ -27,6 +26,7 @@ from ..game import (
 from ..go import Go
 from ..rendering.renderer import Frame, Renderer, render_metadata
 from ..state import RulesState, masked_observation, runs_compiled
+from ..support.checks import true_or_false
 from ..tictactoe import TicTacToe
 from .action_space import QuickDiscrete
 from .episode import (

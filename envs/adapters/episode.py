@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..checks import one_of
 from ..game import Game, IllegalMove, Outcome, State, replay
 from ..layouts import LAYOUTS, lay_out
 from ..rules import Rules
 from ..state import RulesState
+from ..support.checks import one_of
 
 ILLEGAL_MOVE = "illegal move"
 

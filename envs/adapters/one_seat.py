@@ -6,7 +6,6 @@ from typing import Any, Protocol
 import gymnasium
 import numpy as np
 
-from ..checks import one_of, true_or_false
 from ..game import (
     RESIGNATION,
     Game,
@@ -23,6 +22,7 @@ from ..game import (
 from ..layouts import lay_out
 from ..rendering.renderer import Frame, Renderer, render_metadata
 from ..state import RulesState
+from ..support.checks import one_of, true_or_false
 from .episode import (
     count_actions,
     final_info,

@@ -8,14 +8,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from ..checks import one_of, true_or_false, whole_number
 from ..compiling.rng import new_rng
 from ..compiling.structs import Array
 from ..contract import admit
 from ..game import Game
-from ..games import Games, as_actions
+from ..game_arrays import GameArrays, as_actions
 from ..layouts import lay_out
 from ..rendering.renderer import Renderer, render_metadata
+from ..support.checks import one_of, true_or_false, whole_number
 from .episode import has_picture, make_observation_space, mask_warning, starting_state
 
 RESIGNS = -1  # as an opponent's action
@@ -54,7 +54,7 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         one_of("seat", seat, (0, 1, "random"))
         one_of("render_mode", render_mode, ("ansi", "rgb_array", None))
         admit(game)
-        self.game, self.games = game, Games([game], num_envs, threads)
+        self.game, self.games = game, GameArrays([game], num_envs, threads)
         self._has_empty_infos = true_or_false("empty_infos", empty_infos)
         self._step_limit = (
             None

@@ -21,7 +21,7 @@ import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 
-from ..files import write_whole
+from ..support.files import write_whole
 
 MAX_BYTES = 2**29  # past this, the files that have gone unused the longest are deleted
 AFRESH = "Afresh"  # in the name of a type whose code no hash covers, and which is never written

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba import extending, types
 
-_FLAG = np.dtype(np.uint8, metadata={"is_flag": True})  # `plain.Record` reads the mark
+_FLAG = np.dtype(np.uint8, metadata={"is_flag": True})  # `plain.PlainStruct` reads the mark
 
 
 class _Flags(types.NestedArray):  # type: ignore[misc]

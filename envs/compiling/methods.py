@@ -19,7 +19,7 @@ import numpy as np
 from numba import extending, types
 from numba.core import errors, imputils, ir
 
-from ..blame import is_users_file
+from ..support.blame import is_users_file
 from .checked import CHECKED, NO_CHANCE
 from .flags import as_stored, with_flags
 from .freezing import Freezer

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 
-class Record:
+class PlainStruct:
     """A struct, whose fields are attributes. `_item` is NumPy's view of it."""
 
     __slots__ = ("_item",)
@@ -38,7 +38,7 @@ class Record:
 
 
 class PlainArray(np.ndarray[Any, Any]):
-    """An array whose items are Python's numbers, or `Record`s."""
+    """An array whose items are Python's numbers, or `PlainStruct`s."""
 
     def __getitem__(self, index: Any) -> Any:
         return as_plain(super().__getitem__(index))
@@ -57,7 +57,7 @@ class PlainArray(np.ndarray[Any, Any]):
 
 def as_plain(value: Any) -> Any:
     if isinstance(value, np.generic):
-        return Record(value) if isinstance(value, np.void) else value.item()
+        return PlainStruct(value) if isinstance(value, np.void) else value.item()
     if type(value) is np.ndarray:
         return value.view(PlainArray)
     if isinstance(value, tuple):
@@ -65,6 +65,6 @@ def as_plain(value: Any) -> Any:
     return value
 
 
-def as_array(struct: Record | np.void) -> np.ndarray[Any, Any]:
+def as_array(struct: PlainStruct | np.void) -> np.ndarray[Any, Any]:
     """A view of length one, as a kernel takes it."""
-    return np.asarray(struct._item if isinstance(struct, Record) else struct).reshape(1)
+    return np.asarray(struct._item if isinstance(struct, PlainStruct) else struct).reshape(1)

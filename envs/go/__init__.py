@@ -1,4 +1,4 @@
-"""Go: `board` holds stones, `scoring` counts them, `rules` adds turns and ko, `game` wraps it."""
+"""Go: `board` holds stones, `scoring` counts them, `turns` adds passes and ko, `game` wraps it."""
 
 from .game import Go
 from .state import GoState

@@ -30,7 +30,7 @@ _FIRST_SIDE = np.array(
 )
 
 
-class Board(Struct):
+class Goban(Struct):
     size: int = field(np.int64)
     ko_point: int = field(np.uint16)  # where the next player may not retake, or NO_POINT
     empty_count: int = field(np.uint16)
@@ -85,7 +85,7 @@ def opposite(colour: int) -> int:
 
 
 @inlined
-def clear(board: Board, size: int) -> None:
+def clear(board: Goban, size: int) -> None:
     board.size = size
     board.ko_point = NO_POINT
     board.empty_count = board.stone_lead = 0
@@ -98,12 +98,12 @@ def clear(board: Board, size: int) -> None:
 
 
 @inlined
-def in_atari(board: Board, stone: int) -> bool:
+def in_atari(board: Goban, stone: int) -> bool:
     return is_one_point(board.liberties[board.chain[stone]])
 
 
 @inlined
-def last_liberty(board: Board, stone: int) -> int:
+def last_liberty(board: Goban, stone: int) -> int:
     """The one liberty of a chain in atari."""
     return only_point(board.liberties[board.chain[stone]])
 
@@ -122,7 +122,7 @@ def only_point(liberties: int) -> int:
 
 
 @inlined
-def chain_after(board: Board, point: int, colour: int) -> tuple[int, int]:
+def chain_after(board: Goban, point: int, colour: int) -> tuple[int, int]:
     """The packed liberties and the size of the chain that a stone would make, before captures."""
     liberties, size = 0, 1
     around = neighbours(point)
@@ -139,7 +139,7 @@ def chain_after(board: Board, point: int, colour: int) -> tuple[int, int]:
 
 
 @inlined
-def is_first_of_chain(board: Board, around: tuple[int, int, int, int], side: int) -> bool:
+def is_first_of_chain(board: Goban, around: tuple[int, int, int, int], side: int) -> bool:
     """False if the chain on this side of a point also touches it on an earlier side."""
     seen = False
     for earlier in range(side):
@@ -148,7 +148,7 @@ def is_first_of_chain(board: Board, around: tuple[int, int, int, int], side: int
 
 
 @inlined
-def colours_around(board: Board, point: int) -> tuple[int, int]:
+def colours_around(board: Goban, point: int) -> tuple[int, int]:
     """The colour bits that any neighbour has, and those that all four have."""
     up, left, right, down = neighbours(point)
     colour = board.colour
@@ -159,7 +159,7 @@ def colours_around(board: Board, point: int) -> tuple[int, int]:
 
 
 @inlined
-def captures(board: Board, point: int, colour: int) -> bool:
+def captures(board: Goban, point: int, colour: int) -> bool:
     """Whether a stone on the empty `point` would take any stones."""
     found = False
     for neighbour in neighbours(point):
@@ -168,14 +168,14 @@ def captures(board: Board, point: int, colour: int) -> bool:
 
 
 @inlined
-def lends_liberty(board: Board, neighbour: int, colour: int) -> bool:
+def lends_liberty(board: Goban, neighbour: int, colour: int) -> bool:
     """Whether `neighbour` is an enemy in atari, to take, or a friend out of atari, to join."""
     helper = opposite(colour) if in_atari(board, neighbour) else colour
     return bool(board.colour[neighbour] == helper)
 
 
 @inlined
-def is_suicide(board: Board, point: int, colour: int) -> bool:
+def is_suicide(board: Goban, point: int, colour: int) -> bool:
     if colours_around(board, point)[0] & EMPTY:
         return False
     lives = False
@@ -185,7 +185,7 @@ def is_suicide(board: Board, point: int, colour: int) -> bool:
 
 
 @inlined
-def place_stone(board: Board, point: int, colour: int) -> None:
+def place_stone(board: Goban, point: int, colour: int) -> None:
     """Play on an empty point that is no suicide, and take what that captures."""
     _fill_empty(board, point, colour)
     own_liberties = 0
@@ -225,7 +225,7 @@ def _unpack(packed: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _fill_empty(board: Board, point: int, colour: int) -> None:
+def _fill_empty(board: Goban, point: int, colour: int) -> None:
     board.empty_count -= 1
     moved = board.empties[board.empty_count]
     board.empties[board.empty_slot[point]] = moved
@@ -237,7 +237,7 @@ def _fill_empty(board: Board, point: int, colour: int) -> None:
 
 
 @inlined
-def _make_empty(board: Board, point: int) -> None:
+def _make_empty(board: Goban, point: int) -> None:
     board.colour[point] = EMPTY
     board.chain[point] = point
     board.empty_slot[point] = board.empty_count
@@ -246,7 +246,7 @@ def _make_empty(board: Board, point: int) -> None:
 
 
 @inlined
-def _merge(board: Board, one: int, other: int) -> None:
+def _merge(board: Goban, one: int, other: int) -> None:
     if one == other:
         return
     sizes = board.chain_size
@@ -262,7 +262,7 @@ def _merge(board: Board, one: int, other: int) -> None:
 
 
 @inlined
-def _remove_chain(board: Board, stone: int) -> None:
+def _remove_chain(board: Goban, stone: int) -> None:
     colour = board.colour[stone]
     count = board.chain_size[board.chain[stone]]
     board.stone_lead -= count * (opposite(colour) - colour)

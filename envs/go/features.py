@@ -5,7 +5,7 @@ import numpy as np
 from ..compiling.kernels import inlined
 from ..compiling.structs import Array, store_word, unsigned
 from .board import BLACK, EMPTY, STRIDE, WHITE, opposite, point_at
-from .rules import LEGAL, Position, action_of, judge
+from .turns import LEGAL, Position, action_of, judge
 
 PLANES = 17
 _ROW, _COLUMN = np.uint64(STRIDE), np.uint64(1)  # unsigned, so that the loop over them vectorises

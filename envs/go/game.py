@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..checks import finite_number, one_of, whole_number
 from ..compiling.kernels import atomic_kernel
 from ..compiling.plain import as_array
 from ..compiling.rng import random_below
 from ..compiling.structs import Array, prefetch, signed, unsigned
 from ..rules import Rules
 from ..shapes import Shapes
+from ..support.checks import finite_number, one_of, whole_number
 from ..symmetry import Symmetry, square_symmetries
-from . import features, rules
+from . import features, turns
 from .board import BLACK, MAX_SIZE, STRIDE
 from .notation import diagram, move_name, parse_move
 from .picture import draw_board
@@ -24,10 +24,10 @@ __all__ = ["Go", "replay_steps"]
 
 _NO_LIMIT = 2**62
 _REFUSALS = {
-    rules.OCCUPIED: "the point is occupied",
-    rules.SUICIDE: "it is suicide",
-    rules.KO: "it retakes a ko at once",
-    rules.SUPERKO: "it repeats an earlier position (superko)",
+    turns.OCCUPIED: "the point is occupied",
+    turns.SUICIDE: "it is suicide",
+    turns.KO: "it retakes a ko at once",
+    turns.SUPERKO: "it repeats an earlier position (superko)",
 }
 
 
@@ -73,7 +73,7 @@ class Go(Rules):
         max_moves: int | Literal["auto"] | None = "auto",
     ) -> None:
         size = whole_number("the board size", board_size, 2, MAX_SIZE)
-        one_of("ko", ko, rules.KO_RULES)
+        one_of("ko", ko, turns.KO_RULES)
         if max_moves == "auto" or isinstance(max_moves, _AutoLimit):
             max_moves = _AutoLimit(4 * size**2)
         elif max_moves is not None:
@@ -87,51 +87,51 @@ class Go(Rules):
 
     def shapes(self) -> Shapes:
         size = self.board_size
-        return Shapes(size**2 + 1, (size, size, features.PLANES), rules.Position.dtype, np.bool_)
+        return Shapes(size**2 + 1, (size, size, features.PLANES), turns.Position.dtype, np.bool_)
 
     # The position holds the size and the rules, so that one compiled code serves every game of Go.
     def start(self, position: Any, history: Array) -> None:  # type: ignore[override]
-        position.komi, position.ko_rule = self.komi, rules.KO_RULES.index(self.ko)
+        position.komi, position.ko_rule = self.komi, turns.KO_RULES.index(self.ko)
         position.max_moves = min(self.max_moves or _NO_LIMIT, _NO_LIMIT)
         _start(as_array(position), history, self.board_size)
 
-    def to_play(self, position: rules.Position) -> int:
+    def to_play(self, position: turns.Position) -> int:
         return position.to_play - BLACK
 
-    def write_mask(self, position: rules.Position, mask: Array, history: Array) -> None:  # type: ignore[override]
+    def write_mask(self, position: turns.Position, mask: Array, history: Array) -> None:  # type: ignore[override]
         features.write_mask(position, history, mask)
 
-    def play(self, position: rules.Position, action: int, history: Array) -> None:  # type: ignore[override]
-        rules.make_move(position, history, rules.point_of(action, position.board.size))
+    def play(self, position: turns.Position, action: int, history: Array) -> None:  # type: ignore[override]
+        turns.make_move(position, history, turns.point_of(action, position.board.size))
         features.push_frame(position)
 
-    def is_over(self, position: rules.Position) -> bool:
-        return rules.is_over(position)
+    def is_over(self, position: turns.Position) -> bool:
+        return turns.is_over(position)
 
-    def margin(self, position: rules.Position) -> float:
-        return rules.margin(position)
+    def margin(self, position: turns.Position) -> float:
+        return turns.margin(position)
 
-    def write_observation(self, position: rules.Position, player: int, observation: Array) -> None:
+    def write_observation(self, position: turns.Position, player: int, observation: Array) -> None:
         """The last eight positions, then a plane that is set for White."""
         features.write_planes(position, player, observation)
 
     def fills_observation(self) -> bool:
         return True
 
-    def permits(self, position: rules.Position, action: int, history: Array) -> bool:
-        return rules.is_legal(position, history, rules.point_of(action, position.board.size))
+    def permits(self, position: turns.Position, action: int, history: Array) -> bool:
+        return turns.is_legal(position, history, turns.point_of(action, position.board.size))
 
-    def draw_action(self, position: rules.Position, rng: Array, history: Array) -> int:
+    def draw_action(self, position: turns.Position, rng: Array, history: Array) -> int:
         board = position.board
         while True:
             slot = random_below(rng, board.empty_count + 1)
-            point = unsigned(rules.PASS if slot == board.empty_count else board.empties[slot])
-            if rules.is_legal(position, history, point):
-                return rules.action_of(point, board.size)
+            point = unsigned(turns.PASS if slot == board.empty_count else board.empties[slot])
+            if turns.is_legal(position, history, point):
+                return turns.action_of(point, board.size)
 
-    def prefetch(self, position: rules.Position, action: int, nearby: rules.Position) -> None:
+    def prefetch(self, position: turns.Position, action: int, nearby: turns.Position) -> None:
         board, size = position.board, nearby.board.size
-        points, point = (size + 2) * STRIDE, max(signed(rules.point_of(action, size)), STRIDE + 1)
+        points, point = (size + 2) * STRIDE, max(signed(turns.point_of(action, size)), STRIDE + 1)
         for start in (point - STRIDE, point - 1, point + STRIDE):
             prefetch(board.liberties[start:], 3)
         for by_point in (board.next_stone, board.empty_slot, board.chain_size):
@@ -163,7 +163,7 @@ class Go(Rules):
         return diagram(stones_of(as_array(position), self.board_size))
 
     def to_picture(self, position: Any, pixels: int) -> Array:
-        last_action = rules.action_of(position.last_point, self.board_size)
+        last_action = turns.action_of(position.last_point, self.board_size)
         return draw_board(stones_of(as_array(position), self.board_size), last_action, pixels)
 
     def new_state(self) -> GoState:
@@ -183,9 +183,9 @@ class Go(Rules):
 
 @atomic_kernel
 def _start(positions: Array, history: Array, size: int) -> None:
-    rules.start(positions[0], history, size)
+    turns.start(positions[0], history, size)
 
 
 @atomic_kernel
 def _judge(positions: Array, history: Array, action: int) -> int:
-    return rules.judge(positions[0], history, rules.point_of(action, positions[0].board.size))
+    return turns.judge(positions[0], history, turns.point_of(action, positions[0].board.size))

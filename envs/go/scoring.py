@@ -1,11 +1,11 @@
 """Area scoring. Every stone on the board counts as alive."""
 
 from ..compiling.kernels import inlined
-from .board import BLACK, EDGE, EMPTY, POINTS, WHITE, Board, neighbours
+from .board import BLACK, EDGE, EMPTY, POINTS, WHITE, Goban, neighbours
 
 
 @inlined
-def area_lead(board: Board) -> int:
+def area_lead(board: Goban) -> int:
     """Black's stones and territory less White's, before komi."""
     for slot in range(board.empty_count):
         board.counted[board.empties[slot]] = False
@@ -18,7 +18,7 @@ def area_lead(board: Board) -> int:
 
 
 @inlined
-def mark_owners(board: Board) -> None:
+def mark_owners(board: Goban) -> None:
     """Fill `board.owner`: a colour for its stones and territory, and EMPTY for neutral points."""
     for point in range(POINTS):
         board.owner[point] = board.colour[point]
@@ -31,7 +31,7 @@ def mark_owners(board: Board) -> None:
 
 
 @inlined
-def _flood_region(board: Board, start: int) -> tuple[int, int]:
+def _flood_region(board: Goban, start: int) -> tuple[int, int]:
     """Mark one empty region as counted. Returns its area and the colours it reaches, as bits."""
     board.region[0] = start
     board.counted[start] = True

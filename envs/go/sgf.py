@@ -9,8 +9,8 @@ from pathlib import Path
 
 from sgfmill import sgf_grammar
 
-from ..checks import whole_number
-from ..files import write_whole
+from ..support.checks import whole_number
+from ..support.files import write_whole
 from .sgf_record import APPLICATION, COLOURS, Record, read_game
 from .sgf_text import MainLine, main_lines
 from .state import GoState, Move, Setup, steps_of

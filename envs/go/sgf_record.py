@@ -5,8 +5,8 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from ..checks import whole_number
 from ..game import IllegalMove
+from ..support.checks import whole_number
 from .game import Go
 from .sgf_text import MAX_NODES, Node, as_text
 from .state import GoState, Move, Setup, give_turn

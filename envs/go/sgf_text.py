@@ -13,7 +13,7 @@ from typing import IO
 
 from sgfmill import sgf_grammar
 
-from ..files import detect_text
+from ..support.files import detect_text
 
 MAX_BYTES = 4 * 2**20  # of one game, with each character as a byte
 MAX_NODES = 20_000  # in a main line, however they are nested

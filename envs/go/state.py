@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import whole_number
 from ..compiling.kernels import atomic_kernel
 from ..compiling.structs import Array, duplicate
 from ..game import check_player
 from ..state import RulesState
-from . import features, rules
+from ..support.checks import whole_number
+from . import features, turns
 from .board import BLACK
 from .scoring import mark_owners
 
@@ -165,7 +165,7 @@ def stones_of(positions: Array, size: int) -> NDArray[np.int8]:
 
 @atomic_kernel
 def _set_stones(positions: Array, history: Array, stones: Array, to_play: int) -> bool:
-    is_legal = rules.set_stones(positions[0], history, stones, to_play)
+    is_legal = turns.set_stones(positions[0], history, stones, to_play)
     features.push_frame(positions[0])
     return is_legal
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import one_of, whole_number
 from ..game import State
+from ..support.checks import one_of, whole_number
 
 if TYPE_CHECKING:
     from .window import Window

@@ -12,10 +12,10 @@ import pytest
 from jigo.envs import Rules, Shapes, check_game
 from jigo.envs.compiling.checked import CHECKED
 from jigo.envs.compiling.methods import explaining
-from jigo.envs.compiling.plain import Record
+from jigo.envs.compiling.plain import PlainStruct
 from jigo.envs.contract import admit
 from jigo.envs.game import replay
-from jigo.envs.games import Games
+from jigo.envs.game_arrays import GameArrays
 from own_games import TakeAway, interpreted, variant
 
 checked = numba.njit(**CHECKED)  # as a game's method is compiled, without the game's kernels
@@ -77,7 +77,7 @@ def arithmetic(position):
 @pytest.mark.parametrize("kind", ["u1", pytest.param("u4", marks=pytest.mark.slow)])
 def test_arithmetic_on_small_unsigned_numbers_is_pythons(kind):
     position = np.array([(7, 9, (3, 200))], [("a", kind), ("b", kind), ("row", kind, 2)])[0]
-    assert checked(arithmetic)(position) == arithmetic(Record(position))
+    assert checked(arithmetic)(position) == arithmetic(PlainStruct(position))
 
 
 def test_a_uint64_is_a_bitboard_and_wraps():
@@ -139,7 +139,7 @@ def function(body):
 def test_no_write_leaves_its_field(body):
     positions = np.zeros(1, BOARD)
     with pytest.raises((IndexError, ValueError)) as in_python:
-        function(body)(Record(positions[0]))
+        function(body)(PlainStruct(positions[0]))
     with pytest.raises(in_python.type):
         checked(function(body))(positions[0])
     assert not positions["before"].any()
@@ -158,7 +158,7 @@ def test_no_write_leaves_its_field(body):
 def test_a_write_within_its_field_is_numpys(body):
     ours, numpys = (np.arange(BOARD.itemsize, dtype="i1").view(BOARD) for _ in range(2))
     checked(function(body))(ours[0])
-    function(body)(Record(numpys[0]))
+    function(body)(PlainStruct(numpys[0]))
     assert ours.tobytes() == numpys.tobytes()
 
 
@@ -253,7 +253,7 @@ def test_arrays_of_bools_stay_bools_and_numba_stays_as_it_was():
 
 def test_a_batch_that_was_stored_with_arrays_of_bools_gets_what_kernels_take():
     shapes = Shapes(3, (22,), [("taken", "i2"), ("turn", "i1"), ("free", "?", (4,))])
-    games = Games([variant(TakeAway(), shapes=lambda self: shapes, compiled=False)], 2, 1)
+    games = GameArrays([variant(TakeAway(), shapes=lambda self: shapes, compiled=False)], 2, 1)
     games.rows = games.rows._replace(positions=games.rows.positions.view(shapes.position))
     restored = copy.copy(games).rows.positions
     assert numba.typeof(restored) == numba.typeof(games.rows.starts)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from jigo.envs.files import read_utf8
+from jigo.envs.support.files import read_utf8
 
 TOML = 'agents = ["random:name=Müller", "mcts"]\nout = "résultats"\n'
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ....envs import Game, State
-from ....envs.checks import whole_number
 from ....envs.compiling.rng import new_rng
 from ....envs.compiling.structs import Array
-from ....envs.games import Games
+from ....envs.game_arrays import GameArrays
+from ....envs.support.checks import whole_number
 from ...agent import Choose, check_not_over
 from ...nets.loading import ChosenNet
 from .search import MAX_SIMULATIONS, BatchSearch
@@ -37,21 +37,21 @@ class GumbelAgent:
 
     def reset(self, game: Game, seed: int = 0) -> None:
         self._game = game
-        self._search(Games([game], 1, 1), 1).run()  # refuses other games, and compiles
+        self._search(GameArrays([game], 1, 1), 1).run()  # refuses other games, and compiles
         self._rng = new_rng(seed)
 
     def act(self, state: State) -> int:
         check_not_over(state)
         if (game := getattr(state, "game", self._game)) is None:
             raise ValueError("this state does not name its game, so call reset(game, seed) first")
-        games, actions = Games([game], 1, 1, [state]), np.zeros(1, np.int64)
+        games, actions = GameArrays([game], 1, 1, [state]), np.zeros(1, np.int64)
         self.batched(games)(games.everyone, self._rng, actions)
         return int(actions[0])
 
-    def batched(self, games: Games) -> Choose:
+    def batched(self, games: GameArrays) -> Choose:
         return functools.partial(self._choose, self._search(games, self._simulations))
 
-    def _search(self, games: Games, simulations: int) -> BatchSearch:
+    def _search(self, games: GameArrays, simulations: int) -> BatchSearch:
         net, considered = self._net.for_state(games.example), min(max(simulations // 4, 2), 16)
         return BatchSearch(
             games, net, simulations, noise=False, considered=considered, **SELF_PLAY_SETTINGS

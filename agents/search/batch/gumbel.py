@@ -12,7 +12,7 @@ import numpy as np
 from ....envs.compiling.kernels import inlined
 from ....envs.compiling.rng import random_fraction
 from ....envs.compiling.structs import Array
-from .tree import NONE, ROOT, Node, Settings
+from .tree import NONE, ROOT, Node, SearchSettings
 
 LOGITS, NOISE = range(2)  # the rows of `root`, which is by action
 _VISIT_OFFSET = 50  # the paper's c_visit
@@ -20,7 +20,7 @@ _SMALLEST_RANGE = 1e-8
 
 
 @inlined
-def prepare_root(priors: Array, root: Array, settings: Settings, rng: Array) -> int:
+def prepare_root(priors: Array, root: Array, settings: SearchSettings, rng: Array) -> int:
     """Returns how many actions are considered."""
     offered = 0
     for action in range(len(priors)):
@@ -35,7 +35,12 @@ def prepare_root(priors: Array, root: Array, settings: Settings, rng: Array) -> 
 
 @inlined
 def select_at_root(
-    nodes: Array, priors: Array, root: Array, settings: Settings, considered: int, simulations: int
+    nodes: Array,
+    priors: Array,
+    root: Array,
+    settings: SearchSettings,
+    considered: int,
+    simulations: int,
 ) -> tuple[int, int]:
     """The action, and its child or `NONE`."""
     visits = _considered_visits(considered, simulations, nodes[ROOT].visits - 1)
@@ -51,7 +56,7 @@ def select_at_root(
 
 
 @inlined
-def select(nodes: Array, node: Node, settings: Settings, actions: int) -> tuple[int, int]:
+def select(nodes: Array, node: Node, settings: SearchSettings, actions: int) -> tuple[int, int]:
     """The action whose share of the visits lags its improved probability most, and its child."""
     if node.first_child == NONE:
         return node.untried, NONE
@@ -77,7 +82,7 @@ def select(nodes: Array, node: Node, settings: Settings, actions: int) -> tuple[
 
 @inlined
 def conclude(
-    nodes: Array, root: Array, settings: Settings, temperature: float, policy: Array
+    nodes: Array, root: Array, settings: SearchSettings, temperature: float, policy: Array
 ) -> int:
     """The chosen action. `policy` gets the improved policy."""
     node, actions = nodes[ROOT], len(policy)
@@ -116,7 +121,9 @@ def _considered_visits(considered: int, simulations: int, number: int) -> int:
 
 
 @inlined
-def _best_with(nodes: Array, root: Array, settings: Settings, visits: int, noise: float) -> int:
+def _best_with(
+    nodes: Array, root: Array, settings: SearchSettings, visits: int, noise: float
+) -> int:
     """The best of the root's children that have so many visits."""
     node = nodes[ROOT]
     scale = _complete(nodes, node, settings, root.shape[1])[2] * node.side
@@ -135,7 +142,7 @@ def _best_with(nodes: Array, root: Array, settings: Settings, visits: int, noise
 
 @inlined
 def _complete(
-    nodes: Array, node: Node, settings: Settings, actions: int
+    nodes: Array, node: Node, settings: SearchSettings, actions: int
 ) -> tuple[float, float, float, int]:
     """The mixed value, the highest completed one, the logits to a unit of value, and the visits."""
     count = visits = most = 0

@@ -7,14 +7,16 @@ import numpy as np
 from ....envs.compiling.kernels import inlined
 from ....envs.compiling.rng import random_fraction, random_gamma
 from ....envs.compiling.structs import Array
-from .tree import NONE, ROOT, Node, Settings, survey_untried
+from .tree import NONE, ROOT, Node, SearchSettings, survey_untried
 
 OWN_PRIORS, NOISE = range(2)  # the rows of `root`, which is by action
 _VISITS_BASE = 19_652  # the paper's c_base, by which exploration slowly grows
 
 
 @inlined
-def add_noise(nodes: Array, priors: Array, root: Array, settings: Settings, rng: Array) -> None:
+def add_noise(
+    nodes: Array, priors: Array, root: Array, settings: SearchSettings, rng: Array
+) -> None:
     """Mix a draw from the Dirichlet distribution into the root's priors."""
     total, noise = 0.0, root[NOISE]
     for action in range(len(priors)):
@@ -33,7 +35,7 @@ def add_noise(nodes: Array, priors: Array, root: Array, settings: Settings, rng:
 
 
 @inlined
-def select(nodes: Array, node: Node, settings: Settings) -> tuple[int, int]:
+def select(nodes: Array, node: Node, settings: SearchSettings) -> tuple[int, int]:
     """The action, and its child or `NONE`."""
     # The paper's constant is for values from 0 to 1, and ours have twice that range.
     weight = settings.exploration + math.log((node.visits + _VISITS_BASE + 1) / _VISITS_BASE)

@@ -7,12 +7,12 @@ import numpy as np
 import psutil
 
 from ....envs import Batch
-from ....envs.checks import finite_number, one_of, true_or_false, whole_number
 from ....envs.compiling.rng import new_rng, next_seed
 from ....envs.compiling.structs import Array
-from ....envs.games import Games
+from ....envs.game_arrays import GameArrays
 from ....envs.plain_game import cells
-from ....envs.threads import share_out, split
+from ....envs.support.checks import finite_number, one_of, true_or_false, whole_number
+from ....envs.support.threads import share_out, split
 from ...nets.loading import load_net
 from ...nets.views import Inputs
 from ..cache import LOGITS
@@ -21,7 +21,7 @@ from ..puct import LEAD_WEIGHT
 from ..simulator import search_rules
 from . import simulations as kernels
 from .simulations import Found, Progress, Trees, Workspace
-from .tree import Node, Settings
+from .tree import Node, SearchSettings
 
 METHODS = ("gumbel", "puct")
 MAX_SIMULATIONS = 1_000_000
@@ -64,7 +64,7 @@ class BatchSearch:
 
     def __init__(
         self,
-        batch: Batch | Games,
+        batch: Batch | GameArrays,
         net: Any,
         simulations: int = 32,
         method: str = "gumbel",
@@ -84,12 +84,12 @@ class BatchSearch:
         noise_share: float = 0.25,
         reuse: bool = True,
     ) -> None:
-        if not isinstance(batch, Batch | Games):
+        if not isinstance(batch, Batch | GameArrays):
             raise ValueError(f"BatchSearch takes a Batch, such as Batch(game, 256), not {batch!r}")
         one_of("method", method, METHODS)
         if finite_number("noise_share", noise_share, low=0) > 1:
             raise ValueError(f"noise_share must be from 0 to 1, not {noise_share!r}")
-        self._settings = Settings(
+        self._settings = SearchSettings(
             method == "gumbel",
             true_or_false("noise", noise),
             true_or_false("heuristics", heuristics),

@@ -20,7 +20,7 @@ from .tree import (
     NONE,
     ROOT,
     Node,
-    Settings,
+    SearchSettings,
     add_child,
     back_up,
     clear_node,
@@ -96,7 +96,7 @@ class Found(NamedTuple):
 def plant(
     trees: Trees,
     space: Workspace,
-    settings: Settings,
+    settings: SearchSettings,
     began: Array,
     log: Array,
     room: int,
@@ -133,7 +133,7 @@ def advance(
     trees: Trees,
     space: Workspace,
     inputs: Inputs,
-    settings: Settings,
+    settings: SearchSettings,
     answers: tuple[Array, Array, Array],
     count: int,
 ) -> int:
@@ -175,7 +175,7 @@ def advance(
 
 @kernel
 def conclude(
-    trees: Trees, settings: Settings, temperatures: Array, found: Found, first: int, stop: int
+    trees: Trees, settings: SearchSettings, temperatures: Array, found: Found, first: int, stop: int
 ) -> None:
     for game in range(first, stop):
         if trees.progress[game].simulations == 0:
@@ -198,7 +198,9 @@ def conclude(
 
 
 @kernel
-def _descend(trees: Trees, space: Workspace, settings: Settings, game: int) -> tuple[int, int]:
+def _descend(
+    trees: Trees, space: Workspace, settings: SearchSettings, game: int
+) -> tuple[int, int]:
     """Down to a new node, or to the end of the game. Returns that leaf and its depth."""
     progress, nodes, priors = trees.progress[game], trees.nodes[game], trees.priors[game]
     index, depth = unsigned(ROOT), 0
@@ -226,7 +228,7 @@ def _descend(trees: Trees, space: Workspace, settings: Settings, game: int) -> t
 
 
 @inlined
-def _mark_end(rules: SearchHooks, position: Any, node: Any, settings: Settings) -> bool:
+def _mark_end(rules: SearchHooks, position: Any, node: Any, settings: SearchSettings) -> bool:
     result = math.nan
     if rules.is_over(position):
         result = result_of(rules, position)
@@ -242,7 +244,7 @@ def _mark_end(rules: SearchHooks, position: Any, node: Any, settings: Settings) 
 
 @inlined
 def _offer_moves(
-    rules: SearchHooks, position: Any, space: Workspace, settings: Settings, priors: Array
+    rules: SearchHooks, position: Any, space: Workspace, settings: SearchSettings, priors: Array
 ) -> None:
     mask, count = space.mask, 0
     clear(mask, len(mask))
@@ -259,7 +261,7 @@ def _offer_moves(
 
 @kernel
 def _recall(
-    trees: Trees, space: Workspace, settings: Settings, game: int, leaf: int, key: int
+    trees: Trees, space: Workspace, settings: SearchSettings, game: int, leaf: int, key: int
 ) -> bool:
     """Finish the simulation from the cache, or else set it aside for the net."""
     progress, cache = trees.progress[game], Cache(trees.cache_keys[game], trees.cache_answers[game])
@@ -277,7 +279,7 @@ def _recall(
 def _absorb(
     trees: Trees,
     space: Workspace,
-    settings: Settings,
+    settings: SearchSettings,
     answers: tuple[Array, Array, Array],
     game: int,
     row: int,
@@ -295,7 +297,7 @@ def _absorb(
 
 @kernel
 def _finish(
-    trees: Trees, settings: Settings, game: int, value: float, lead: float, logits: Array
+    trees: Trees, settings: SearchSettings, game: int, value: float, lead: float, logits: Array
 ) -> None:
     progress, nodes = trees.progress[game], trees.nodes[game]
     leaf, progress.leaf = progress.leaf, -1
@@ -308,7 +310,7 @@ def _finish(
 
 
 @kernel
-def _prepare_root(trees: Trees, settings: Settings, game: int) -> None:
+def _prepare_root(trees: Trees, settings: SearchSettings, game: int) -> None:
     priors, root, rng = trees.priors[game, ROOT], trees.roots[game], trees.rngs[game]
     if settings.is_gumbel:
         trees.progress[game].considered = gumbel.prepare_root(priors, root, settings, rng)

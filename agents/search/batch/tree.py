@@ -35,7 +35,7 @@ class Node(Struct):
     is_end: bool = field(np.bool_)
 
 
-class Settings(NamedTuple):
+class SearchSettings(NamedTuple):
     is_gumbel: bool
     has_noise: bool
     has_heuristics: bool

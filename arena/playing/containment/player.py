@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import psutil
 
-from ....agents.outside.processes import ProcessGroup
+from ....agents.processes.children import ProcessGroup
 from ....agents.specs import parse_spec
 from ....agents.users.reads import News
 from ....envs import State

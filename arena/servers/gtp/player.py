@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ....agents import Agent, Analysis, Budget, judge_life, make_agent
 from ....agents.basic.levels import LEVELS
-from ....agents.go.etiquette import cleanup_move, should_pass
+from ....agents.go.endgame import cleanup_move, should_pass
 from ....agents.search.searcher import Searcher
 from ....agents.specs import format_spec, parse_spec
 from ....agents.users.loading import describe
@@ -26,7 +26,7 @@ _HOPELESS_MOVES = 3  # in a row, before it resigns
 _SOME_HOPE = 0.1  # a win rate
 
 
-class Player:
+class GtpPlayer:
     def __init__(self, spec: str, seed: int, resign: float | None) -> None:
         self._spec, self._agent, self._resign = parse_spec(spec), make_agent(spec), resign
         self.label, self.searches = self._spec.label, isinstance(self._agent, Searcher)

@@ -19,10 +19,10 @@ from ....envs.go.sgf import read_record, score_text
 from ....envs.go.state import steps_of
 from ...console.text import printable
 from .clock import Clocks
+from .game import GtpGame, Terms
 from .live import Watch, read_watch
-from .player import Player
+from .player import GtpPlayer
 from .protocol import SYNTAX_ERROR, Protocol, read_integer, read_player, read_real, read_seconds
-from .table import Table, Terms
 
 
 class GtpServer(Protocol):
@@ -42,9 +42,9 @@ class GtpServer(Protocol):
     ) -> None:
         super().__init__()
         self._ko, self._all_alive, self._version = ko, all_alive, version
-        self._player, self._clocks = Player(spec, seed, resign), Clocks()
+        self._player, self._clocks = GtpPlayer(spec, seed, resign), Clocks()
         unstated = RuleSet("positional", None) if all_alive else RULE_SETS["chinese"]
-        self._table = Table(self._first_terms(RULE_SETS[rules] if rules else unstated))
+        self._game = GtpGame(self._first_terms(RULE_SETS[rules] if rules else unstated))
         if pass_early:
             self._player.pass_early()
         if not self._player.searches:  # a client chooses its commands from the list
@@ -60,27 +60,27 @@ class GtpServer(Protocol):
         self._player.seed(read_integer(seed))
 
     def do_boardsize(self, size: str) -> None:
-        terms = replace(self._table.fresh_terms(), size=read_integer(size))
+        terms = replace(self._game.fresh_terms(), size=read_integer(size))
         try:
             self._player.check(terms.game)
         except ValueError:
             raise ValueError("unacceptable size") from None
-        self._table.lay_out(terms, [])
+        self._game.lay_out(terms, [])
         self._new_game()
 
     def do_clear_board(self) -> None:
-        self._table.lay_out(self._table.fresh_terms(), [])
+        self._game.lay_out(self._game.fresh_terms(), [])
         self._new_game()
 
     def do_komi(self, komi: str) -> None:
-        self._table.amend(replace(self._table.terms, komi=read_real(komi)))
+        self._game.amend(replace(self._game.terms, komi=read_real(komi)))
         self._player.new_game()
 
     def do_kgs_rules(self, name: str) -> None:
         if name.lower() not in RULE_SETS:
             raise ValueError(f"unknown rules: use {', '.join(RULE_SETS)}")
         rules = self._with_chosen_ko(RULE_SETS[name.lower()])
-        self._table.amend(replace(self._table.terms, rules=rules))
+        self._game.amend(replace(self._game.terms, rules=rules))
         self._player.new_game()
         if not self._all_alive:  # a server that names its rules also settles the dead stones
             self._player.pass_early()
@@ -103,10 +103,10 @@ class GtpServer(Protocol):
         player = read_player(colour)
         is_vertex = re.fullmatch(r"[A-HJ-Z][0-9]{1,2}", vertex, re.IGNORECASE)
         action = self._vertex(vertex, "illegal move" if is_vertex else SYNTAX_ERROR)
-        self._table.play(player, action)
+        self._game.play(player, action)
 
     def do_undo(self) -> None:
-        self._table.undo()
+        self._game.undo()
 
     def do_genmove(self, colour: str) -> str:
         return self._make_move(read_player(colour))
@@ -118,12 +118,12 @@ class GtpServer(Protocol):
         return self._name(self._choose(read_player(colour)))
 
     def do_lz_genmove_analyze(self, *arguments: str) -> None:
-        watch = read_watch(arguments, self._table.state.to_play, self._stream)
+        watch = read_watch(arguments, self._game.state.to_play, self._stream)
         self._stream(f"play {self._make_move(watch.player, watch)}")
 
     def do_lz_analyze(self, *arguments: str) -> None:
-        watch = read_watch(arguments, self._table.state.to_play, self._stream)
-        state = self._table.turn_of(watch.player)
+        watch = read_watch(arguments, self._game.state.to_play, self._stream)
+        state = self._game.turn_of(watch.player)
         if not self._all_alive:
             forget_pass(state)
         self._stream()
@@ -149,32 +149,32 @@ class GtpServer(Protocol):
         self._clocks.report(read_player(colour), read_seconds(seconds), read_integer(stones))
 
     def do_final_score(self) -> str:
-        table = self._table
-        return score_text(table.state.score() if self._all_alive else table.judge().score)
+        game = self._game
+        return score_text(game.state.score() if self._all_alive else game.judge().score)
 
     def do_final_status_list(self, status: str) -> str:
         if status not in ("alive", "dead", "seki"):
             raise ValueError(SYNTAX_ERROR)
-        statuses = dict.fromkeys(self._table.state.board.ravel().nonzero()[0].tolist(), "alive")
+        statuses = dict.fromkeys(self._game.state.board.ravel().nonzero()[0].tolist(), "alive")
         if not self._all_alive:
-            life = self._table.judge()
+            life = self._game.judge()
             statuses |= dict.fromkeys(life.dead, "dead") | dict.fromkeys(life.seki, "seki")
         return self._names(stone for stone in statuses if statuses[stone] == status)
 
     def do_showboard(self) -> str:
-        return f"\n{self._table.state}"
+        return f"\n{self._game.state}"
 
     def do_loadsgf(self, path: str, before_move: str | None = None) -> str:
         limit = math.inf if before_move is None else max(read_integer(before_move) - 1, 0)
         try:
             record = read_record(Path(path))
             state = record.state(int(min(limit, record.move_count)))
-            game, rules = state.game, self._table.terms.rules
+            game, rules = state.game, self._game.terms.rules
             terms = Terms(
                 game.board_size, game.komi, rules, handicap_of(state), game.ko == "simple"
             )
             self._player.check(terms.game)
-            self._table.lay_out(terms, steps_of(state))
+            self._game.lay_out(terms, steps_of(state))
         except ValueError:
             raise ValueError("cannot load file") from None
         self._new_game()
@@ -182,7 +182,7 @@ class GtpServer(Protocol):
 
     @property
     def _size(self) -> int:
-        return self._table.terms.size
+        return self._game.terms.size
 
     def _with_chosen_ko(self, rules: RuleSet) -> RuleSet:
         return rules._replace(ko=self._ko or rules.ko)
@@ -205,18 +205,18 @@ class GtpServer(Protocol):
         self._clocks.restart()
 
     def _place_handicap(self, points: list[int] | None) -> str:
-        if self._table.state.board.any():
+        if self._game.state.board.any():
             raise ValueError("board not empty")
         if points is None:
             raise ValueError("invalid number of stones")
-        self._table.place_handicap(points)
+        self._game.place_handicap(points)
         self._player.new_game()  # the compensation has changed its komi
         return self._names(points)
 
     def _choose(
         self, player: int, watch: Watch | None = None, cleans_up: bool = False
     ) -> int | None:
-        state = self._table.turn_of(player)
+        state = self._game.turn_of(player)
         seconds = self._clocks.allowance(player, int((state.board == 0).sum()))
         return self._player.choose(state, seconds, watch, cleans_up)
 
@@ -224,7 +224,7 @@ class GtpServer(Protocol):
         started = time.perf_counter()
         action = self._choose(player, watch, cleans_up)
         if action is not None:
-            self._table.play(player, action)
+            self._game.play(player, action)
         self._clocks.charge(player, time.perf_counter() - started)
         return self._name(action)
 

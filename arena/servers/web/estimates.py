@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from ....agents import load_net
 from ....agents.basic.ranking import rank_moves
-from ....envs.checks import whole_number
+from ....agents.go.counting import with_compensation
 from ....envs.game import replay, reward
 from ....envs.go import GoState
 from ....envs.go.state import Setup, steps_of
+from ....envs.support.checks import whole_number
 from ....envs.tictactoe import TicTacToeState
-from ...playing.people import with_compensation
 from ..messages import Message, read_position
 from .positions import go_position
 

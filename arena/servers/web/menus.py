@@ -2,8 +2,8 @@
 
 from ....agents import make_agent
 from ....agents.basic.levels import LEVELS
+from ....agents.go.counting import count
 from ....envs import Game, Go, TicTacToe
-from ...playing.people import count
 from ...playing.players import reset_or_refuse
 
 _GAMES: dict[str, Game] = {"tictactoe": TicTacToe(), **{f"go{n}": Go(n) for n in (9, 13, 19)}}

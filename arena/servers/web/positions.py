@@ -3,12 +3,12 @@
 from typing import Any
 
 from ....agents.basic.ranking import rank_moves
-from ....envs.checks import whole_number
+from ....agents.go.counting import count, toggled
 from ....envs.game import legal_actions
 from ....envs.go import GoState
 from ....envs.go.state import Move, from_last_setup, steps_of, territory
+from ....envs.support.checks import whole_number
 from ....envs.tictactoe import TicTacToeState
-from ...playing.people import count, toggled
 from ..messages import Message, read_position
 
 

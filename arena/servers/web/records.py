@@ -3,12 +3,12 @@
 import io
 import re
 
-from ....envs.checks import one_of
 from ....envs.go import GoState
 from ....envs.go.sgf import Record, as_record, to_sgf
 from ....envs.go.sgf_record import GAME_INFO
 from ....envs.go.sgf_text import main_lines
 from ....envs.go.state import Move, steps_of
+from ....envs.support.checks import one_of
 from ..messages import MAX_MOVES, Message, read_position
 
 _NAME = "the file"

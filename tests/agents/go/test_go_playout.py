@@ -7,12 +7,12 @@ import pytest
 from scipy.stats import chisquare
 
 from helpers import go_position, rarely_passing_move, vertex
-from jigo.agents.go.light_playout import choose_point
 from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import legal_actions
-from jigo.envs.go.rules import action_of
+from jigo.envs.go.knowledge.light_playout import choose_point
+from jigo.envs.go.turns import action_of
 from jigo.envs.state import kernel_arrays
 
 

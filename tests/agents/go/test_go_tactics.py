@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from helpers import go_diagram, random_position, vertex
-from jigo.agents.go import planes as plane
-from jigo.agents.go.heavy_playout import choose_point
-from jigo.agents.go.patterns import is_urgent
-from jigo.agents.go.tactics import makes_dead_shape
 from jigo.agents.nets.views import NetHooks, _write_planes, built_in_view
 from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import legal_actions
-from jigo.envs.go.rules import PASS, point_of
+from jigo.envs.go.knowledge import planes as plane
+from jigo.envs.go.knowledge.heavy_playout import choose_point
+from jigo.envs.go.knowledge.patterns import is_urgent
+from jigo.envs.go.knowledge.tactics import makes_dead_shape
+from jigo.envs.go.turns import PASS, point_of
 from jigo.envs.state import bound_rules, kernel_arrays
 from jigo.envs.symmetry import action_maps, turn
 

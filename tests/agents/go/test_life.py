@@ -6,7 +6,7 @@ import pytest
 from helpers import go_diagram, go_position, random_position, vertex
 from jigo.agents import judge_life
 from jigo.agents.go.benson import pass_alive_area
-from jigo.agents.go.etiquette import cleanup_move, should_pass
+from jigo.agents.go.endgame import cleanup_move, should_pass
 from jigo.agents.go.life import handicap_of
 from jigo.agents.go.regions import Stones
 from jigo.envs import Go, TicTacToe

@@ -16,7 +16,7 @@ from jigo.agents.nets.loading import open_net
 from jigo.agents.nets.weight_files import SHIPPED
 from jigo.agents.training.export import export_resnet
 from jigo.agents.training.resnet import ResNet
-from jigo.agents.training.trainee import on_device
+from jigo.agents.training.trainable import on_device
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
 

@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from helpers import ROOT, Nim, play_game
 from jigo.agents import BatchSearch, load_net, make_agent
 from jigo.agents.training import run_folder, train
-from jigo.agents.training.course import Assignment
+from jigo.agents.training.curriculum import Assignment
 from jigo.agents.training.default_nets import default_net
 from jigo.agents.training.export import Exporter
 from jigo.agents.training.learner import Learner
@@ -24,7 +24,7 @@ from jigo.agents.training.plan import Plan
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.samples import RESULT, Encoding
 from jigo.agents.training.self_play import play_games
-from jigo.agents.training.trainee import on_device
+from jigo.agents.training.trainable import on_device
 from jigo.arena.cli import main
 from jigo.envs import Batch, Go
 from jigo.envs.game import replay, reward
@@ -254,7 +254,7 @@ def test_the_alphazero_example_is_short_and_runs():
 @pytest.mark.slow
 @pytest.mark.parametrize(("game", "longest"), [(TakeAway(9), 2), (TakeAway(400), 16)])
 def test_an_own_games_random_openings_reach_its_middle(game, longest):
-    ((assignment, _, _),) = Plan.for_game(repr(game)).course(game)
+    ((assignment, _, _),) = Plan.for_game(repr(game)).curriculum(game)
     random = np.random.default_rng(0)
     lengths = {len(assignment.opening(game, None, random)[1].moves) for _ in range(300)}
     assert lengths == set(range(longest + 1))

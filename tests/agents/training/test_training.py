@@ -13,14 +13,14 @@ from jigo.agents import load_net
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.views import built_in_view
 from jigo.agents.training import run_folder
-from jigo.agents.training.course import Assignment
+from jigo.agents.training.curriculum import Assignment
 from jigo.agents.training.export import restore_resnet
-from jigo.agents.training.go_course import opening
+from jigo.agents.training.go_curriculum import opening
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.samples import Encoding
 from jigo.agents.training.self_play import play_games
 from jigo.agents.training.start import read_start
-from jigo.agents.training.trainee import on_device
+from jigo.agents.training.trainable import on_device
 from jigo.agents.training.window import Window
 from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe
@@ -33,7 +33,9 @@ MINIATURE += ["--blocks", "1", "--channels", "8", "--warm-up", "1", "--rounds", 
 
 
 def go_games(net, size, simulations, seeds):
-    return play_games(net, Assignment(Go(size), list(seeds), opening, hurries=True), simulations)
+    return play_games(
+        net, Assignment(Go(size), list(seeds), opening, reduces_visits=True), simulations
+    )
 
 
 def log_of(folder):

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from jigo.agents import load_net
-from jigo.agents.training.course import Assignment
+from jigo.agents.training.curriculum import Assignment
 from jigo.agents.training.export import restore_resnet
 from jigo.agents.training.learner import Learner
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.self_play import play_games
 from jigo.agents.training.start import read_start
-from jigo.agents.training.trainee import on_device
+from jigo.agents.training.trainable import on_device
 from jigo.agents.training.window import Window
 from jigo.arena.cli import main
 from jigo.envs import Go

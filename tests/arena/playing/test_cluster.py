@@ -82,7 +82,7 @@ def test_a_local_cluster_stays_on_loopback_and_cleans_up_even_under_uv_run():
 def test_a_local_cluster_is_refused_if_ray_was_imported_for_the_network():
     code = """
 import ray
-from jigo.agents.outside.ray_cluster import connected
+from jigo.agents.processes.ray_cluster import connected
 ray.init = None
 connected("local").__enter__()
 """

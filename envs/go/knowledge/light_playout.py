@@ -1,18 +1,18 @@
 """The light Go playout: answer an atari, or else play at random outside one's own eyes."""
 
-from ...envs.compiling.kernels import inlined
-from ...envs.compiling.rng import random_below
-from ...envs.compiling.structs import Array, unsigned
-from ...envs.go.board import (
+from ...compiling.kernels import inlined
+from ...compiling.rng import random_below
+from ...compiling.structs import Array, unsigned
+from ..board import (
     EMPTY,
-    Board,
+    Goban,
     in_atari,
     is_suicide,
     last_liberty,
     lends_liberty,
     neighbours,
 )
-from ...envs.go.rules import PASS, Position, is_over, make_unrecorded_move
+from ..turns import PASS, Position, is_over, make_unrecorded_move
 from .tactics import is_own_eye
 
 # Playouts know only simple ko, so a longer cycle has to be cut off.
@@ -34,7 +34,7 @@ def choose_point(position: Position, rng: Array) -> int:
 
 
 @inlined
-def _answer_atari(board: Board, last_point: int, colour: int) -> int:
+def _answer_atari(board: Goban, last_point: int, colour: int) -> int:
     """Take the last stone if it is in atari, or run with a chain that it put in atari."""
     if last_point == PASS:
         return unsigned(PASS)
@@ -51,7 +51,7 @@ def _answer_atari(board: Board, last_point: int, colour: int) -> int:
 
 
 @inlined
-def _escapes(board: Board, liberty: int, colour: int) -> bool:
+def _escapes(board: Goban, liberty: int, colour: int) -> bool:
     """Whether extending finds two new liberties, a friend out of atari, or a capture."""
     room = 0
     for neighbour in neighbours(liberty):
@@ -60,7 +60,7 @@ def _escapes(board: Board, liberty: int, colour: int) -> bool:
 
 
 @inlined
-def _random_point(board: Board, colour: int, rng: Array) -> int:
+def _random_point(board: Goban, colour: int, rng: Array) -> int:
     """A uniform choice among the playable points, or PASS. No point is tried twice."""
     for untried in range(board.empty_count, 0, -1):
         slot = unsigned(random_below(rng, untried))
@@ -76,7 +76,7 @@ def _random_point(board: Board, colour: int, rng: Array) -> int:
 
 
 @inlined
-def set_aside(board: Board, slot: int, untried: int) -> None:
+def set_aside(board: Goban, slot: int, untried: int) -> None:
     """Swap an empty point to the end of the first `untried`, so that it is not drawn again."""
     last = unsigned(untried - 1)
     point, other = board.empties[slot], board.empties[last]

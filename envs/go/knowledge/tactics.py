@@ -1,12 +1,12 @@
 """Eyes, liberties, self-atari and ladders."""
 
-from ...envs.compiling.kernels import inlined, subroutine
-from ...envs.compiling.structs import copy_struct, signed, unsigned
-from ...envs.go.board import (
+from ...compiling.kernels import inlined, subroutine
+from ...compiling.structs import copy_struct, signed, unsigned
+from ..board import (
     EDGE,
     EMPTY,
     NO_POINT,
-    Board,
+    Goban,
     captures,
     chain_after,
     colours_around,
@@ -25,13 +25,13 @@ _LARGEST_DEAD_SHAPE = 6
 
 
 @inlined
-def is_playable(board: Board, point: int, colour: int) -> bool:
+def is_playable(board: Goban, point: int, colour: int) -> bool:
     """Whether the empty `point` is legal under simple ko."""
     return point != board.ko_point and not is_suicide(board, point, colour)
 
 
 @inlined
-def is_own_eye(board: Board, point: int, colour: int) -> bool:
+def is_own_eye(board: Goban, point: int, colour: int) -> bool:
     """Walled in by `colour`, with too few enemies on the diagonals to make the eye false."""
     if not colours_around(board, point)[1] & colour:
         return False
@@ -43,7 +43,7 @@ def is_own_eye(board: Board, point: int, colour: int) -> bool:
 
 
 @inlined
-def count_around(board: Board, point: int, colour: int) -> int:
+def count_around(board: Goban, point: int, colour: int) -> int:
     count = 0
     for neighbour in neighbours(point):
         count += board.colour[neighbour] == colour
@@ -51,12 +51,12 @@ def count_around(board: Board, point: int, colour: int) -> int:
 
 
 @inlined
-def chain_size(board: Board, stone: int) -> int:
+def chain_size(board: Goban, stone: int) -> int:
     return signed(board.chain_size[board.chain[stone]])
 
 
 @subroutine
-def count_liberties(board: Board, stone: int, enough: int) -> tuple[int, int, int]:
+def count_liberties(board: Goban, stone: int, enough: int) -> tuple[int, int, int]:
     """A chain's liberties, counted as far as `enough` (4 at most), and the first two of them."""
     count = 0
     first = second = third = unsigned(NO_POINT)
@@ -73,7 +73,7 @@ def count_liberties(board: Board, stone: int, enough: int) -> tuple[int, int, in
 
 
 @subroutine
-def is_self_atari(board: Board, point: int, colour: int) -> bool:
+def is_self_atari(board: Goban, point: int, colour: int) -> bool:
     """Whether a stone would take nothing and be left with one liberty, or none."""
     if count_around(board, point, EMPTY) >= 2:
         return False
@@ -81,13 +81,13 @@ def is_self_atari(board: Board, point: int, colour: int) -> bool:
 
 
 @inlined
-def is_safe(board: Board, point: int, colour: int) -> bool:
+def is_safe(board: Goban, point: int, colour: int) -> bool:
     """Legal under simple ko, and no self-atari."""
     return point != board.ko_point and not is_self_atari(board, point, colour)
 
 
 @subroutine
-def makes_dead_shape(board: Board, point: int, colour: int) -> bool:
+def makes_dead_shape(board: Goban, point: int, colour: int) -> bool:
     """Whether the chain that a stone would make leaves only one eye to whoever captures it."""
     size = chain_after(board, point, colour)[1]
     if size <= 3 or size > _LARGEST_DEAD_SHAPE:
@@ -107,7 +107,7 @@ def makes_dead_shape(board: Board, point: int, colour: int) -> bool:
 
 
 @inlined
-def is_sensible(board: Board, point: int, colour: int) -> bool:
+def is_sensible(board: Goban, point: int, colour: int) -> bool:
     """For a legal point: it fills no eye, and gives up no stones except to kill."""
     if is_own_eye(board, point, colour):
         return False
@@ -115,7 +115,7 @@ def is_sensible(board: Board, point: int, colour: int) -> bool:
 
 
 @subroutine
-def counter_capture(board: Board, stone: int) -> int:
+def counter_capture(board: Goban, stone: int) -> int:
     """Where to take an enemy chain that touches the chain of `stone`, or NO_POINT."""
     enemy = opposite(board.colour[stone])
     for _ in range(chain_size(board, stone)):
@@ -129,7 +129,7 @@ def counter_capture(board: Board, stone: int) -> int:
 
 
 @inlined
-def stones_in_atari(board: Board, point: int, colour: int) -> int:
+def stones_in_atari(board: Goban, point: int, colour: int) -> int:
     """How many stones of `colour` have `point` as their last liberty."""
     stones = 0
     around = neighbours(point)
@@ -142,14 +142,14 @@ def stones_in_atari(board: Board, point: int, colour: int) -> int:
 
 
 @subroutine
-def cannot_escape(board: Board, stone: int, scratch: Board) -> bool:
+def cannot_escape(board: Goban, stone: int, scratch: Goban) -> bool:
     """Whether a chain in atari dies in a ladder although it moves first."""
     copy_struct(scratch, board)
     return _loses_ladder(scratch, stone)
 
 
 @subroutine
-def starts_ladder(board: Board, stone: int, atari: int, scratch: Board) -> bool:
+def starts_ladder(board: Goban, stone: int, atari: int, scratch: Goban) -> bool:
     """Whether playing on `atari`, one of a chain's two liberties, catches the chain."""
     attacker = opposite(board.colour[stone])
     if not is_playable(board, atari, attacker):
@@ -160,7 +160,7 @@ def starts_ladder(board: Board, stone: int, atari: int, scratch: Board) -> bool:
 
 
 @subroutine
-def _loses_ladder(board: Board, stone: int) -> bool:
+def _loses_ladder(board: Goban, stone: int) -> bool:
     """Plays out one line on `board`: the attacker always blocks the roomier side."""
     defender = signed(board.colour[stone])
     for _ in range(board.empty_count):

@@ -37,22 +37,22 @@ class Assignment(NamedTuple):
     game: Game
     seeds: list[int]
     opening: Opening = random_opening
-    hurries: bool = False  # whether decided games are finished cheaply
+    reduces_visits: bool = False  # whether decided games are finished cheaply
 
 
-class Share(NamedTuple):
+class Task(NamedTuple):
     """One kind of game in a run. Its assignment has no seeds."""
 
     assignment: Assignment
     games: float  # in a round
-    cheapness: float = 1.0  # how many are played in step, beside the main kind's
+    relative_batch: float = 1.0  # how many are played in step, beside the main kind's
 
 
-def plain_course(game: Game, games: int, random_share: float, is_known: bool) -> list[Share]:
+def plain_curriculum(game: Game, games: int, random_share: float, is_known: bool) -> list[Task]:
     """Self-play soon narrows to a few lines, so an unknown game's openings reach its middle."""
     longest = 4 if is_known else min(max(_random_length(game) // 2, 1), _LONGEST_OPENING)
     opening = functools.partial(random_opening, share=random_share, longest=longest)
-    return [Share(Assignment(game, [], opening), games)]
+    return [Task(Assignment(game, [], opening), games)]
 
 
 def _random_length(game: Game) -> int:
@@ -68,11 +68,14 @@ def _random_length(game: Game) -> int:
 
 
 def assignments(
-    course: list[Share], number: int, most_in_step: int, random: np.random.Generator
+    curriculum: list[Task], number: int, most_in_step: int, random: np.random.Generator
 ) -> Iterator[Assignment]:
     """Those of round `number`. The main kind comes last, as its games are usually the shortest."""
-    for assignment, games, cheapness in reversed(course):
+    for assignment, games, relative_batch in reversed(curriculum):
         count = math.ceil(games * number) - math.ceil(games * (number - 1))
-        seeds, in_step = random.integers(2**63, size=count), math.ceil(most_in_step * cheapness)
+        seeds, in_step = (
+            random.integers(2**63, size=count),
+            math.ceil(most_in_step * relative_batch),
+        )
         for first in range(0, count, in_step):
             yield assignment._replace(seeds=seeds[first : first + in_step].tolist())

@@ -27,7 +27,7 @@ from .run_folder import stored_net
 from .start import Start
 
 
-class Trainee:
+class Trainable:
     """`make_net` gives a user's module. `earlier` is the origin of the net that it starts from.
 
     `resumed` is the folder of a run that goes on.

@@ -8,7 +8,7 @@ from ...envs import Game, Go, State
 from ...envs.game import replay
 from ...envs.go.handicap import fixed_handicap
 from ..nets.net import Net
-from .course import Assignment, Share, random_opening
+from .curriculum import Assignment, Task, random_opening
 
 SMALLEST_HANDICAP_BOARD = 7
 _FAIR_SHARE = 0.7  # of the games that begin unevenly; the others teach how a lead is kept
@@ -16,19 +16,21 @@ _OTHER_SIZES_SHARE = 0.15  # of the work on the first size
 _MOVES_A_POINT = 3
 
 
-def go_course(
+def go_curriculum(
     sizes: tuple[int, ...], shares: tuple[int, ...], games: int, komi: float, handicap: float
-) -> list[Share]:
+) -> list[Task]:
     """A game's cost grows with the points twice over: more moves, and dearer ones."""
     others = len(sizes) - 1
     work = list[float](shares) or [1, *[_OTHER_SIZES_SHARE / max(others, 1)] * others]
-    course = []
+    curriculum = []
     for index, size in enumerate(sizes):
         begin = functools.partial(opening, is_main_size=index == 0, handicap=handicap)
-        cheapness = min((sizes[0] / size) ** 4, 1.5)
-        count = games * work[index] / work[0] * cheapness
-        course.append(Share(Assignment(Go(size, komi), [], begin, hurries=True), count, cheapness))
-    return course
+        relative_batch = min((sizes[0] / size) ** 4, 1.5)
+        count = games * work[index] / work[0] * relative_batch
+        curriculum.append(
+            Task(Assignment(Go(size, komi), [], begin, reduces_visits=True), count, relative_batch)
+        )
+    return curriculum
 
 
 def opening(

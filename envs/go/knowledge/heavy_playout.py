@@ -1,12 +1,12 @@
 """The playout behind `rave`: answer the last move locally if it calls for that, else at random."""
 
-from ...envs.compiling.kernels import inlined, subroutine
-from ...envs.compiling.rng import chance, random_below
-from ...envs.compiling.structs import Array, unsigned
-from ...envs.go.board import (
+from ...compiling.kernels import inlined, subroutine
+from ...compiling.rng import chance, random_below
+from ...compiling.structs import Array, unsigned
+from ..board import (
     BLACK,
     EMPTY,
-    Board,
+    Goban,
     chain_after,
     diagonals,
     in_atari,
@@ -16,7 +16,7 @@ from ...envs.go.board import (
     only_point,
     opposite,
 )
-from ...envs.go.rules import PASS, Position, action_of, is_over, make_unrecorded_move
+from ..turns import PASS, Position, action_of, is_over, make_unrecorded_move
 from .light_playout import MOVES_PER_POINT, set_aside
 from .patterns import is_urgent
 from .tactics import (
@@ -72,7 +72,7 @@ def choose_point(position: Position, rng: Array) -> int:
 
 
 @inlined
-def vital_point(board: Board, last: int, colour: int) -> int:
+def vital_point(board: Goban, last: int, colour: int) -> int:
     """The centre of a small eye space that the last move has closed, or PASS."""
     for start in neighbours(last):
         if board.colour[start] == EMPTY and count_around(board, start, colour) == 0:
@@ -87,7 +87,7 @@ def vital_point(board: Board, last: int, colour: int) -> int:
 
 
 @inlined
-def _is_centre_of_eye(board: Board, centre: int, colour: int) -> bool:
+def _is_centre_of_eye(board: Goban, centre: int, colour: int) -> bool:
     arms = 0
     for arm in neighbours(centre):
         if board.colour[arm] == EMPTY:
@@ -98,7 +98,7 @@ def _is_centre_of_eye(board: Board, centre: int, colour: int) -> bool:
 
 
 @inlined
-def _answer_atari(board: Board, last: int, colour: int) -> int:
+def _answer_atari(board: Goban, last: int, colour: int) -> int:
     """Take the last stone, or save a chain that it put in atari."""
     if in_atari(board, last) and last_liberty(board, last) != board.ko_point:
         return last_liberty(board, last)
@@ -113,7 +113,7 @@ def _answer_atari(board: Board, last: int, colour: int) -> int:
 
 
 @inlined
-def _fight_for_liberties(board: Board, last: int, colour: int, rng: Array) -> int:
+def _fight_for_liberties(board: Goban, last: int, colour: int, rng: Array) -> int:
     """Where the last move's chain, or one of ours beside it, would grow from two liberties."""
     choice, options = unsigned(PASS), 0
     for stone in (last, *neighbours(last)):
@@ -129,7 +129,7 @@ def _fight_for_liberties(board: Board, last: int, colour: int, rng: Array) -> in
 
 
 @subroutine
-def _gains_liberties(board: Board, stone: int, liberty: int) -> bool:
+def _gains_liberties(board: Goban, stone: int, liberty: int) -> bool:
     chain, gained = board.chain[stone], 0
     for point in neighbours(liberty):
         if board.colour[point] == EMPTY:
@@ -143,7 +143,7 @@ def _gains_liberties(board: Board, stone: int, liberty: int) -> bool:
 
 
 @inlined
-def _pattern_point(board: Board, last: int, colour: int, rng: Array) -> int:
+def _pattern_point(board: Goban, last: int, colour: int, rng: Array) -> int:
     choice, options = unsigned(PASS), 0
     for point in neighbours(last) + diagonals(last):
         if board.colour[point] == EMPTY and is_urgent(board, point):  # noqa: SIM102
@@ -155,7 +155,7 @@ def _pattern_point(board: Board, last: int, colour: int, rng: Array) -> int:
 
 
 @inlined
-def _random_point(board: Board, colour: int, rng: Array) -> int:
+def _random_point(board: Goban, colour: int, rng: Array) -> int:
     for untried in range(board.empty_count, 0, -1):
         slot = unsigned(random_below(rng, untried))
         point = unsigned(board.empties[slot])
@@ -169,7 +169,7 @@ def _random_point(board: Board, colour: int, rng: Array) -> int:
 
 
 @inlined
-def _instead_of_self_atari(board: Board, point: int, colour: int) -> int:
+def _instead_of_self_atari(board: Goban, point: int, colour: int) -> int:
     """Approach from the other side if that is safe. Else give stones up only to kill, not seki."""
     if is_suicide(board, point, colour):
         return unsigned(PASS)

@@ -6,12 +6,12 @@ The terminal and the browser share this. Tournaments count every stone as alive,
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ...agents import judge_life
-from ...agents.go.life import handicap_of, stones_of
-from ...envs.checks import whole_number
 from ...envs.go import GoState
 from ...envs.go.handicap import fixed_handicap
 from ...envs.go.state import replay_steps, steps_of, territory
+from ...envs.support.checks import whole_number
+from .. import judge_life
+from .life import handicap_of, stones_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...envs.compiling.kernels import kernel
 from ...envs.compiling.structs import Array
-from ...envs.games import Games
+from ...envs.game_arrays import GameArrays
 from ...envs.tictactoe import SQUARES, TicTacToeState, draw_square
 from ..agent import Choose
 from .ranking import is_tictactoe, open_positions
@@ -15,7 +15,7 @@ from .ranking import is_tictactoe, open_positions
 Choices = Callable[[TicTacToeState], list[int]]
 
 
-def advised(games: Games, choices: Choices) -> Choose | None:
+def tabulated(games: GameArrays, choices: Choices) -> Choose | None:
     if not is_tictactoe(games.example):
         return None
     return functools.partial(_choose, games, _table(choices))
@@ -31,7 +31,7 @@ def _table(choices: Choices) -> Array:
     return table
 
 
-def _choose(games: Games, table: Array, chosen: Array, rng: Array, actions: Array) -> None:
+def _choose(games: GameArrays, table: Array, chosen: Array, rng: Array, actions: Array) -> None:
     _draw(games.rows.positions, table, np.flatnonzero(chosen), rng, actions)
 
 

@@ -1,20 +1,20 @@
 """A first guess at each move's worth, in [-1, 1], which steers `rave` until playouts take over."""
 
-from ...envs.compiling.kernels import inlined
-from ...envs.compiling.structs import signed
-from ...envs.go.board import (
+from ...compiling.kernels import inlined
+from ...compiling.structs import signed
+from ..board import (
     BLACK,
     EMPTY,
     STRIDE,
     WHITE,
-    Board,
+    Goban,
     in_atari,
     is_first_of_chain,
     neighbours,
     opposite,
     point_at,
 )
-from ...envs.go.rules import PASS, Position
+from ..turns import PASS, Position
 from .passing import is_settled
 from .patterns import is_urgent
 from .tactics import (
@@ -44,7 +44,7 @@ BY_LINE_WHEN_ALONE = (-0.8, -0.4, 0.2, 0.2)
 
 
 @inlined
-def guess_worth(position: Position, point: int, scratch: Board) -> float:
+def guess_worth(position: Position, point: int, scratch: Goban) -> float:
     board, colour = position.board, position.to_play
     if point == PASS:
         return 1.0 if position.passes or is_settled(board, colour) else -1.0
@@ -76,7 +76,7 @@ def line_of(point: int, size: int) -> int:
 
 
 @inlined
-def _effect_on_chain(board: Board, point: int, colour: int, stone: int, scratch: Board) -> float:
+def _effect_on_chain(board: Goban, point: int, colour: int, stone: int, scratch: Goban) -> float:
     is_own = board.colour[stone] == colour
     if in_atari(board, stone):
         stakes = PER_STONE * min(chain_size(board, stone), 5)
@@ -102,7 +102,7 @@ def _distance(one: int, other: int) -> int:
 
 
 @inlined
-def _is_alone(board: Board, point: int) -> bool:
+def _is_alone(board: Goban, point: int) -> bool:
     """No stone lies within two steps."""
     row, column = _row_and_column(point)
     for near_row in range(max(row - 2, 0), min(row + 3, board.size)):

@@ -1,4 +1,4 @@
-"""The 8-bit kernel on each path that this processor has, beside ONNX Runtime's float32."""
+"""A net in 8 bits on each path that this processor has, beside ONNX Runtime's float32."""
 
 import argparse
 import functools
@@ -16,8 +16,8 @@ from jigo.agents.nets.int8.paths import QUAD, Path, available_paths
 from jigo.agents.nets.loading import net_file
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.onnx_file import OnnxFile
-from jigo.agents.training.course import Assignment
-from jigo.agents.training.go_course import opening
+from jigo.agents.training.curriculum import Assignment
+from jigo.agents.training.go_curriculum import opening
 from jigo.agents.training.self_play import play_games
 from jigo.envs import Go, State
 from jigo.envs.game import replay
@@ -30,7 +30,9 @@ CHAINS = 12  # sums that do not wait for one another
 
 def positions(net: Net, size: int, games: int, every: int) -> list[State]:
     """From self-play, on seeds that no training run is likely to draw."""
-    played = play_games(net, Assignment(Go(size), list(range(games)), opening, hurries=True), 8)
+    played = play_games(
+        net, Assignment(Go(size), list(range(games)), opening, reduces_visits=True), 8
+    )
     return [
         replay(one.game, one.moves[:n]) for one in played for n in one.kept.nonzero()[0][::every]
     ]
@@ -98,7 +100,7 @@ def report_speed(name: str, path: Path, states: list[State], turns: int) -> None
     bare = functools.partial(rate_of, lambda: model(planes), BATCH)
     peer = functools.partial(rate_of, lambda: exact._forward(planes), BATCH)
     title = f"{path.name}, {size}x{size}"
-    compare(f"{title}: the bare kernel", bare, peer, turns)
+    compare(f"{title}: the bare net", bare, peer, turns)
     for label, options in (("the whole search", ""), ("with `cache=0`", ",cache=0")):
         search = functools.partial(search_rate, net, states[:3], options)
         compare(f"{title}: {label}", search, peer, turns)

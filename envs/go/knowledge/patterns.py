@@ -6,9 +6,9 @@ shape holds in all eight orientations, and for either player.
 
 import numpy as np
 
-from ...envs.compiling.kernels import inlined
-from ...envs.compiling.structs import Array, unsigned
-from ...envs.go.board import BLACK, EDGE, WHITE, Board, diagonals, neighbours
+from ...compiling.kernels import inlined
+from ...compiling.structs import Array, unsigned
+from ..board import BLACK, EDGE, WHITE, Goban, diagonals, neighbours
 
 # X and O are the two colours, x and o anything on the board but that colour, ? any point on the
 # board, . an empty point, # the edge, and * the move.
@@ -56,7 +56,7 @@ _IS_URGENT = _build_table()
 
 
 @inlined
-def is_urgent(board: Board, point: int) -> bool:
+def is_urgent(board: Goban, point: int) -> bool:
     code = 0
     for other in neighbours(point) + diagonals(point):
         code = code << 2 | board.colour[other] & 3

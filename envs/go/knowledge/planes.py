@@ -1,9 +1,9 @@
 """A position as the Go net sees it. Weights files depend on every detail of this."""
 
-from ...envs.compiling.kernels import inlined
-from ...envs.compiling.structs import Array, unsigned
-from ...envs.go.board import BLACK, EMPTY, Board, opposite
-from ...envs.go.rules import LEGAL, PASS, Position, action_of, judge, point_of
+from ...compiling.kernels import inlined
+from ...compiling.structs import Array, unsigned
+from ..board import BLACK, EMPTY, Goban, opposite
+from ..turns import LEGAL, PASS, Position, action_of, judge, point_of
 from .tactics import cannot_escape, chain_size, count_liberties, is_self_atari, starts_ladder
 
 OWN, ENEMY = 0, 4  # four planes each: stones with 1, 2, 3 and more liberties
@@ -13,7 +13,7 @@ PLANES = 16
 
 @inlined
 def write_planes(
-    position: Position, history: Array, scratch: Board, planes: Array, order: Array
+    position: Position, history: Array, scratch: Goban, planes: Array, order: Array
 ) -> None:
     """`planes` is flat and zero: PLANES times the points. Action `a` goes to point `order[a]`."""
     board, colour = position.board, position.to_play
@@ -44,7 +44,7 @@ def write_planes(
 
 @inlined
 def _is_in_ladder(
-    board: Board, stone: int, liberties: int, one: int, other: int, scratch: Board
+    board: Goban, stone: int, liberties: int, one: int, other: int, scratch: Goban
 ) -> bool:
     if liberties == 2:
         return starts_ladder(board, stone, one, scratch) or starts_ladder(

@@ -1,16 +1,17 @@
 """When to pass. Under area scoring every stone counts as alive, so an early pass can lose."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...envs.compiling.kernels import inlined, kernel, subroutine
-from ...envs.compiling.structs import Array, unsigned
-from ...envs.go import GoState, rules
-from ...envs.go.board import BLACK, EMPTY, Board
-from ...envs.go.scoring import mark_owners
-from ...envs.state import kernel_arrays
-from ..search.analysis import TopMove
+from ...compiling.kernels import inlined, kernel, subroutine
+from ...compiling.structs import Array, unsigned
+from ...state import kernel_arrays
+from .. import turns
+from ..board import BLACK, EMPTY, Goban
+from ..scoring import mark_owners
+from ..state import GoState
 from .tactics import is_playable, is_sensible
 
 HOPELESS = 0.02  # a win rate
@@ -19,18 +20,18 @@ AS_GOOD = 0.01  # a difference in win rate
 
 
 @inlined
-def own_lead(position: rules.Position) -> float:
+def own_lead(position: turns.Position) -> float:
     """The lead of the player to move, were the game to end as it stands."""
-    return rules.margin(position) * (1 if position.to_play == BLACK else -1)
+    return turns.margin(position) * (1 if position.to_play == BLACK else -1)
 
 
 @inlined
-def wins_by_passing(position: rules.Position) -> bool:
+def wins_by_passing(position: turns.Position) -> bool:
     return position.passes == 1 and own_lead(position) > 0
 
 
 @subroutine
-def is_settled(board: Board, colour: int) -> bool:
+def is_settled(board: Goban, colour: int) -> bool:
     """No neutral point is worth playing. The liberties of dead stones are neutral too.
 
     One colour alone, as after handicap stones, surrounds every point and has secured none.
@@ -46,18 +47,18 @@ def is_settled(board: Board, colour: int) -> bool:
 
 
 @inlined
-def may_pass(position: rules.Position) -> bool:
+def may_pass(position: turns.Position) -> bool:
     """Whether a pass is worth a look. A search needs the loser's passes too, to end its games."""
     return position.passes > 0 or is_settled(position.board, position.to_play)
 
 
-def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
+def place_the_pass(state: GoState, ranking: list[Any]) -> list[Any]:
     """A search's ranking, with the pass first if it is time for it, and last if it is too soon."""
     passing = state.game.board_size**2
     lead, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
     others = [move for move in ranking if move.action != passing]
-    untried = TopMove(passing, 0, 0.0, (passing,))
-    pass_move = next((move for move in ranking if move.action == passing), untried)
+    pass_move = next(move for move in ranking if move.action == passing)
+    ranking = ranking if pass_move.visits else others
     if is_answer and lead > 0:
         return [replace(pass_move, win_rate=1.0), *others]
     if not others:
@@ -72,7 +73,7 @@ def place_the_pass(state: GoState, ranking: list[TopMove]) -> list[TopMove]:
         return [pass_move, *others]
     if lead >= 0 and (settled or is_answer):
         return ranking
-    return others if pass_move is untried else [*others, pass_move]
+    return [*others, pass_move] if pass_move.visits else others
 
 
 def refused_move(state: GoState) -> int:

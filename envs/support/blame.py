@@ -6,7 +6,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-_PROJECT = Path(__file__).resolve().parents[1]
+_PROJECT = Path(__file__).resolve().parents[2]
 _NOT_THE_USERS = [_PROJECT / name for name in ("envs", "agents", "arena")]
 _NOT_THE_USERS.append(Path(sysconfig.get_path("stdlib")).resolve())
 

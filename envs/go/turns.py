@@ -15,7 +15,7 @@ from .board import (
     POINTS,
     STRIDE,
     WHITE,
-    Board,
+    Goban,
     captures,
     clear,
     in_atari,
@@ -39,7 +39,7 @@ _FILTER_BYTES = 1024
 
 
 class Position(Struct):
-    board: Board = field(Board.dtype)
+    board: Goban = field(Goban.dtype)
     komi: float = field(np.float64)
     ko_rule: int = field(np.int64)
     max_moves: int = field(np.int64)

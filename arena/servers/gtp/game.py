@@ -1,4 +1,4 @@
-"""The game on the table: its position, and the komi, handicap and rules by which it is counted."""
+"""A GTP game: its position, and the komi, handicap and rules by which it is counted."""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ class Terms:
         return Go(self.size, komi, ko, max_moves=None)
 
 
-class Table:
+class GtpGame:
     """A change that fails leaves everything as it was."""
 
     def __init__(self, terms: Terms) -> None:

@@ -6,7 +6,6 @@ from typing import Any, cast
 import numpy as np
 
 from . import stepping
-from .checks import whole_number
 from .compiling.structs import Array
 from .game import Game, IllegalMove, State
 from .hooks import Hooks
@@ -14,13 +13,14 @@ from .move_log import MoveLog
 from .plain_game import PlainHooks, cells
 from .state import RulesState, bound_rules, continued, follows_its_rules, kernel_arrays
 from .stepping import Rows
-from .threads import share_out, split
+from .support.checks import whole_number
+from .support.threads import share_out, split
 
 MAX_GAMES = 2**24
 _FIRST_EPISODE = -1  # in `began`
 
 
-class Games:
+class GameArrays:
     """`games` has the one game that all play, or one for each. `firsts` are where they begin.
 
     In a call, `chosen` flags the games that it is about.
@@ -120,11 +120,6 @@ class Games:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
-        if not self.is_plain:  # an earlier release stored arrays of bools as such
-            rows, dtype = self.rows, kernel_arrays(cast(RulesState, self.example), 0)[0].dtype
-            self.rows = rows._replace(
-                positions=rows.positions.view(dtype), starts=rows.starts.view(dtype)
-            )
         self.rules = self._bound_rules()
 
     def _bound_rules(self) -> Hooks:

@@ -2,7 +2,7 @@
 
 import os
 
-from ..envs.checks import whole_number
+from ...envs.support.checks import whole_number
 
 MAX_JOBS = 1024
 

@@ -11,7 +11,7 @@ from concurrent.futures import Executor, Future
 from typing import Any
 
 from ..users.sending import packed
-from .processes import folder_for_sockets
+from .children import folder_for_sockets
 
 # Ray reads these two as it is imported, and has no arguments for them.
 # Under `uv run` it would upload the current folder, and install the project again for each worker.

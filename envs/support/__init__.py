@@ -1,0 +1,1 @@
+"""What all of Jigo uses, and that knows nothing of games: checks, files, threads and blame."""
