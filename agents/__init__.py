@@ -6,7 +6,6 @@ if __name__ != "jigo.agents":
     raise ImportError(f"import this package as 'jigo.agents', not as {__name__!r}")
 
 from .agent import Agent
-from .go import hooks  # noqa: F401 (it adds them to Go)
 from .go.life import Life, judge_life
 from .nets.loading import load_net
 from .outside.batched_policy import BatchedPolicy

@@ -76,8 +76,8 @@ class BatchPlayer:
         elif count := int(chosen.sum()):
             planes, masks = games.new_observations()
             games.observe(games.to_play, chosen, games.nobody, planes, masks)
-            answer = agent.policy(lay_out(planes[chosen], agent.layout or "dict"), masks[chosen])
-            actions[chosen] = as_actions(answer, count)
+            seen = lay_out(planes[chosen], agent.layout or "dict", games.layout)
+            actions[chosen] = as_actions(agent.policy(seen, masks[chosen]), count)
             if (actions[chosen] < 0).any():
                 checked_action(int(actions[chosen].min()), games.actions)
 

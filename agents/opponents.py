@@ -1,10 +1,11 @@
 """The Gymnasium entry points. They live here because an opponent may be given as a spec."""
 
-from typing import Any, Literal
+from typing import Any
 
-from ..envs import Game, Go, TicTacToe
+from ..envs import Game
 from ..envs.adapters.one_seat import OneSeatEnv
 from ..envs.adapters.vector import OneSeatVectorEnv
+from ..envs.catalogue import SHIPPED_GAMES
 from ..envs.compiling.structs import Array
 from ..envs.contract import admit
 from ..envs.rendering.renderer import render_metadata
@@ -119,40 +120,23 @@ class AgainstAgents(OneSeatVectorEnv):
             self.opponents.begin(self.games.everyone, self.np_random)
 
 
-def tictactoe_env(**options: Any) -> AgainstAgent:
-    return AgainstAgent(TicTacToe(), **options)
+def make_env(shipped: str | None = None, **options: Any) -> AgainstAgent:
+    return AgainstAgent(**_with_game(shipped, options))
 
 
-def go_env(**options: Any) -> AgainstAgent:
-    return AgainstAgent(**_with_go(**options))
+def make_vector_env(num_envs: int = 1, shipped: str | None = None, **options: Any) -> AgainstAgents:
+    return AgainstAgents(num_envs=num_envs, **_with_game(shipped, options))
 
 
-def game_env(game: Game, **options: Any) -> AgainstAgent:
-    return AgainstAgent(game, **options)
-
-
-def game_vector_env(game: Game, num_envs: int = 1, **options: Any) -> AgainstAgents:
-    return AgainstAgents(game, num_envs, **options)
-
-
-def tictactoe_vector_env(num_envs: int = 1, **options: Any) -> AgainstAgents:
-    return AgainstAgents(TicTacToe(), num_envs, **options)
-
-
-def go_vector_env(num_envs: int = 1, **options: Any) -> AgainstAgents:
-    return AgainstAgents(num_envs=num_envs, **_with_go(**options))
-
-
-def _with_go(
-    board_size: int = 19,
-    komi: float = 7.5,
-    ko: str = "positional",
-    max_moves: int | Literal["auto"] | None = "auto",
-    **others: Any,
-) -> dict[str, Any]:
-    return {"game": Go(board_size, komi, ko, max_moves), **others}
+def _with_game(shipped: str | None, options: dict[str, Any]) -> dict[str, Any]:
+    if shipped is None:
+        return options
+    options = {**SHIPPED_GAMES[shipped].gymnasium_defaults, **options}
+    game = SHIPPED_GAMES[shipped].take_game(options)
+    if "game" in options:
+        raise ValueError("game= is for the id jigo/Game-v0")
+    return {"game": game, **options}
 
 
 # `gymnasium.make` looks for the render modes on the entry point, to offer "rgb_array_list".
-for entry_point in (tictactoe_env, go_env, game_env):
-    vars(entry_point)["metadata"] = render_metadata()
+vars(make_env)["metadata"] = render_metadata()

@@ -5,10 +5,13 @@ if __name__ != "jigo.envs":
 
 from .adapters.registration import register_environments
 from .batch import Batch
+from .board import Board
+from .compiling.rng import random_below, shuffle
 from .contract import check_game
 from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
 from .go.sgf import load_sgf, save_sgf
+from .hooks import hook
 from .rules import Rules
 from .shapes import Shapes
 from .symmetry import Symmetry
@@ -16,6 +19,7 @@ from .tictactoe import TicTacToe
 
 __all__ = [
     "Batch",
+    "Board",
     "Game",
     "Go",
     "IllegalMove",
@@ -27,8 +31,11 @@ __all__ = [
     "Symmetry",
     "TicTacToe",
     "check_game",
+    "hook",
     "load_sgf",
+    "random_below",
     "save_sgf",
+    "shuffle",
 ]
 
 register_environments()

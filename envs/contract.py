@@ -15,12 +15,13 @@ from typing import Any
 import numba
 import numpy as np
 
+from .binding import WrongAnswer, symmetries_of
 from .compiling.cache import AFRESH, cache_folder, mark_as_used, source_hash, store
 from .compiling.checked import NO_CHANCE
 from .compiling.libraries import is_jigos_own
 from .compiling.methods import CannotCompile
 from .game import Game, IllegalMove, State, check_is_a_game, legal_actions, replay
-from .hooks import MAX_MOVES, NO_LEGAL_MOVE, WrongAnswer, find_hook
+from .hooks import MAX_MOVES, NO_LEGAL_MOVE
 from .rules import Rules
 from .state import RulesState, as_plain_python, follows_its_rules, runs_compiled
 from .support.blame import own_line
@@ -267,7 +268,7 @@ def _require_agreement(compiled: dict[str, Any], plain: dict[str, Any]) -> None:
 
 
 def _symmetries(game: Game, state: State) -> list[Symmetry]:
-    symmetries = list(find_hook(game, "symmetries", tuple)())
+    symmetries = symmetries_of(game)
     shape, actions = state.observe(0).shape, list(range(len(state.legal_mask())))
     cells = np.arange(math.prod(shape)).reshape(shape)
     for symmetry in symmetries:

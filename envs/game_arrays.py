@@ -6,7 +6,9 @@ from typing import Any, cast
 import numpy as np
 
 from . import stepping
+from .compiling.methods import is_compiled
 from .compiling.structs import Array
+from .declared import layout_of
 from .game import Game, IllegalMove, State
 from .hooks import Hooks
 from .move_log import MoveLog
@@ -34,9 +36,12 @@ class GameArrays:
         self._starts, self._firsts = [game.new_state() for game in games], list(firsts)
         self.example, states = self._starts[0], [*self._starts, *firsts]
         self._observation, self.actions = self.example.observe(0), len(self.example.legal_mask())
+        self.layout = layout_of(self.example)
         self.is_plain = not all(map(follows_its_rules, states))
         self.rules = self._bound_rules()
-        if not self.is_plain and any(_layout(one) != _layout(self.example) for one in states):
+        if not self.is_plain and any(
+            _kernel_key(one) != _kernel_key(self.example) for one in states
+        ):
             raise ValueError("the games of a batch must be of one kind and size")
         self._head_start = max(len(state.moves) for state in states)
         self.log = MoveLog(count, self.actions)
@@ -123,7 +128,7 @@ class GameArrays:
         self.rules = self._bound_rules()
 
     def _bound_rules(self) -> Hooks:
-        return PlainHooks() if self.is_plain else bound_rules(cast(RulesState, self.example), Hooks)
+        return PlainHooks() if self.is_plain else bound_rules(cast(RulesState, self.example))
 
     def _share(self, kernel: Any, *arrays: Any) -> list[Any]:
         return share_out(kernel, self.parts, self.rules, self.rows, *arrays)
@@ -164,9 +169,8 @@ def as_actions(actions: Any, count: int) -> Array:
     return np.array(array, np.int64, order="C", copy=None if array.flags.writeable else True)
 
 
-def _layout(state: Any) -> object:
+def _kernel_key(state: Any) -> object:
     """Games share a kernel if they share this."""
     prepared = state._prepared
-    return prepared.shapes, type(prepared.rules) if type(
-        prepared.rules
-    ) is not Hooks else state.game
+    code = type(prepared.rules) if is_compiled(prepared.rules) else state.game
+    return prepared.shapes, code

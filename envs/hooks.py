@@ -1,41 +1,57 @@
-"""What kernels ask of a game, and whose method answers.
+"""What a game may know beyond its rules, with the answers for a game that says nothing.
 
-A kernel is given `rules`, which has the methods of `Hooks` or of a subclass. Each is the game's
-own if it has one, or else one that `add_hooks` gave it, or else the default here.
+A kernel is given `rules`, which has the methods of `Hooks`. Each is the game's own if it has marked
+one of that name, and else the default here. docs/hooks.md describes them for users.
 """
 
-import functools
-import inspect
-import reprlib
+import math
 from collections.abc import Callable
-from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numpy as np
+from .compiling.kernels import Function, inlined
+from .compiling.rng import random_below, shuffle
+from .compiling.structs import Array, clear, copy_struct, signed
 
-from .compiling.kernels import IS_JIT_OFF
-from .compiling.libraries import is_jigos_own
-from .compiling.methods import Method, compile_methods
-from .compiling.plain import as_plain
-from .compiling.rng import random_below
-from .compiling.structs import Array, clear, copy_struct
-
-REQUIRED = ("to_play", "write_mask", "play", "is_over", "margin", "write_observation")
-MAX_MOVES = 20_000  # of a random game, after which it is taken to be endless
+MAX_MOVES = 20_000  # of a game, after which it is taken to be endless
 NO_LEGAL_MOVE = "the game is not over, yet it has no legal move: it may need an action that passes"
-_ANSWERS = {"to_play": "0 or 1", "is_over": "True or False", "margin": "a number"}
+NO_KEY = 0
+_ENDLESS = f"a random game went on for {MAX_MOVES:,} moves: every game must end"
 
-Layer = TypeVar("Layer", bound="Hooks")
-_ADDED: dict[type, type] = {}
-_OUR_OWN: dict[object, "Hooks"] = {}  # their kernels read no field, and nobody edits them in a run
+# Each hook's arguments after `self`: those that it must take, and those that it may add by name.
+HOOKS = {
+    "is_legal": ("position action", "history"),
+    "random_action": ("position rng", "history"),
+    "play_out": ("position rng", "credits history"),
+    "order_moves": ("position moves rng", "head_starts history"),
+    "prior": ("position action", "scratch"),
+    "known_result": ("position", ""),
+    "estimate_margin": ("position", ""),
+    "key": ("position", ""),
+    "write_planes": ("position planes", "history scratch"),
+    "barred_action": ("position", "at_root"),
+    "revise_ranking": ("state ranking", ""),
+}
+STATE_HOOKS = ("shapes", "action_name", "play_out")  # of a game that is a Python object
 
 
-class WrongAnswer(ValueError):
-    """A method of a user's game returned the wrong kind of thing."""
+def hook(method: Function) -> Function:
+    """Mark a method as one of [the hooks](../hooks.md). An unmarked method is only a helper.
+
+    A name that is not on that list raises `ValueError` when the game is first used.
+
+    Examples:
+        >>> class Counting(TicTacToe):
+        ...     @hook
+        ...     def estimate_margin(self, position):
+        ...         return 0.1
+        >>> check_game(Counting())
+    """
+    vars(getattr(method, "__func__", method))["is_hook"] = True
+    return method
 
 
 class Hooks:
-    """`mask` is working space, a flag for each action. A game may leave off the last arguments."""
+    """Results are the first player's: 1, 0 or -1. `mask` and `scratch` are working space."""
 
     to_play: Callable[[Any], int]  # (position)
     write_mask: Callable[[Any, Array, Array], None]  # (position, mask, history)
@@ -45,16 +61,15 @@ class Hooks:
     write_observation: Callable[[Any, int, Array], None]  # (position, player, observation)
 
     def copy_position(self, target: Any, source: Any) -> None:
+        """No hook: only the stand-in for a Python object does otherwise."""
         copy_struct(target, source)
 
-    def permits(self, position: Any, action: int, history: Array, mask: Array) -> bool:
-        """Whether an action is legal. It is within range, and the game is not over."""
+    def is_legal(self, position: Any, action: int, history: Array, mask: Array) -> bool:
         clear(mask, len(mask))
         self.write_mask(position, mask, history)
         return bool(mask[action])
 
-    def draw_action(self, position: Any, rng: Array, history: Array, mask: Array) -> int:
-        """Uniformly among the legal ones."""
+    def random_action(self, position: Any, rng: Array, history: Array, mask: Array) -> int:
         clear(mask, len(mask))
         self.write_mask(position, mask, history)
         count = 0
@@ -68,84 +83,67 @@ class Hooks:
             drawn += seen <= rank
         return drawn
 
-    def fills_observation(self) -> bool:
-        """Whether `write_observation` sets every cell, so that a batch need not clear them."""
-        return False
+    def play_out(
+        self, position: Any, rng: Array, credits: Array | None, history: Array, mask: Array
+    ) -> float:
+        for _ in range(MAX_MOVES):
+            if self.is_over(position):
+                return result_of(self, position)
+            action = signed(self.random_action(position, rng, history, mask))
+            if credits is not None and 0 <= action < len(mask) and credits[action] == 0:
+                credits[action] = -1 if self.to_play(position) else 1
+            self.play(position, action, history)
+        raise ValueError(_ENDLESS)
 
-    def prefetch(self, position: Any, action: int, nearby: Any) -> None:
-        """A batch will soon make this move. `nearby` is another position, and is in the cache."""
+    play_out_with_credits = play_out  # the game's `play_out` stands in only if it takes them
 
+    def order_moves(
+        self,
+        position: Any,
+        moves: Array,
+        rng: Array,
+        head_starts: Array,
+        history: Array,
+        mask: Array,
+    ) -> int:
+        clear(mask, len(mask))
+        self.write_mask(position, mask, history)
+        count = 0
+        for action in range(len(mask)):
+            moves[count] = action
+            count += mask[action]
+        shuffle(rng, moves, 0, count)
+        return count
 
-def add_hooks(game_type: type) -> Callable[[type], type]:
-    """Give a game the methods of a class from a layer above it, which it could not import."""
-    return lambda hooks: _ADDED.setdefault(game_type, hooks)
+    def prior(self, position: Any, action: int, scratch: Any) -> float:
+        return 0.0
 
+    def known_result(self, position: Any) -> float:
+        return math.nan
 
-def find_hook(game: object, name: str, default: Any = None) -> Any:
-    """An attribute of the game or of its added hooks, for use from Python."""
-    owner = _owner(type(game), name)
-    if owner is None:
-        return default
-    return getattr(game if isinstance(game, owner) else owner(), name)
+    def estimate_margin(self, position: Any) -> float:
+        return 0.0
 
+    def key(self, position: Any) -> int:
+        return NO_KEY
 
-def bind(game: Any, layer: type[Layer]) -> Layer:
-    if (key := (type(game), layer, game.compiled)) in _OUR_OWN:
-        return cast(Layer, _OUR_OWN[key])
-    methods = _methods(type(game), layer)
-    rules: Layer
-    if game.compiled and not IS_JIT_OFF:
-        # It is not inherited: a subclass's author has promised nothing.
-        checks_bounds = vars(type(game)).get("checks_bounds", True)
-        rules = compile_methods(game, methods, game.shapes().position, checks_bounds)
-        if is_jigos_own(game):
-            _OUR_OWN[key] = rules
-    else:
-        rules = layer()
-        for name, (function, count, is_games_own) in methods.items():
-            bound = functools.partial(function, game if is_games_own else rules)
-            setattr(rules, name, functools.partial(_call_plainly, name, bound, count))
-    return rules
+    def write_planes(self, position: Any, planes: Array, history: Array, scratch: Any) -> None:
+        pass
 
-
-def takes_history(game: object) -> bool:
-    return _count_arguments(type(game).play) > 2  # type: ignore[attr-defined]
-
-
-def _call_plainly(name: str, method: functools.partial[Any], count: int, *arguments: Any) -> Any:
-    given = [as_plain(one) for one in arguments[:count]]
-    answer = method(*given)
-    if name in _ANSWERS and (answer is None or np.ndim(answer)):
-        fault = f"return {_ANSWERS[name]}, and returned {reprlib.repr(answer)}"
-    elif name in REQUIRED and np.ndim(answer) and answer is not given[-1]:
-        fault = "change its argument in place, as in array[:] = ..., and not return a new array"
-    else:
-        return answer
-    code = method.func.__code__
-    raise WrongAnswer(f"{code.co_filename}, line {code.co_firstlineno}: {name} must {fault}")
+    def barred_action(self, position: Any, at_root: bool) -> int:
+        return -1
 
 
-def _methods(game_type: type, layer: type) -> dict[str, Method]:
-    methods = {}
-    for name in (*REQUIRED, *(name for name in dir(layer) if not name.startswith("_"))):
-        owner = game_type if name in REQUIRED else _owner(game_type, name) or layer
-        function = inspect.getattr_static(owner, name)
-        if not isinstance(function, FunctionType):
-            raise ValueError(f"{game_type.__name__}.{name} must be a plain method")
-        methods[name] = Method(function, _count_arguments(function), issubclass(game_type, owner))
-    return methods
+@inlined
+def player_to_move(rules: Hooks, position: Any) -> int:
+    player = rules.to_play(position)
+    if (player != 0) & (player != 1):
+        raise ValueError("to_play must return 0 or 1")
+    return signed(player)
 
 
-def _owner(game_type: type, name: str) -> type | None:
-    """A hook speaks for the rules beside it, so a subclass that changes those inherits none."""
-    for kind in game_type.__mro__:
-        for owner in (kind, _ADDED.get(kind)):
-            if owner is not None and name in vars(owner):
-                return owner
-        if not vars(kind).keys().isdisjoint(REQUIRED):
-            break
-    return None
-
-
-def _count_arguments(method: Any) -> int:
-    return int(method.__code__.co_argcount - len(method.__defaults__ or ()) - 1)
+@inlined
+def result_of(rules: Hooks, position: Any) -> float:
+    """The first player's, at the end: 1, 0 or -1."""
+    margin = rules.margin(position)
+    return 1.0 * (margin > 0) - 1.0 * (margin < 0)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .declared import layout_of
 from .game import Game, IllegalMove, Outcome, State, legal_actions, replay
 from .hooks import MAX_MOVES, NO_LEGAL_MOVE
 
@@ -31,6 +32,8 @@ def identify(game: Game) -> Identity:
     actions, shape = len(first.legal_mask()), np.shape(first.observe(0))
     rules.update(repr(actions).encode())
     observations.update(repr(shape).encode())
+    if layout_of(first) == "channels_first":  # a net then gets the cells in another order
+        observations.update(b"channels_first")
     wanted = _MOVES // (1 + actions // _ACTIONS_A_MOVE)
     stride, moves, number = 1 + int(np.prod(shape)) // _CELLS_A_MOVE, 0, 0
     while moves < wanted or number < _FEWEST_GAMES:

@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .binding import REQUIRED
 from .compiling.structs import Array
+from .rendering.picture import draw_board
 from .shapes import Shapes
 from .state import Prepared, RulesState
 from .support import pickling  # noqa: F401
@@ -18,11 +20,13 @@ class Rules(ABC):
     """Subclass it as a frozen dataclass, and write the seven abstract methods.
 
     A `position` is a record with the fields that `shapes` lists. `to_play`, `write_mask`, `play`,
-    `is_over`, `margin` and `write_observation` are compiled, with whatever they call. The others
-    are plain Python.
+    `is_over`, `margin` and `write_observation` are compiled, with whatever they call. So are
+    [the hooks](../hooks.md). The others are plain Python.
 
     Attributes:
         compiled: Set it to False in the class to run every method as Python, for debugging.
+        checks_bounds: Set it to False in the class to compile without any of the checks. A wrong
+            index then corrupts memory. A subclass does not inherit that.
 
     Raises:
         ValueError: At first use, if Numba cannot compile a method. It names the file and the line.
@@ -55,7 +59,7 @@ class Rules(ABC):
     """
 
     compiled: ClassVar[bool] = True
-    state_type: ClassVar[type[RulesState]] = RulesState
+    checks_bounds: ClassVar[bool] = True
 
     @abstractmethod
     def shapes(self) -> Shapes:
@@ -101,24 +105,42 @@ class Rules(ABC):
         return "the rules do not allow it"
 
     def action_name(self, action: int) -> str:
-        """What messages call `action`."""
-        return f"action {action}"
+        """What people call `action`. By default, its name on the board, or else its number."""
+        board = self._prepared.shapes.board
+        return board.action_name(action) if board else f"action {action}"
 
     def to_text(self, position: Any) -> str:
-        """What `print(state)` shows. By default, the fields."""
-        names = self._prepared.shapes.position.names
-        return "\n".join(f"{name}:\n{np.asarray(position[name])}" for name in names)
+        """What `print(state)` shows. By default, the board, or else the fields."""
+        shapes = self._prepared.shapes
+        if shapes.board:
+            return shapes.board.to_text(position)
+        return "\n".join(f"{name}:\n{np.asarray(position[name])}" for name in shapes.position.names)
 
     def to_picture(self, position: Any, pixels: int) -> Array | None:
-        """RGB bytes of shape (`pixels`, `pixels`, 3), or None if the game has no picture."""
-        return None
+        """RGB bytes of shape (`pixels`, `pixels`, 3). By default, the board, or else None."""
+        board = self._prepared.shapes.board
+        return draw_board(board, position, pixels) if board else None
 
     def new_state(self) -> RulesState:
         """A [State][jigo.envs.State] that also has its `game`, and a copy of its `position`."""
-        return self.state_type(self)
+        return RulesState(self)
+
+    def _picture(self, position: Any, pixels: int, moves: list[int]) -> Array | None:
+        """A state's, in which the board can mark the last move."""
+        board = self._prepared.shapes.board
+        if board and moves and type(self).to_picture is Rules.to_picture:
+            return draw_board(board, position, pixels, moves[-1])
+        return self.to_picture(position, pixels)
 
     @functools.cached_property
     def _prepared(self) -> Prepared:
+        for name, member in vars(Rules).items():
+            is_hidden = callable(member) and not callable(getattr(self, name))
+            if is_hidden and name not in REQUIRED:  # those are taken from the class
+                clash = (
+                    f"{type(self).__name__}.{name} is a value, and hides the method Rules.{name}"
+                )
+                raise ValueError(f"{clash}: give the field another name")
         return Prepared(self)
 
     def __setattr__(self, name: str, value: Any) -> None:

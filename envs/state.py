@@ -9,12 +9,20 @@ from typing import Any, Self, TypeGuard, cast
 import numba
 import numpy as np
 
+from .binding import (
+    REQUIRED,
+    WrongAnswer,
+    bind,
+    is_checked,
+    marked_hooks,
+    takes_history,
+)
 from .compiling.flags import as_stored
-from .compiling.kernels import atomic_kernel, inlined
+from .compiling.kernels import atomic_kernel
 from .compiling.libraries import is_jigos_own
 from .compiling.methods import cannot_compile, explaining, is_compiled
 from .compiling.plain import PlainStruct
-from .compiling.structs import Array, duplicate, signed
+from .compiling.structs import Array, duplicate
 from .game import (
     IllegalMove,
     Mask,
@@ -24,8 +32,8 @@ from .game import (
     check_player,
     checked_action,
 )
-from .hooks import REQUIRED, Hooks, Layer, WrongAnswer, bind, takes_history
-from .rendering.image import as_png
+from .hooks import Hooks, player_to_move
+from .rendering.picture import as_png
 from .shapes import Shapes
 
 _ILLEGAL, _OVER = -1, 2  # what `_play` answers, if not the player to move. _OVER is added to that
@@ -41,8 +49,9 @@ class Prepared:
         self.shapes: Shapes = game.shapes()
         if not isinstance(self.shapes, Shapes):
             raise ValueError(f"shapes() must return a Shapes, not {self.shapes!r}")
-        self.bound: Any = functools.cache(functools.partial(bind, game))
-        self.rules, self.has_history = self.bound(Hooks), takes_history(game)
+        if self.shapes.position is None:
+            raise ValueError('Rules need the fields of a position, such as [("board", "i1", (9,))]')
+        self.rules, self.has_history, self._kind = bind(game), takes_history(game), type(game)
         self.start, self.history = self.set_up(game)
         self.mask = np.zeros(self.shapes.actions, np.bool_)  # working space, under the GIL
         shapes, is_python = self.shapes, not is_compiled(self.rules)
@@ -61,6 +70,10 @@ class Prepared:
         if to_play:
             raise ValueError("a new game has player 1 to move, and player 0 must move first")
 
+    @functools.cached_property
+    def hooks(self) -> dict[str, Any]:
+        return marked_hooks(self._kind)
+
     def set_up(self, game: Any) -> tuple[Array, Array]:
         """The first position, and its history."""
         start = np.zeros(1, as_stored(self.shapes.position))
@@ -70,7 +83,7 @@ class Prepared:
 
     def _find_wrong_answer(self, game: Any) -> None:
         """Call each method once as Python, which checks what it returns."""
-        rules, history = bind(_uncompiled(game), Hooks), self.history.copy()
+        rules, history = bind(_uncompiled(game)), self.history.copy()
         observation = np.zeros(self.shapes.observation, self.shapes.observation_dtype)
         further = {
             "write_mask": (self.mask, history),
@@ -147,8 +160,12 @@ class RulesState(StoredAsMoves):
         return twin
 
     def picture(self, pixels: int) -> Array | None:
-        picture: Array | None = self.game.to_picture(self.position, pixels)
-        return picture
+        return cast(Array | None, self.game._picture(self.position, pixels, self._moves))
+
+    def moves_since(self, earlier: Self) -> list[int] | None:
+        """The moves that lead here from `earlier`, if moves alone do."""
+        count = len(earlier._moves)
+        return self._moves[count:] if self._moves[:count] == earlier._moves else None
 
     def _end(self) -> None:
         margin = self._prepared.margin(self._prepared.rules, self._position)
@@ -164,8 +181,14 @@ class RulesState(StoredAsMoves):
 
 
 def follows_its_rules(state: object) -> TypeGuard[RulesState]:
-    """False for a subclass that a game's `state_type` does not name: it may play by others."""
-    return isinstance(state, RulesState) and type(state) is state.game.state_type
+    """False for a subclass that changes what a `State` does, since no kernel would see that."""
+    return isinstance(state, RulesState) and _only_adds(cast(type, type(state)))
+
+
+@functools.lru_cache(64)
+def _only_adds(kind: type) -> bool:
+    members = "to_play", "moves", "outcome", "legal_mask", "play", "observe"
+    return all(getattr(kind, name) is getattr(RulesState, name) for name in members)
 
 
 def runs_compiled(state: object) -> bool:
@@ -196,14 +219,15 @@ def continued(origin: RulesState, moves: list[int], position: Array, history: Ar
 
 
 def as_plain_python(state: RulesState) -> RulesState | None:
-    """A new state of its game that runs as Python. None if it does already, or is Jigo's own."""
-    if not is_compiled(state._prepared.rules) or is_jigos_own(state.game):
+    """A new state of its game that runs as Python. None if it does already, or cannot."""
+    is_for_kernels = is_jigos_own(state.game) and not is_checked(state.game)
+    if not is_compiled(state._prepared.rules) or is_for_kernels:
         return None
     return cast(RulesState, _uncompiled(state.game).new_state())
 
 
-def bound_rules(state: RulesState, layer: type[Layer]) -> Layer:
-    return cast(Layer, state._prepared.bound(layer))
+def bound_rules(state: RulesState) -> Hooks:
+    return state._prepared.rules
 
 
 def kernel_arrays(state: RulesState, spare_moves: int) -> tuple[Array, Array]:
@@ -244,21 +268,6 @@ def _as_python() -> list[Any]:
     return [status, lambda *given: play(*given[:3], given[3].copy(), given[4]), *others]
 
 
-@inlined
-def player_to_move(rules: Hooks, position: Any) -> int:
-    player = rules.to_play(position)
-    if (player != 0) & (player != 1):
-        raise ValueError("to_play must return 0 or 1")
-    return signed(player)
-
-
-@inlined
-def result_of(rules: Hooks, position: Any) -> float:
-    """The first player's, at the end: 1, 0 or -1."""
-    margin = rules.margin(position)
-    return 1.0 * (margin > 0) - 1.0 * (margin < 0)
-
-
 @atomic_kernel
 def _status(rules: Hooks, positions: Array) -> int:
     return int(player_to_move(rules, positions[0]) + _OVER * bool(rules.is_over(positions[0])))
@@ -267,7 +276,7 @@ def _status(rules: Hooks, positions: Array) -> int:
 @atomic_kernel
 def _play(rules: Hooks, positions: Array, history: Array, mask: Array, action: int) -> int:
     position = positions[0]
-    if not rules.permits(position, action, history, mask):
+    if not rules.is_legal(position, action, history, mask):
         return _ILLEGAL
     rules.play(position, action, history)
     return int(player_to_move(rules, position) + _OVER * bool(rules.is_over(position)))

@@ -11,8 +11,7 @@ import numpy as np
 from .compiling.kernels import inlined, kernel
 from .compiling.methods import game_kernel
 from .compiling.structs import Array, clear, prefetch, signed, unsigned
-from .hooks import Hooks
-from .state import player_to_move, result_of
+from .hooks import Hooks, player_to_move, result_of
 
 _BLOCK_BYTES = 4096  # of positions, which are played, restarted and observed while in the cache
 _LOOK_AHEAD = 2  # games
@@ -47,7 +46,7 @@ def flag_illegal(
         index = rows.listed[unsigned(place)]
         position, action, mask = rows.positions[index], actions[index], rows.masks[index]
         is_within = 0 <= action < len(mask)
-        if not (is_within and rules.permits(position, action, rows.histories[index], mask)):
+        if not (is_within and rules.is_legal(position, action, rows.histories[index], mask)):
             illegal[index], count = True, count + 1
     return count
 
@@ -94,7 +93,7 @@ def observe(
     block = _block(rows)
     for start in range(first, stop, block):
         end = min(start + block, stop)
-        _clear_rows(rules, observations, masks, start, end)
+        _clear_rows(observations, masks, start, end)
         for index in range(np.uint64(start), np.uint64(end)):
             if chosen[index]:
                 position = rows.positions[index]
@@ -136,7 +135,7 @@ def step(
         end, ended = min(start + block, stop), start
         if block == 1:
             later = min(start + _LOOK_AHEAD, stop - 1)
-            rules.prefetch(rows.positions[later], signed(moves[later] - 1), rows.positions[start])
+            prefetch(rows.positions[later:], 1)
             prefetch(rows.histories[later, clock - rows.began[later] :], 1)
         for index in range(np.uint64(start), np.uint64(end)):
             position = rows.positions[index]
@@ -147,7 +146,7 @@ def step(
             listed = rows.listed[unsigned(place)]
             rewards[listed], done[listed] = _reward(rules, rows, listed), True
             _restart(rules, rows, listed, clock)
-        _clear_rows(rules, observations, rows.masks, start, end)
+        _clear_rows(observations, rows.masks, start, end)
         for index in range(np.uint64(start), np.uint64(end)):
             position = rows.positions[index]
             player = player_to_move(rules, position)
@@ -163,7 +162,7 @@ def draw_actions(
     for place in range(first, _list(rows, chosen, first, stop)):
         index = rows.listed[unsigned(place)]
         position, history = rows.positions[index], rows.histories[index]
-        actions[index] = rules.draw_action(position, rng, history, rows.masks[index])
+        actions[index] = rules.random_action(position, rng, history, rows.masks[index])
 
 
 @inlined
@@ -182,9 +181,8 @@ def _block(rows: Rows) -> int:
 
 
 @inlined
-def _clear_rows(rules: Hooks, observations: Array, masks: Array, first: int, stop: int) -> None:
-    if not rules.fills_observation():
-        clear(observations[first:], (stop - first) * observations[first].size)
+def _clear_rows(observations: Array, masks: Array, first: int, stop: int) -> None:
+    clear(observations[first:], (stop - first) * observations[first].size)
     clear(masks[first:], (stop - first) * masks.shape[1])
 
 

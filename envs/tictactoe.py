@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .board import Board
 from .compiling.kernels import inlined
 from .compiling.rng import random_below, shuffle
 from .compiling.structs import Array, signed, store_word, unsigned
-from .rendering.image import INK, PAPER, box, painted
+from .hooks import hook
 from .rules import Rules
 from .shapes import Shapes
 from .state import RulesState
@@ -30,9 +31,15 @@ _AS_WORD = np.ascontiguousarray(_FLAGS[:, :8]).view(np.uint64).ravel()
 _SPREAD = np.ascontiguousarray(_FLAGS[:, :8], np.uint16).view(np.uint64)
 
 _SHAPES = Shapes(
-    SQUARES, (3, 3, 2), [("moving", "u2"), ("waiting", "u2"), ("turn", "u2")], np.int8, (0, 1)
+    SQUARES,
+    (3, 3, 2),
+    [("moving", "u2"), ("waiting", "u2"), ("turn", "u2")],
+    np.int8,
+    (0, 1),
+    layout="channels_last",
+    board=Board(lambda at: _board(at), colours=("#fafafa", "#c8402f", "#2a66b0"), discs=False),
+    planes=3,
 )
-_CROSS, _NOUGHT = "#c8402f", "#2a66b0"
 
 
 class TicTacToeState(RulesState):
@@ -47,7 +54,7 @@ class TicTacToeState(RulesState):
     @property
     def board(self) -> NDArray[np.int8]:
         """Shape (3, 3): 1 for X, -1 for O, 0 for empty."""
-        return _board(*self._position.item())
+        return _board(self.position)
 
 
 @dataclass(frozen=True)
@@ -64,9 +71,7 @@ class TicTacToe(Rules):
         [0, 1, 0]
     """
 
-    state_type = TicTacToeState
     checks_bounds = False
-    net_kind = "tictactoe"
 
     def shapes(self) -> Shapes:
         return _SHAPES
@@ -98,15 +103,15 @@ class TicTacToe(Rules):
             store_word(observation, 8 * half, word)
         observation[2, 2, 0], observation[2, 2, 1] = own >> 8, theirs >> 8
 
-    def fills_observation(self) -> bool:
-        return True
-
-    def permits(self, position: Any, action: int) -> bool:
+    @hook
+    def is_legal(self, position: Any, action: int) -> bool:
         return bool(_free(position) >> action & 1)
 
-    def draw_action(self, position: Any, rng: Array) -> int:
+    @hook
+    def random_action(self, position: Any, rng: Array) -> int:
         return draw_square(_free(position), rng)
 
+    @hook
     def order_moves(self, position: Any, moves: Array, rng: Array) -> int:
         free = _free(position)
         for index in range(SQUARES):
@@ -114,6 +119,7 @@ class TicTacToe(Rules):
         shuffle(rng, moves, 0, signed(_COUNT[free]))
         return signed(_COUNT[free])
 
+    @hook
     def play_out(self, position: Any, rng: Array) -> float:
         """On copies of the marks, which stay in registers."""
         moving, waiting = unsigned(position.moving), unsigned(position.waiting)
@@ -123,14 +129,16 @@ class TicTacToe(Rules):
             moving, waiting, side = waiting, unsigned(moving | 1 << square), -side
         return float(_HAS_LINE[waiting] * side)
 
-    def cache_key(self, position: Any) -> int:
+    @hook
+    def key(self, position: Any) -> int:
         return int(1 + (position.moving << SQUARES | position.waiting))
 
-    def write_planes(self, position: Any, planes: Array, order: Array) -> None:
+    @hook
+    def write_planes(self, position: Any, planes: Array) -> None:
         """The mover's marks, the other's, and the empty squares."""
         for square in range(SQUARES):
             is_own, is_theirs = position.moving >> square & 1, position.waiting >> square & 1
-            planes[(0 if is_own else 1 if is_theirs else 2) * SQUARES + order[square]] = 1
+            planes[0 if is_own else 1 if is_theirs else 2, square // 3, square % 3] = 1
 
     def symmetries(self) -> Sequence[Symmetry]:
         return square_symmetries(3, SQUARES)
@@ -145,15 +153,10 @@ class TicTacToe(Rules):
         return f"square {action}"
 
     def to_text(self, position: Any) -> str:
-        board = _board(position.moving, position.waiting, position.turn)
-        return "\n".join(" ".join(".XO"[mark] for mark in row) for row in board)
-
-    def to_picture(self, position: Any, pixels: int) -> Array:
-        board = _board(position.moving, position.waiting, position.turn)
-        return painted(pixels, PAPER, lambda pen, side: _paint(pen, side, board))
+        return "\n".join(" ".join(".XO"[mark] for mark in row) for row in _board(position))
 
     def new_state(self) -> TicTacToeState:
-        return self.state_type(self)
+        return TicTacToeState(self)
 
     def __str__(self) -> str:
         return "tic-tac-toe"
@@ -170,20 +173,7 @@ def _free(position: Any) -> int:
     return unsigned(ALL_SQUARES ^ position.moving ^ position.waiting)
 
 
-def _board(moving: int, waiting: int, turn: int) -> NDArray[np.int8]:
-    board: NDArray[np.int8] = np.subtract(_FLAGS[moving], _FLAGS[waiting], dtype=np.int8)
-    return (-board if turn else board).reshape(3, 3)
-
-
-def _paint(pen: Any, side: int, board: Array) -> None:
-    cell, stroke = side / 3, max(1, side // 40)
-    for line in (cell, 2 * cell):
-        pen.line((line, cell / 10, line, side - cell / 10), INK, max(1, stroke // 2))
-        pen.line((cell / 10, line, side - cell / 10, line), INK, max(1, stroke // 2))
-    for (row, column), mark in np.ndenumerate(board):
-        left, top, right, bottom = box((column + 0.5) * cell, (row + 0.5) * cell, 0.3 * cell)
-        if mark == 1:
-            pen.line((left, top, right, bottom), _CROSS, stroke)
-            pen.line((left, bottom, right, top), _CROSS, stroke)
-        elif mark == -1:
-            pen.ellipse((left, top, right, bottom), outline=_NOUGHT, width=stroke)
+def _board(position: Any) -> NDArray[np.int8]:
+    moving, waiting = _FLAGS[position.moving], _FLAGS[position.waiting]
+    board: NDArray[np.int8] = np.subtract(moving, waiting, dtype=np.int8).reshape(3, 3)
+    return -board if position.turn else board

@@ -3,6 +3,7 @@
 from typing import TypeGuard
 
 from ...envs import Game, State
+from ...envs.declared import passes_of
 from ...envs.game import legal_actions
 from ...envs.game_arrays import GameArrays
 from ...envs.state import follows_its_rules
@@ -10,7 +11,6 @@ from ...envs.support.checks import one_of, whole_number
 from ...envs.tictactoe import TicTacToeState
 from ..agent import Choose, check_not_over
 from ..search.alpha_beta import best_action
-from ..search.searcher import game_hook
 from .policy_table import tabulated
 from .random_agent import seeded_random
 from .ranking import RankedMove, best_actions, is_tictactoe, rank_moves
@@ -59,8 +59,8 @@ class MinimaxAgent:
         if not self._deterministic:
             self._rng.shuffle(actions)  # the search keeps the first of equal moves
         # Filling one's own territory scores the same as a pass, until the group dies of it.
-        passing = game_hook(state, "pass_action")
-        actions.sort(key=lambda action: action != passing)
+        passes = passes_of(state)
+        actions.sort(key=lambda action: action not in passes)
         return best_action(state, actions, self._depth or DEFAULT_DEPTH)
 
     def _is_solved(self, state: State) -> TypeGuard[TicTacToeState]:

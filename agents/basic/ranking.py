@@ -21,7 +21,7 @@ _RANKINGS: dict[tuple[int, int], tuple[RankedMove, ...]] = {}  # by the marks
 
 def is_tictactoe(state: State) -> TypeGuard[TicTacToeState]:
     """False where a subclass has changed the rules."""
-    return type(state) is TicTacToeState and net_kind(state) == TicTacToe.net_kind
+    return type(state) is TicTacToeState and net_kind(state) == "tictactoe"
 
 
 def rank_moves(state: TicTacToeState) -> tuple[RankedMove, ...]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...envs import State
 from ...envs.compiling.structs import Array
-from ...envs.layouts import LAYOUTS
+from ...envs.declared import layout_of
+from ...envs.layouts import LAYOUTS, reordering
 from ..users.loading import locate
 from .probing import sample_positions
 from .views import observation_view
@@ -25,8 +26,7 @@ def fitting_layouts(name: str, state: State, ask: Ask) -> list[str]:
         except Exception as error:
             failures[layout] = error
     if fitting := [layout for layout in layouts if layout not in failures]:
-        # Flat is channels last in one row, so only channels first has another order.
-        return fitting if "channels_first" in fitting else fitting[:1]
+        return fitting if reordering(layout_of(state)) in fitting else fitting[:1]
     # Libraries refuse a shape with one of these. Anything else is more likely the real fault.
     for failure in failures.values():
         if not isinstance(failure, RuntimeError | ValueError):

@@ -17,7 +17,7 @@ from .function_net import FunctionModel
 from .net import Net
 from .onnx_file import OnnxFile
 from .onnx_net import OnnxModel
-from .views import INPUT_PLANES, net_kind
+from .views import INPUT_PLANES, PLANES, net_kind
 from .weight_files import LABEL_KEY, SHIPPED, read_label
 
 SHIPPED_NETS = ("go", "go-1", "go-2", "tictactoe", "tiny5")
@@ -42,7 +42,8 @@ def load_net(
             function of a float32 NumPy batch, or "file.py:Name" for what makes one of those.
         precision: "float32" runs Jigo's residual nets on ONNX Runtime, and not in 8 bits.
         observation: The layout that it takes: "channels_last", "channels_first" or "flat". It
-            is needed if the net accepts several, and answers differently in them.
+            is needed if the net accepts several, and answers differently in them. "planes"
+            gives it what the game's hook `write_planes` writes.
         any_game: Whether a net from `train` may play under other rules or observations.
 
     Raises:
@@ -60,7 +61,7 @@ def load_net(
     net = net.for_any_game() if true_or_false("any_game", any_game) else net
     if observation is None:
         return net
-    one_of("observation", observation, LAYOUTS)
+    one_of("observation", observation, (*LAYOUTS, PLANES))
     return net.with_layout(observation)
 
 

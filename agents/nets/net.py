@@ -9,6 +9,7 @@ import numpy as np
 
 from ...envs import Game, State
 from ...envs.compiling.structs import Array
+from ...envs.declared import layout_of
 from ...envs.game import reward
 from ...envs.layouts import LAYOUTS
 from ..users.loading import locate
@@ -77,6 +78,11 @@ class Net:
     def source(self) -> Any:
         """The module, the function or the bytes that it runs."""
         return getattr(self._forward, "source", self._forward)
+
+    def may_cache(self, view: View) -> bool:
+        """A user's module or function may go on learning while a search holds its answers."""
+        is_live = isinstance(self._forward, FunctionModel) or hasattr(self._forward, "example")
+        return view.is_keyed and (self._kind is not None or not is_live)
 
     def with_layout(self, layout: str) -> "Net":
         if self._kind is not None:
@@ -181,7 +187,8 @@ class Net:
             raise several_layouts(name, LAYOUTS)  # it would shape itself to the first
         if shape not in self._layouts:
             self._layouts[shape] = fitting_layouts(name, state, self._ask)
-        if will_learn and len(self._layouts[shape]) > 1 and shape[-1] > 1:
+        planes = shape[0 if layout_of(state) == "channels_first" else -1]
+        if will_learn and len(self._layouts[shape]) > 1 and planes > 1:
             raise several_layouts(name, self._layouts[shape])
         return only_layout(name, state, self._ask, self._layouts[shape])
 

@@ -9,32 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...envs import State
-from ...envs.compiling.kernels import inlined
-from ...envs.compiling.methods import game_kernel
-from ...envs.compiling.structs import Array, clear, duplicate
-from ...envs.hooks import Hooks, find_hook
+from ...envs.catalogue import SHIPPED_GAMES
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.structs import Array, clear, unsigned
+from ...envs.declared import find_hook, layout_of, planes_of, shapes_of
+from ...envs.hooks import Hooks, player_to_move
 from ...envs.layouts import lay_out
-from ...envs.state import bound_rules, follows_its_rules, kernel_arrays, player_to_move
 from ...envs.symmetry import action_maps
 
 INPUT_PLANES = {"go": 16, "tictactoe": 3, "tiny5": 3}  # by the kind of one of Jigo's own nets
-
-
-class NetHooks(Hooks):
-    def write_planes(
-        self, position: Any, planes: Array, order: Array, history: Array, scratch: Any
-    ) -> None:
-        """For a game with a `net_kind`: that net's input, into flat zeros.
-
-        Action `a` is to lie at point `order[a]`. `scratch` is a position, as working space.
-        """
+PLANES = "planes"  # in place of a layout, for a net that takes what `write_planes` writes
 
 
 class Inputs(NamedTuple):
-    """Room for a batch of positions. One of the two has no rows."""
+    """Room for a batch of positions. Either `planes` or `observations` has no rows."""
 
     planes: Array  # flat
     observations: Array
+    upright: Array  # one position's planes, as the game writes them
+    orders: Array  # (symmetries, cells): where each takes each cell
 
 
 @dataclass(frozen=True)
@@ -42,19 +35,25 @@ class View:
     shape: tuple[int, ...]  # of one position
     actions: int
     convert: Callable[[Array], Array] | None = None  # from observations. None for `write_planes`
+    is_symmetric: bool = False  # a user's net need not be
+    is_keyed: bool = False  # whether positions with one key may share an answer
 
     @property
     def symmetries(self) -> Array:
         """Shape (count, actions): the orders in which the net may be shown a position."""
-        if self.convert is None:
+        if self.is_symmetric:
             return action_maps(self.shape[-1], self.actions)
-        return action_maps(0, self.actions)[:1]  # a user's net need not be symmetric
+        return np.arange(self.actions)[None]
 
     def new_inputs(self, count: int, state: State) -> Inputs:
         seen, has_planes = np.asarray(state.observe(0)), self.convert is None
+        upright = np.zeros(self.shape if has_planes else (1, 1, 1), np.float32)
+        cells = np.arange(upright[0].size)
         return Inputs(
             np.zeros((count * has_planes, math.prod(self.shape)), np.float32),
             np.zeros((count * (not has_planes), *seen.shape), seen.dtype),
+            upright,
+            self.symmetries.take(cells, 1) if self.is_symmetric else cells[None],
         )
 
     def batch(self, inputs: Inputs, count: int) -> Array:
@@ -65,17 +64,16 @@ class View:
 
     def planes(self, state: Any) -> Array:
         """One position, the right way up."""
-        if self.convert is not None:
-            return np.squeeze(self.convert(np.asarray(state.observe(state.to_play))[None]), 0)
-        planes, (position, history) = np.zeros(self.shape, np.float32), kernel_arrays(state, 0)
-        arrays = position, planes.reshape(-1), self.symmetries[0], history, duplicate(position)
-        _write_planes(bound_rules(state, NetHooks), *arrays)
-        return planes
+        if self.convert is None:
+            return planes_of(state)
+        return np.squeeze(self.convert(np.asarray(state.observe(state.to_play))[None]), 0)
 
 
 def net_kind(state: State) -> str | None:
-    """The kind of Jigo's own net that this game writes planes for, if any."""
-    return find_hook(state.game, "net_kind") if follows_its_rules(state) else None
+    """The shipped game whose planes this one writes, and whose nets therefore play it."""
+    writer = getattr(find_hook(state, "write_planes"), "func", None)
+    kinds = {vars(one.kind).get("write_planes"): name for name, one in SHIPPED_GAMES.items()}
+    return kinds.get(writer) if writer else None
 
 
 def built_in_view(kind: str | None, state: State) -> View | None:
@@ -83,7 +81,7 @@ def built_in_view(kind: str | None, state: State) -> View | None:
     actions, played = len(state.legal_mask()), net_kind(state)
     size = math.isqrt(actions)
     if kind is not None and kind == played:
-        return View((INPUT_PLANES[kind], size, size), actions)
+        return View((INPUT_PLANES[kind], size, size), actions, is_symmetric=True, is_keyed=True)
     if (kind, played, size) == ("tiny5", "go", 5):
         return View((INPUT_PLANES["tiny5"], size, size), actions, colour_planes)
     return None
@@ -97,32 +95,45 @@ def colour_planes(observations: Array) -> Array:
 
 
 def observation_view(state: State, layout: str) -> View:
-    """The observation of the side to move, in one of `LAYOUTS`."""
-    convert = functools.partial(lay_out, layout=layout)
+    """What the side to move sees, in one of `LAYOUTS` or as `PLANES`.
+
+    A game's key speaks for its planes if it has any, and else for its observations.
+    """
+    actions, shapes = len(state.legal_mask()), shapes_of(state)
+    has_planes, has_key = (bool(find_hook(state, name)) for name in ("write_planes", "key"))
+    if layout == PLANES:
+        if not (shapes and has_planes):
+            raise ValueError("observation=planes is for a game that has the hook write_planes")
+        return View((shapes.planes, *shapes.sides), actions, is_keyed=has_key)
+    convert = functools.partial(lay_out, layout=layout, given=layout_of(state))
     shape = convert(np.asarray(state.observe(0))[None]).shape[1:]
-    return View(shape, len(state.legal_mask()), convert)
+    return View(shape, actions, convert, is_keyed=has_key and not has_planes)
 
 
 @inlined
 def write_input(
-    rules: NetHooks,
+    rules: Hooks,
     position: Any,
     inputs: Inputs,
     row: int,
-    order: Array,
+    symmetry: int,
     history: Array,
     scratch: Any,
 ) -> None:
     if len(inputs.planes):
-        clear(inputs.planes[row], inputs.planes.shape[1])
-        rules.write_planes(position, inputs.planes[row], order, history, scratch)
+        clear(inputs.upright, inputs.upright.size)
+        rules.write_planes(position, inputs.upright, history, scratch)
+        _turn(inputs.upright, inputs.orders[symmetry], inputs.planes[row])
     else:
         clear(inputs.observations[row], inputs.observations[row].size)
         rules.write_observation(position, player_to_move(rules, position), inputs.observations[row])
 
 
-@game_kernel
-def _write_planes(
-    rules: NetHooks, positions: Array, planes: Array, order: Array, history: Array, scratch: Array
-) -> None:
-    rules.write_planes(positions[0], planes, order, history, scratch[0])
+@kernel
+def _turn(upright: Array, order: Array, turned: Array) -> None:
+    count, rows, columns = upright.shape
+    for row in range(rows):
+        for column in range(columns):
+            cell = order[row * columns + column]
+            for plane in range(count):
+                turned[unsigned(plane * len(order) + cell)] = upright[plane, row, column]

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...envs import Game, State
 from ...envs.compiling.structs import Array
+from ...envs.declared import layout_of
 from ...envs.game_arrays import as_actions
 from ...envs.layouts import LAYOUTS, lay_out
 from ...envs.support.checks import one_of
@@ -32,5 +33,7 @@ class BatchedPolicy:
         pass
 
     def act(self, state: State) -> int:
-        planes = lay_out(state.observe(state.to_play)[None], self.layout or "dict")
+        planes = lay_out(
+            state.observe(state.to_play)[None], self.layout or "dict", layout_of(state)
+        )
         return int(as_actions(self.policy(planes, state.legal_mask()[None]), 1)[0])

@@ -12,10 +12,9 @@ from ...envs import State
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.rng import new_rng
 from ...envs.compiling.structs import Array, clear
-from ...envs.hooks import NO_LEGAL_MOVE
+from ...envs.hooks import NO_LEGAL_MOVE, Hooks, player_to_move, result_of
 from ...envs.plain_game import cells
-from ...envs.state import follows_its_rules, player_to_move, result_of
-from .hooks import SearchHooks
+from ...envs.state import follows_its_rules
 from .simulator import new_simulator, search_rules
 
 _WIN = 1e12  # beyond any score
@@ -51,7 +50,7 @@ def best_action(state: State, actions: list[int], depth: int) -> int:
 
 
 @game_kernel
-def _search(rules: SearchHooks, stack: _Stack, history: Array) -> bool:
+def _search(rules: Hooks, stack: _Stack, history: Array) -> bool:
     """True once it has finished."""
     positions, masks, bounds, tried, order, progress = stack
     ply, depth = progress[0], len(positions) - 1

@@ -6,15 +6,15 @@ import numpy as np
 
 from ...envs.compiling.kernels import inlined
 from ...envs.compiling.structs import Array, signed
+from ...envs.hooks import NO_KEY
 
-NO_KEY = 0  # of a position that is not to be remembered, and in a slot that is empty
 VALUE, LEAD, LOGITS = range(3)  # the columns of an answer; the logits are the right way up
 
 
 class Cache(NamedTuple):
     """A key has one slot, and takes it from whichever key was there."""
 
-    keys: Array  # (slots,) int64
+    keys: Array  # (slots,) int64. An empty slot has NO_KEY
     answers: Array  # (slots, LOGITS + actions) float32
 
 

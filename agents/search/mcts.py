@@ -2,10 +2,11 @@
 
 from ...envs import State
 from ...envs.compiling.structs import Array
+from ...envs.declared import find_hook
 from ...envs.support.checks import finite_number
 from . import rave, uct
 from .budget import Advance
-from .searcher import DEFAULT_MEMORY, Searcher, game_hook, own_budget
+from .searcher import DEFAULT_MEMORY, Searcher, own_budget
 from .simulator import new_simulator, search_rules
 from .tree import Tree
 
@@ -48,7 +49,7 @@ class RaveAgent(Searcher):
         self._exploration = None if c is None else finite_number("c", c, low=0)
 
     def _start(self, tree: Tree, state: State, rng: Array) -> Advance:
-        usual = game_hook(state, "rave_exploration", 1.0)
-        settings = rave.RaveSettings(usual if self._exploration is None else self._exploration)
+        default = 0.0 if find_hook(state, "prior") else 1.0  # priors make up for exploring
+        settings = rave.RaveSettings(default if self._exploration is None else self._exploration)
         given = search_rules(state, rng), new_simulator(state, rng), tree
         return lambda count, _: rave.simulate(*given, settings, self._solve, count)

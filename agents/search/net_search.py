@@ -13,8 +13,8 @@ from .analysis import TopMove
 from .budget import Advance
 from .cache import Cache, new_cache, slots_within
 from .lcb import highest_bound_first
-from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, game_hook, own_budget
-from .simulator import new_simulator, search_rules
+from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, own_budget
+from .simulator import barred_at_root, margin_scale_of, new_simulator, search_rules
 from .tree import ROOT, Tree, root_children
 
 DEFAULT_SIMULATIONS = 200
@@ -119,10 +119,12 @@ class NetAgent(Searcher):
         net.check_plays(state, self._game)
         view = net.view_of(state)
         rules, simulator = search_rules(state, rng), new_simulator(state, rng)
-        inputs, cache = view.new_inputs(self._batch, state), self._cache_for(state, view.actions)
+        inputs = view.new_inputs(self._batch, state)
+        cache = self._cache_for(state, view.actions) if net.may_cache(view) else new_cache(0, 0)
         leaves = puct.new_leaves(self._batch, view.symmetries, rng, cache)
-        if refused_action := game_hook(state, "refused_action"):
-            settings = settings._replace(refused=refused_action(state))
+        settings = settings._replace(
+            margin_scale=margin_scale_of(state), refused=barred_at_root(state)
+        )
         if not (self._uses_policy and net.has_policy):
             # PUCT's term, for priors of 1/n, would hardly explore at all.
             settings = settings._replace(exploration=settings.exploration * view.actions**0.5 / 2)

@@ -13,12 +13,11 @@ from ...envs.compiling.kernels import inlined, kernel, subroutine
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.rng import random_below
 from ...envs.compiling.structs import Array, signed
-from ...envs.state import player_to_move
+from ...envs.hooks import NO_KEY, Hooks, player_to_move
 from ..nets.net import LOWEST_LOGIT
 from ..nets.views import Inputs, write_input
-from .cache import LEAD, LOGITS, NO_KEY, VALUE, Cache, slot_of
-from .hooks import SearchHooks
-from .simulator import Simulator, exact_result, follow_path, list_moves
+from .cache import LEAD, LOGITS, VALUE, Cache, slot_of
+from .simulator import Simulator, exact_result, follow_path, list_moves, squashed_lead
 from .tree import (
     LOSS,
     MAX_DEPTH,
@@ -43,6 +42,7 @@ class PuctSettings(NamedTuple):
     exploration: float
     playout_share: float
     solve: bool
+    margin_scale: float = math.inf
     refused: int = -1  # a move that will not be played at the root, and so is not searched
 
 
@@ -73,7 +73,7 @@ def new_leaves(count: int, symmetries: Array, rng: Array, cache: Cache) -> Leave
 
 @game_kernel
 def gather(
-    rules: SearchHooks,
+    rules: Hooks,
     simulator: Simulator,
     tree: Tree,
     leaves: Leaves,
@@ -91,23 +91,23 @@ def gather(
         follow_path(rules, simulator, tree, depth)
         result = exact_result(rules, position, tree, depth, settings.solve)
         if not math.isnan(result):
-            _back_up(tree, depth, result, float(rules.squashed_lead(position)))
+            _back_up(tree, depth, result, squashed_lead(rules, position, settings.margin_scale))
             finished += 1
             continue
         move_count, player = (
             list_moves(rules, simulator, tree.moves),
             player_to_move(rules, position),
         )
-        barred = signed(rules.barred_action(position))
+        barred = signed(rules.barred_action(position, False))
         barred = settings.refused if depth == 0 and settings.refused >= 0 else barred
-        # An observation may hold any part of the game's history.
-        key = signed(rules.cache_key(position) if len(inputs.planes) else NO_KEY)
+        key = signed(rules.key(position) if len(leaves.cache.keys) else NO_KEY)
         slot = _hold(tree, leaves, waiting, (depth, player, barred, key), move_count)
         if slot < 0:
-            order = leaves.symmetries[leaves.details[waiting, SYMMETRY]]
-            write_input(rules, position, inputs, waiting, order, history, simulator.scratch[0])
+            symmetry = leaves.details[waiting, SYMMETRY]
+            write_input(rules, position, inputs, waiting, symmetry, history, simulator.scratch[0])
         if settings.playout_share > 0:
-            leaves.playouts[waiting] = rules.play_out(position, leaves.rng, history, simulator.mask)
+            mask = simulator.mask
+            leaves.playouts[waiting] = rules.play_out(position, leaves.rng, None, history, mask)
         if slot < 0:
             waiting += 1
         else:

@@ -12,8 +12,7 @@ import numpy as np
 from ...envs.compiling.kernels import inlined, kernel
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.structs import clear, signed
-from ...envs.state import player_to_move
-from .hooks import SearchHooks
+from ...envs.hooks import Hooks, player_to_move
 from .simulator import Simulator, exact_result, follow_path, list_moves
 from .tree import (
     LOSS,
@@ -39,7 +38,7 @@ class RaveSettings(NamedTuple):
 
 @game_kernel
 def simulate(
-    rules: SearchHooks,
+    rules: Hooks,
     simulator: Simulator,
     tree: Tree,
     settings: RaveSettings,
@@ -59,15 +58,15 @@ def simulate(
             move_count = list_moves(rules, simulator, tree.moves)
             for index in range(move_count):
                 action = signed(tree.moves[index])
-                by_action[action] = rules.prior_value(position, action, simulator.scratch[0])
+                by_action[action] = rules.prior(position, action, simulator.scratch[0])
             _expand(tree, depth, player_to_move(rules, position), move_count, settings.prior_visits)
             depth = _descend(tree, settings, depth)
             rules.play(position, signed(tree.nodes[tree.path[depth]]["action"]), simulator.history)
             result = exact_result(rules, position, tree, depth, solve)
         clear(by_action, len(by_action))
         if math.isnan(result):
-            history, mask = simulator.history, simulator.mask
-            result = float(rules.trace_out(position, simulator.rng, by_action, history, mask))
+            rng, history, mask = simulator.rng, simulator.history, simulator.mask
+            result = float(rules.play_out_with_credits(position, rng, by_action, history, mask))
         back_up(tree, depth, result)
         _back_up_amaf(tree, depth, result)
     return count

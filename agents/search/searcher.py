@@ -8,8 +8,8 @@ import numpy as np
 from ...envs import Game, State
 from ...envs.compiling.rng import new_rng, next_seed
 from ...envs.compiling.structs import Array
+from ...envs.declared import find_hook, passes_of
 from ...envs.game import legal_actions
-from ...envs.hooks import find_hook
 from ...envs.state import follows_its_rules
 from ...envs.support.checks import true_or_false, whole_number
 from ..agent import check_not_over
@@ -93,11 +93,10 @@ class Searcher(ABC):
     def _ranking(self, state: State, trees: list[Tree]) -> list[TopMove]:
         """Empty if no move has had a simulation."""
         ranking = self._best_first(trees)
-        if revise := game_hook(state, "revise_ranking"):
-            passing = state.game.pass_action  # type: ignore[attr-defined]
-            if all(move.action != passing for move in ranking):
-                ranking.append(TopMove(passing, 0, 0.0, (passing,)))
-            ranking = revise(state, ranking)
+        if revise := find_hook(state, "revise_ranking"):
+            untried = set(passes_of(state)) - {move.action for move in ranking}
+            passes = [TopMove(one, 0, 0.0, (one,)) for one in untried if state.legal_mask()[one]]
+            ranking = revise(state, ranking + passes)
         return ranking
 
     def _best_first(self, trees: list[Tree]) -> list[TopMove]:
@@ -167,15 +166,10 @@ def _moves_between(earlier: State, later: State) -> list[int] | None:
     # A user's state may not name its game. It is then the one that `reset` was last given.
     if type(earlier) is not type(later) or _game_of(earlier) != _game_of(later):
         return None
-    if follows_its_rules(later) and hasattr(later, "moves_since"):  # more than moves can change it
-        since: list[int] | None = later.moves_since(earlier)
-        return since
+    if follows_its_rules(earlier) and follows_its_rules(later):
+        return later.moves_since(earlier)
     start, moves = list(earlier.moves), [int(action) for action in later.moves]
     return moves[len(start) :] if moves[: len(start)] == start else None
-
-
-def game_hook(state: State, name: str, default: Any = None) -> Any:
-    return find_hook(state.game, name, default) if follows_its_rules(state) else default
 
 
 def _game_of(state: State) -> Any:

@@ -1,17 +1,21 @@
 """How a search reaches its game: a copy of the root, on which each simulation replays its path."""
 
 import math
+import random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...envs import State
-from ...envs.compiling.kernels import inlined
-from ...envs.compiling.structs import Array, duplicate, signed
-from ...envs.hooks import MAX_MOVES, NO_LEGAL_MOVE
-from ...envs.plain_game import cells
-from ...envs.state import bound_rules, follows_its_rules, kernel_arrays, result_of
-from .hooks import PlainSearchHooks, SearchHooks
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.methods import game_kernel
+from ...envs.compiling.rng import next_seed
+from ...envs.compiling.structs import Array, clear, duplicate, signed
+from ...envs.declared import find_hook, shapes_of, state_hooks
+from ...envs.game import legal_actions
+from ...envs.hooks import MAX_MOVES, NO_LEGAL_MOVE, Hooks, result_of
+from ...envs.plain_game import Cell, PlainHooks, cells
+from ...envs.state import bound_rules, follows_its_rules, kernel_arrays
 from .proofs import prove, proven_result
 from .tree import MAX_DEPTH, Tree
 
@@ -22,24 +26,74 @@ class Simulator(NamedTuple):
     scratch: Array  # (1,)
     history: Array  # each simulation overwrites the entries past the root's
     mask: Array
+    head_starts: Array  # by action, for the moves that were last listed
     rng: Array
 
 
-def search_rules(state: Any, rng: Array) -> SearchHooks:
-    return bound_rules(state, SearchHooks) if follows_its_rules(state) else PlainSearchHooks(rng)
+class PlainSearchHooks(PlainHooks):
+    """For a Python `State`, whose moves Python's generator draws several times faster."""
+
+    def __init__(self, state: State, rng: Array) -> None:
+        self._random = random.Random(next_seed(rng))
+        if play_out := state_hooks(type(state)).get("play_out"):
+            vars(self)["play_out"] = lambda position, *_: play_out(position.state, self._random)
+
+    def order_moves(self, position: Cell, moves: Array, *_: Any) -> int:
+        actions = legal_actions(position.state)
+        self._random.shuffle(actions)
+        moves[: len(actions)] = actions
+        return len(actions)
+
+    def random_action(self, position: Cell, *_: Any) -> int:
+        if not (actions := legal_actions(position.state)):
+            raise ValueError(NO_LEGAL_MOVE)
+        return self._random.choice(actions)
+
+
+def search_rules(state: State, rng: Array) -> Hooks:
+    return bound_rules(state) if follows_its_rules(state) else PlainSearchHooks(state, rng)
 
 
 def new_simulator(state: State, rng: Array, depth: int = MAX_DEPTH + MAX_MOVES) -> Simulator:
     """`depth` is the most moves that a simulation will make."""
-    mask = np.zeros(len(state.legal_mask()), np.bool_)
+    actions = len(state.legal_mask())
+    others = np.zeros(actions, np.bool_), np.zeros(actions, np.float32), rng
     if not follows_its_rules(state):
-        return Simulator(cells([state]), cells([None]), cells([None]), np.zeros(0), mask, rng)
+        return Simulator(cells([state]), cells([None]), cells([None]), np.zeros(0), *others)
     root, history = kernel_arrays(state, depth + 1)
-    return Simulator(root, duplicate(root), duplicate(root), history, mask, rng)
+    return Simulator(root, duplicate(root), duplicate(root), history, *others)
+
+
+def barred_at_root(state: State) -> int:
+    """The move that the game bars there, unless it is the only one. Otherwise -1."""
+    if not (follows_its_rules(state) and find_hook(state, "barred_action")):
+        return -1
+    action = _barred_at_root(bound_rules(state), kernel_arrays(state, 0)[0])
+    return action if set(legal_actions(state)) - {action} else -1
+
+
+def margin_scale_of(state: State) -> float:
+    shapes = shapes_of(state)
+    return float((shapes and shapes.margin_scale) or math.inf)
+
+
+@game_kernel
+def _barred_at_root(rules: Hooks, positions: Array) -> int:
+    return signed(rules.barred_action(positions[0], True))
 
 
 @inlined
-def follow_path(rules: SearchHooks, simulator: Simulator, tree: Tree, depth: int) -> None:
+def squashed_lead(rules: Hooks, position: Any, scale: float) -> float:
+    """The first player's margin in [-1, 1], where the result is known."""
+    if scale == math.inf:  # the game has none
+        return 0.0
+    is_over = rules.is_over(position)
+    margin = float(rules.margin(position)) if is_over else float(rules.estimate_margin(position))
+    return margin / (abs(margin) + scale)
+
+
+@inlined
+def follow_path(rules: Hooks, simulator: Simulator, tree: Tree, depth: int) -> None:
     position = simulator.now[0]
     rules.copy_position(position, simulator.root[0])
     for step in range(1, depth + 1):
@@ -47,22 +101,28 @@ def follow_path(rules: SearchHooks, simulator: Simulator, tree: Tree, depth: int
 
 
 @inlined
-def exact_result(rules: SearchHooks, position: Any, tree: Tree, depth: int, solve: bool) -> float:
+def exact_result(rules: Hooks, position: Any, tree: Tree, depth: int, solve: bool) -> float:
     """The result at the end of the path if it needs no estimate, or else NaN."""
     result: float = proven_result(tree, depth) if solve else math.nan
     if depth > 0 and math.isnan(result):
         is_over = rules.is_over(position)
-        result = result_of(rules, position) if is_over else float(rules.early_result(position))
+        result = result_of(rules, position) if is_over else float(rules.known_result(position))
         if solve and not math.isnan(result):
             prove(tree, depth, result)
     return result
 
 
 @inlined
-def list_moves(rules: SearchHooks, simulator: Simulator, moves: Array) -> int:
+def list_moves(rules: Hooks, simulator: Simulator, moves: Array) -> int:
     """The tree's kernels check no bounds, so what a game lists is checked here."""
-    position, rng = simulator.now[0], simulator.rng
-    count = signed(rules.order_moves(position, moves, rng, simulator.history, simulator.mask))
+    _, now, _, history, mask, head_starts, rng = simulator
+    clear(head_starts, len(head_starts))
+    count = rules.order_moves(now[0], moves, rng, head_starts, history, mask)
+    return _checked_count(moves, signed(count))
+
+
+@kernel
+def _checked_count(moves: Array, count: int) -> int:
     if count <= 0:
         raise ValueError(NO_LEGAL_MOVE)
     is_wrong = count > len(moves)

@@ -6,9 +6,8 @@ import numpy as np
 
 from ...envs.compiling.kernels import inlined, kernel
 from ...envs.compiling.methods import game_kernel
-from ...envs.compiling.structs import signed
-from ...envs.state import player_to_move
-from .hooks import SearchHooks
+from ...envs.compiling.structs import Array, signed
+from ...envs.hooks import Hooks, player_to_move
 from .simulator import Simulator, exact_result, follow_path, list_moves
 from .tree import LOSS, ROOT, UNPROVEN, Node, Tree, add_children, back_up, children_of, has_room
 
@@ -19,7 +18,7 @@ BLOCK_GROWTH = 4
 
 @game_kernel
 def simulate(
-    rules: SearchHooks,
+    rules: Hooks,
     simulator: Simulator,
     tree: Tree,
     exploration: float,
@@ -37,17 +36,12 @@ def simulate(
         has_had_playout = depth == 0 or tree.nodes[tree.path[depth]]["visits"] > 0
         if math.isnan(result) and has_had_playout and has_room(tree, depth):
             move_count = list_moves(rules, simulator, tree.moves)
-            first, stop = _widen(tree, depth, player_to_move(rules, position), move_count)
-            for index in range(first, stop):
-                action = signed(tree.moves[index - first])
-                tree.nodes[index]["prior"] = rules.head_start(position, action)
-                if tree.nodes[index]["prior"] == 0:
-                    break
+            _widen(tree, depth, player_to_move(rules, position), move_count, simulator.head_starts)
             rules.play(position, signed(tree.moves[0]), history)
             depth += 1
             result = exact_result(rules, position, tree, depth, solve)
         if math.isnan(result):
-            result = float(rules.play_out(position, simulator.rng, history, simulator.mask))
+            result = float(rules.play_out(position, simulator.rng, None, history, simulator.mask))
         back_up(tree, depth, result)
     return count
 
@@ -85,8 +79,8 @@ def _best_child(tree: Tree, node: Node, exploration: float) -> int:
 
 
 @kernel
-def _widen(tree: Tree, depth: int, player: int, move_count: int) -> tuple[int, int]:
-    """Give the path's last node more of the listed moves, and step to one. Returns their range."""
+def _widen(tree: Tree, depth: int, player: int, move_count: int, head_starts: Array) -> None:
+    """Give the path's last node more of the listed moves, and step to one."""
     node = tree.nodes[tree.path[depth]]
     tried, untried = signed(node.child_count), move_count
     if tried:
@@ -104,4 +98,5 @@ def _widen(tree: Tree, depth: int, player: int, move_count: int) -> tuple[int, i
     add_children(tree, node, player, tree.moves, min(wanted, untried))
     node.is_partial = wanted < untried
     tree.path[depth + 1] = node.first_child + tried
-    return signed(node.first_child + tried), signed(node.first_child + node.child_count)
+    for index in range(node.first_child + tried, node.first_child + node.child_count):
+        tree.nodes[index].prior = head_starts[tree.nodes[index].action]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs import Game, State
+from ...envs.declared import passes_of
 from ...envs.game import legal_actions
-from ...envs.hooks import find_hook
 from ..nets.net import Net
 
 # From the rules, the net that will play, if any, and a generator: one game's rules and its state.
@@ -22,9 +22,9 @@ def random_opening(
     game: Game, _: Net | None, random: np.random.Generator, share: float = 0.3, longest: int = 4
 ) -> tuple[Game, State]:
     """Positions that self-play would never reach still come up against other players."""
-    state, passing = game.new_state(), find_hook(game, "pass_action")
+    passes = passes_of(state := game.new_state())
     for _move in range(random.integers(1, longest + 1) if random.random() < share else 0):
-        if choices := [action for action in legal_actions(state) if action != passing]:
+        if choices := [action for action in legal_actions(state) if action not in passes]:
             after = state.copy()
             after.play(choices[random.integers(len(choices))])
             state = state if after.outcome else after

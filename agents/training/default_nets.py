@@ -17,16 +17,17 @@ def default_net(
     actions: int,
     blocks: int,
     channels: int,
-    planes_first: bool = False,
+    declared: str | None = None,
+    given: str = "",
 ) -> tuple[nn.Module, str]:
-    """The module, and the layout that it takes."""
-    if len(observation) != 3:
+    """The module, and the layout that it takes. The game's is `declared`, or else `given`."""
+    if len(observation) != 3 or declared == "flat":
         return Mlp(math.prod(observation), actions, blocks, _UNITS_A_CHANNEL * channels), "flat"
-    if planes_first:  # it takes them as the game gives them, which is what channels_last does
-        return BoardNet(
-            (*observation[1:], observation[0]), actions, blocks, channels
-        ), "channels_last"
-    return BoardNet(observation, actions, blocks, channels), "channels_first"
+    if (declared or given) != "channels_first":
+        return BoardNet(observation, actions, blocks, channels), "channels_first"
+    # Unless a game says otherwise, channels_last stands for the order in which it gives them.
+    layout = declared or "channels_last"
+    return BoardNet((*observation[1:], observation[0]), actions, blocks, channels), layout
 
 
 def check_planes_come_last(observation: tuple[int, ...], actions: int) -> None:
@@ -44,7 +45,8 @@ def check_planes_come_last(observation: tuple[int, ...], actions: int) -> None:
         come_last = is_thin or has_cell_actions or first == middle > _FEW_PLANES
     if not come_last:
         raise ValueError(
-            f"cannot tell which axes of the observation {observation} are the board: give "
+            f"cannot tell which axes of the observation {observation} are the board: say so with "
+            "Shapes(layout=...), or give "
             f"observation=channels_first for {first} planes of {middle}x{last}, or "
             f"observation=channels_last for {last} planes of {first}x{middle}"
         )

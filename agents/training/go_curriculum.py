@@ -5,9 +5,12 @@ import functools
 import numpy as np
 
 from ...envs import Game, Go, State
+from ...envs.compiling.structs import Array
 from ...envs.game import replay
 from ...envs.go.handicap import fixed_handicap
+from ...envs.go.state import GoState, territory
 from ..nets.net import Net
+from ..nets.views import net_kind
 from .curriculum import Assignment, Task, random_opening
 
 SMALLEST_HANDICAP_BOARD = 7
@@ -56,6 +59,13 @@ def opening(
     komi = round(2 * (komi + _komi_noise(size, is_main_size, random))) / 2
     rules = Go(size, komi, game.ko, _MOVES_A_POINT * size**2)
     return rules, replay(rules, moves)
+
+
+def final_targets(state: State) -> tuple[float, Array] | None:
+    """What a net learns of a finished game of Go beside its result: Black's lead and ownership."""
+    if not isinstance(state, GoState) or net_kind(state) is None:
+        return None
+    return state.score() / (abs(state.score()) + state.game.board_size), territory(state)
 
 
 def _handicap_stones(size: int, random: np.random.Generator) -> list[int]:

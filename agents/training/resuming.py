@@ -7,8 +7,8 @@ import onnx
 from torch import nn
 
 from ...envs import IllegalMove
+from ...envs.declared import find_hook
 from ...envs.game import legal_actions, reward
-from ...envs.hooks import find_hook
 from ...envs.identity import misfit
 from ..nets.loading import NET_FILE
 from ..nets.onnx_net import OnnxModel
@@ -65,7 +65,7 @@ def _misfit(played: PlayedGame) -> str | None:
     if played.outcome is not None and (fault := misfit(game, moves, played.outcome)):
         return fault
     state, offers, mover = game.new_state(), iter(played.policies >= 0), 0
-    is_all_offered = find_hook(game, "barred_action") is None
+    is_all_offered = find_hook(state, "barred_action") is None
     for number, (action, is_kept) in enumerate(zip(moves, played.kept, strict=True), 1):
         if is_kept:
             offered, legal = set(np.flatnonzero(next(offers)).tolist()), set(legal_actions(state))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs import Game
+from ...envs.binding import symmetries_of
 from ...envs.compiling.structs import Array
 from ...envs.game import reward
-from ...envs.hooks import find_hook
 from ..nets.views import View, built_in_view, net_kind, observation_view
-from ..search.searcher import game_hook
+from .go_curriculum import final_targets
 from .self_play import PlayedGame
 
 RESULT, LEAD, SHORT_TERM, VALUE = range(4)  # the columns of `targets`
@@ -57,7 +57,7 @@ class Encoding:
         cells = np.arange(seen.size).reshape(seen.shape)
         # For each symmetry, where each action and each cell comes from.
         if layout:
-            symmetries = find_hook(game, "symmetries", tuple)()
+            symmetries = symmetries_of(game)
             self._actions = np.argsort([range(view.actions), *(one.actions for one in symmetries)])
             turned = [cells, *(one.observation(cells) for one in symmetries)]
             self._cells = np.stack([np.ravel(one) for one in turned])
@@ -97,8 +97,8 @@ class Encoding:
                 )
             state.play(action)
         assert state.outcome is not None
-        final_targets = game_hook(state, "final_targets", lambda _: (0, np.zeros(self._points)))
-        (lead, owners), side = final_targets(state), np.array(sides, np.int8)
+        lead, owners = final_targets(state) or (0, np.zeros(self._points))
+        side = np.array(sides, np.int8)
         kept, result = played.kept, reward(state.outcome, 0)
         values, actions = (side * played.values).tolist(), self._view.actions
         short_term = _fading_means(values, result, _SHORT_HORIZON)

@@ -15,7 +15,7 @@ from ..nets.net import Net
 from ..search.batch.agent import SELF_PLAY_SETTINGS
 from ..search.batch.search import BatchSearch
 from ..search.mcts import RaveAgent
-from ..search.searcher import game_hook
+from ..search.simulator import barred_at_root
 from .curriculum import Assignment
 
 RAVE_SIMULATIONS = 300
@@ -138,11 +138,10 @@ def _play_with_rave(record: _GameInPlay, stop: Event | None) -> None:
     agents = [RaveAgent(RAVE_SIMULATIONS // part, reuse=False, solve=False) for part in (1, 5)]
     for agent in agents:
         agent.reset(record.game, seed)
-    refused_action = game_hook(state, "refused_action", lambda _: -1)
     while state.outcome is None:
         check_is_wanted(stop)
         found, is_offered = agents[record.is_decided].analyse(state), state.legal_mask()
-        if (refused := refused_action(state)) not in (-1, found.action):
+        if (refused := barred_at_root(state)) not in (-1, found.action):
             is_offered[refused] = False
         weights = (found.policy + 1e-5) * is_offered
         record.add(found.action, found.value, np.where(is_offered, weights / weights.sum(), -1))

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from ...envs import Game, Go, State
+from ...envs import Game, State
 from ...envs.contract import admit_for_training
+from ...envs.declared import layout_of
 from ...envs.identity import Identity, identify
 from ..nets.loading import OBSERVING, load_net
 from ..nets.net import Net
@@ -68,7 +69,7 @@ class Trainable:
 
     def _adopt(self, make_net: Callable[[], Any] | None, stored: Path | None) -> None:
         plan, state = self.plan, self.game.new_state()
-        earlier = _layout_of(stored) if stored else None
+        earlier = _stored_layout(stored) if stored else None
         layout: str | None
         if make_net is None:
             self.module, layout = self._default_net(state, is_settled=earlier is not None)
@@ -98,10 +99,14 @@ class Trainable:
         if plan.observation and (len(shape) != 3 or plan.observation == "flat"):
             use = "is the layout for a net of your own, or says where a board's planes are"
             raise ValueError(f"observation {use}: leave it out")
-        if len(shape) == 3 and not (plan.observation or is_settled or isinstance(self.game, Go)):
+        if declared := layout_of(state):
+            if plan.observation not in ("", declared):
+                raise ValueError(
+                    f"the game says that its layout is {declared}: leave observation out"
+                )
+        elif len(shape) == 3 and not (plan.observation or is_settled):
             check_planes_come_last(shape, actions)
-        planes_first = plan.observation == "channels_first"
-        return default_net(shape, actions, plan.blocks, plan.channels, planes_first)
+        return default_net(shape, actions, plan.blocks, plan.channels, declared, plan.observation)
 
 
 def on_device(module: nn.Module, layout: str | None = None) -> Net:
@@ -119,7 +124,7 @@ def _identified(plan: Plan, game: Game) -> Plan:
     return dataclasses.replace(plan, rules_hash=found.rules, observations_hash=found.observations)
 
 
-def _layout_of(stored: Path) -> str:
+def _stored_layout(stored: Path) -> str:
     if not (layout := load_net(stored).origin.get("observation")):
         raise ValueError(f"cannot resume: the run did not write {stored}. Move it elsewhere")
     return str(layout)

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from ...envs import Game, Go
+from ...envs.declared import parse_action, passes_of
 from ...envs.game import legal_actions, replay
 from ...envs.go.sgf import read_records
 from ...envs.go.sgf_text import MAX_BYTES
 from ...envs.go.state import Move
-from ...envs.hooks import find_hook
 from ...envs.support.checks import whole_number
 from ...envs.support.files import detect_text, read_limited, read_utf8
 from .schedule import derive_seed
@@ -60,33 +60,38 @@ def opening_for(game: Game, openings: int | list[list[int]], seed: int, round_: 
     if isinstance(openings, list):
         return openings[round_ % len(openings)]
     rng = random.Random(derive_seed(seed, "opening", round_))
-    passing = find_hook(game, "pass_action")
+    passes = passes_of(game.new_state())
     for _ in range(_ATTEMPTS):
         state = game.new_state()
         while state.outcome is None and len(state.moves) < openings:
             actions = legal_actions(state)
-            state.play(rng.choice([one for one in actions if one != passing] or actions))
+            state.play(rng.choice([one for one in actions if one not in passes] or actions))
         if state.outcome is None:
             return [int(action) for action in state.moves]
     raise ValueError(f"games do not outlast {openings} random opening moves: ask for fewer")
 
 
 def _read_move_lists(path: Path, game: Game) -> Iterator[tuple[str, list[int]]]:
-    def action(word: object) -> int:
-        if type(word) in (int, str):
-            if re.fullmatch(r"[0-9]{1,9}", str(word)):
-                return int(str(word))
-            if parse_action := find_hook(game, "parse_action"):
-                return int(parse_action(str(word)))
-        raise ValueError(f"{reprlib.repr(word)} is not the number of an action")
-
     text = str(detect_text(read_limited(path, MAX_BYTES), str(path)))
     entries = _json_entries(path) if _JSON_LIST.match(text) else _line_entries(path, text)
     for place, words in entries:
         try:
-            yield place, [action(word) for word in words]
+            yield place, _actions(game, words)
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
+
+
+def _actions(game: Game, words: list[Any]) -> list[int]:
+    """A number is an action's, whatever the moves are called. A name may depend on the position."""
+    state, actions = game.new_state(), []
+    for word in words:
+        if type(word) not in (int, str):
+            raise ValueError(f"{reprlib.repr(word)} is not the name or number of a move")
+        is_number = re.fullmatch(r"[0-9]{1,9}", str(word))
+        actions.append(int(word) if is_number else parse_action(state, str(word)))
+        if actions[-1] in legal_actions(state):  # or it is refused later, if it is used
+            state.play(actions[-1])
+    return actions
 
 
 def _json_entries(path: Path) -> Iterator[tuple[str, list[Any]]]:

@@ -6,13 +6,14 @@ class does their work itself.
 
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
+from ..catalogue import SHIPPED_GAMES
 from ..contract import admit
 from ..game import (
     Game,
@@ -23,11 +24,9 @@ from ..game import (
     observation_dict,
     reward,
 )
-from ..go import Go
 from ..rendering.renderer import Frame, Renderer, render_metadata
 from ..state import RulesState, masked_observation, runs_compiled
 from ..support.checks import true_or_false
-from ..tictactoe import TicTacToe
 from .action_space import QuickDiscrete
 from .episode import (
     count_actions,
@@ -55,10 +54,10 @@ class GameEnv(AECEnv[str, Observation, Any]):
     def __init__(
         self,
         game: Game,
-        name: str,
-        players: tuple[str, str],
-        render_mode: str | None,
-        screen_height: int | None,
+        name: str = "jigo_game_v0",
+        players: tuple[str, str] = ("player_0", "player_1"),
+        render_mode: str | None = None,
+        screen_height: int | None = None,
         empty_infos: bool = False,
     ) -> None:
         admit(game)
@@ -186,29 +185,12 @@ class GameEnv(AECEnv[str, Observation, Any]):
         self.agent_selection = self.agents[0]
 
 
-def tictactoe_env(
-    render_mode: str | None = None, screen_height: int | None = 1000, empty_infos: bool = False
-) -> GameEnv:
-    players = ("player_1", "player_2")
-    return GameEnv(
-        TicTacToe(), "jigo_tictactoe_v0", players, render_mode, screen_height, empty_infos
-    )
-
-
-def go_env(
-    board_size: int = 19,
-    komi: float = 7.5,
-    render_mode: str | None = None,
-    screen_height: int | None = 800,
-    ko: str = "positional",
-    max_moves: int | Literal["auto"] | None = "auto",
-    empty_infos: bool = False,
-) -> GameEnv:
-    game = Go(board_size, komi, ko, max_moves)
-    return GameEnv(
-        game, "jigo_go_v0", ("black_0", "white_0"), render_mode, screen_height, empty_infos
-    )
-
-
-def game_env(game: Game, render_mode: str | None = None, empty_infos: bool = False) -> GameEnv:
-    return GameEnv(game, "jigo_game_v0", ("player_0", "player_1"), render_mode, None, empty_infos)
+def make_env(shipped: str | None = None, **options: Any) -> GameEnv:
+    if shipped is None:
+        return GameEnv(**options)
+    entry = SHIPPED_GAMES[shipped]
+    options = {**entry.aec_defaults, **options}
+    if "screen_scaling" in options:  # as PettingZoo's Connect Four says how large a picture is
+        options["screen_height"] = 86 * options.pop("screen_scaling")
+    name = f"jigo_{shipped.replace('-', '_')}_v0"
+    return GameEnv(entry.take_game(options), name, entry.agents, **options)

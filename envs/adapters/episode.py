@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from ..declared import layout_of, shapes_of
 from ..game import Game, IllegalMove, Outcome, State, replay
 from ..layouts import LAYOUTS, lay_out
 from ..rules import Rules
@@ -22,23 +23,29 @@ def has_picture(game: Game) -> bool:
     """Drawing one to find out would slow the making of every environment."""
     state = game.new_state()
     if isinstance(state, RulesState) and type(state).picture is RulesState.picture:
-        return type(state.game).to_picture is not Rules.to_picture
+        draws_its_own = type(state.game).to_picture is not Rules.to_picture
+        return draws_its_own or state._prepared.shapes.board is not None
     return hasattr(state, "picture")
 
 
 def make_observation_space(game: Game, layout: str = "dict") -> spaces.Space[Any]:
     one_of("observation", layout, ("dict", *LAYOUTS))
-    planes = game.new_state().observe(0)
+    state = game.new_state()
+    planes, shapes = (
+        state.observe(0),
+        game.shapes() if isinstance(game, Rules) else shapes_of(state),
+    )
     low: Any = 0
     high: Any = 1
-    if isinstance(game, Rules) and (declared := game.shapes().observation_range):
-        low, high = declared
+    if shapes and shapes.observation_range:
+        low, high = shapes.observation_range
     elif planes.dtype != np.bool_:
         low, high = -np.inf, np.inf
         if np.issubdtype(planes.dtype, np.integer):
             low, high = np.iinfo(planes.dtype).min, np.iinfo(planes.dtype).max
     if layout != "dict":
-        return spaces.Box(low, high, lay_out(planes[None], layout).shape[1:], np.float32)
+        shape = lay_out(planes[None], layout, layout_of(state)).shape[1:]
+        return spaces.Box(low, high, shape, np.float32)
     observations: dict[str, spaces.Space[Any]] = {
         "observation": spaces.Box(low, high, planes.shape, planes.dtype.type),
         "action_mask": spaces.Box(0, 1, (count_actions(game),), np.int8),

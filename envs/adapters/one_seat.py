@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import gymnasium
 import numpy as np
 
+from ..declared import layout_of
 from ..game import (
     RESIGNATION,
     Game,
@@ -64,6 +65,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
         self._seat_choice = seat
         self._renderer = Renderer(render_mode, screen_height)
         self._state = game.new_state()
+        self._given = layout_of(self._state)
         self._playing = False
         self._outcome: Outcome | None = None  # the state's, or the opponent's resignation
         self._has_warned = False
@@ -138,7 +140,7 @@ class OneSeatEnv(gymnasium.Env[Observation, Any]):
 
     def _observe(self) -> Any:
         if self.layout != "dict":
-            return lay_out(self._state.observe(self.seat)[None], self.layout)[0]
+            return lay_out(self._state.observe(self.seat)[None], self.layout, self._given)[0]
         observation = observation_dict(self._state, self.seat)
         if not self._playing:
             observation["action_mask"].fill(0)

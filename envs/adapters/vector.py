@@ -205,7 +205,7 @@ class OneSeatVectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
             if self._has_empty_infos
             else {"action_mask": masks.view(np.int8), "_action_mask": self.games.everyone.copy()}
         )
-        return lay_out(planes, self.layout), info
+        return lay_out(planes, self.layout, self.games.layout), info
 
     def _final_info(self, done: Array) -> dict[str, Any]:
         last, final = self._observe(self._over, done)[0], np.full(self.num_envs, None, object)

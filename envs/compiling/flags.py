@@ -40,20 +40,23 @@ def as_stored(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return stored
 
 
-def with_flags(dtype: np.dtype[Any]) -> Callable[..., Any]:
-    """It gives a kernel's tuple of arguments back, with each stored position as a `dtype`."""
-    stored, declared = numba.from_dtype(as_stored(dtype)), _numba_type(dtype)
+def picking(places: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[..., Any]:
+    """It picks from a kernel's tuple of arguments, and gives each stored position as a `dtype`."""
+    stored = declared = numba.from_dtype(as_stored(dtype))
+    if as_stored(dtype) != dtype:
+        declared = _numba_type(dtype)
 
-    def view(_: Any, given: Any) -> Any:
-        viewed = types.BaseTuple.from_types([declared if one == stored else one for one in given])
+    def pick(_: Any, given: Any) -> Any:
+        kinds = [declared if given[place] == stored else given[place] for place in places]
+        picked = types.BaseTuple.from_types(kinds)
 
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
             items = numba.core.cgutils.unpack_tuple(builder, values[0])  # a record is a pointer
-            return context.make_tuple(builder, viewed, items)
+            return context.make_tuple(builder, picked, [items[place] for place in places])
 
-        return viewed(given), emit
+        return picked(given), emit
 
-    return extending.intrinsic(view)  # type: ignore[no-any-return]
+    return extending.intrinsic(pick)  # type: ignore[no-any-return]
 
 
 def _numba_type(dtype: np.dtype[Any]) -> Any:

@@ -100,7 +100,9 @@ class Freezer:
             return value
         is_module = isinstance(value, ModuleType)
         is_games_class = any(value is kind for kind in type(self._game).__mro__)
-        if (is_module or callable(value)) and (library := library_of(value)):
+        homes = [kind.__module__ for kind in type(self._game).__mro__]
+        is_helper = isinstance(value, FunctionType) and value.__module__ in homes
+        if (is_module or callable(value)) and not is_helper and (library := library_of(value)):
             file = library.__name__.startswith("jigo.") and library.__file__
             self.note(library.__name__, value.__name__, file and source_hash(file))
             if not is_games_class:

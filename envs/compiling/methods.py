@@ -21,7 +21,7 @@ from numba.core import errors, imputils, ir
 
 from ..support.blame import is_users_file
 from .checked import CHECKED, NO_CHANCE
-from .flags import as_stored, with_flags
+from .flags import as_stored, picking
 from .freezing import Freezer
 from .hints import hint
 from .kernels import JIT_OPTIONS, Function, kernel
@@ -40,7 +40,7 @@ class CannotCompile(ValueError):
 
 class Method(NamedTuple):
     function: Any
-    arguments: int  # how many it takes, after `self`. Any further ones are left off
+    places: tuple[int, ...]  # of its arguments after `self`, among those that a kernel gives
     is_games_own: bool  # its `self` is the game, and not the token
 
 
@@ -51,12 +51,15 @@ class _TokenType(types.Opaque):  # type: ignore[misc]
 
 def compile_methods(
     game: object, methods: dict[str, Method], position: np.dtype[Any], checks_bounds: bool
-) -> Any:
-    """A token with these methods. Games that would give the same code share one."""
+) -> tuple[Any, bool]:
+    """A token with these methods, and whether they read any option of the game.
+
+    Games that would give the same code share a token.
+    """
     freezer, own = Freezer(game), {name: one for name, one in methods.items() if one.is_games_own}
     copies = {name: freezer.function(one.function) for name, one in own.items()}
-    has_flags = as_stored(position) != position
-    freezer.note(list(own), checks_bounds, has_flags and position)
+    freezer.note([(name, one.places) for name, one in own.items()], checks_bounds)
+    freezer.note(as_stored(position) != position and position)
     digest = freezer.digest
     options = {"forceinline": True, **(CHECKED if checks_bounds else JIT_OPTIONS)}
     if (itself := _TOKENS.get(f"Game{digest}")) is None:
@@ -66,9 +69,8 @@ def compile_methods(
             extending.register_jitable(**options)(helper)
         for name, member in freezer.members.items():
             _define_member(itself, name, member, options)
-        view = with_flags(position) if has_flags else None
         for name, copy in copies.items():
-            forward = _forwarding(copy, itself, own[name].arguments, view)
+            forward = _forwarding(copy, itself, picking(own[name].places, position), name)
             setattr(type(itself), f"call_{name}", forward)
     freezer.note_sources(*(one.function for one in methods.values() if not one.is_games_own))
     if (token := _TOKENS.get(f"Rules{freezer.digest}")) is None:
@@ -76,7 +78,8 @@ def compile_methods(
         for name, method in methods.items():
             function = getattr(type(itself), f"call_{name}", method.function)
             _define_member(token, name, function, {"forceinline": True, **JIT_OPTIONS})
-    return token
+    is_code = (isinstance(one, FunctionType | staticmethod) for one in freezer.members.values())
+    return token, not all(is_code)
 
 
 def is_compiled(rules: object) -> bool:
@@ -169,10 +172,8 @@ def _define_member(token: Any, name: str, member: Any, options: dict[str, Any]) 
         extending.overload_attribute(kind, name, jit_options=options)(lambda self: read)
 
 
-def _forwarding(method: FunctionType, itself: Any, count: int, view: Any) -> Callable[..., Any]:
-    if view:
-        return _named(lambda _, *given: method(itself, *view(given[:count])), method.__name__)
-    return _named(lambda _, *arguments: method(itself, *arguments[:count]), method.__name__)
+def _forwarding(method: FunctionType, itself: Any, pick: Any, name: str) -> Callable[..., Any]:
+    return _named(lambda _, *given: method(itself, *pick(given)), name)
 
 
 def _named(function: Function, name: str) -> Function:

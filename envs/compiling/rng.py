@@ -28,7 +28,12 @@ def next_seed(rng: Array) -> int:
 
 @inlined
 def random_below(rng: Array, limit: int) -> int:
-    """An integer from 0 to `limit` - 1."""
+    """For a hook that is given `rng`: an integer from 0 to `limit` - 1, which is under 2**32.
+
+    Examples:
+        >>> random_below(np.zeros(1, np.uint64), 6)
+        5
+    """
     return signed(((_mix(rng) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
@@ -67,6 +72,14 @@ def chance(rng: Array, percent: int) -> bool:
 
 @inlined
 def shuffle(rng: Array, items: Array, start: int, stop: int) -> None:
+    """For a hook that is given `rng`: put `items[start:stop]` in a random order.
+
+    Examples:
+        >>> moves = np.arange(5)
+        >>> shuffle(np.zeros(1, np.uint64), moves, 0, 3)
+        >>> moves[3:].tolist()
+        [3, 4]
+    """
     for last in range(stop - 1, start, -1):
         other = start + random_below(rng, last - start + 1)
         items[last], items[other] = items[other], items[last]

@@ -97,7 +97,7 @@ def _emit_prefetch(builder: Any, kind: Any, data: Any, count: Any) -> None:
     number, index = cgutils.int32_t, cgutils.intp_t
     signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
     hint = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    size = builder.mul(count, index(kind.dtype.bitwidth // 8))
+    size = builder.mul(count, index(as_dtype(kind.dtype).itemsize))
     with cgutils.for_range_slice(builder, index(0), size, index(_CACHE_LINE)) as (offset, _):
         address = cgutils.pointer_add(builder, data, offset, cgutils.voidptr_t)
         builder.call(hint, [address, number(0), number(3), number(1)])

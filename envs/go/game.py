@@ -1,28 +1,33 @@
 """`Go`: the board, the scoring and the ko rules, as `Rules`."""
 
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from ..board import Board
 from ..compiling.kernels import atomic_kernel
 from ..compiling.plain import as_array
-from ..compiling.rng import random_below
-from ..compiling.structs import Array, prefetch, signed, unsigned
+from ..compiling.structs import Array
+from ..hooks import hook
 from ..rules import Rules
 from ..shapes import Shapes
 from ..support.checks import finite_number, one_of, whole_number
 from ..symmetry import Symmetry, square_symmetries
 from . import features, turns
-from .board import BLACK, MAX_SIZE, STRIDE
-from .notation import diagram, move_name, parse_move
-from .picture import draw_board
+from .board import BLACK, MAX_SIZE, POINTS
+from .knowledge import heavy_playout, light_playout, ordering, passing, planes, priors
 from .state import GoState, replay_steps, stones_of
+from .turns import Position
 
 __all__ = ["Go", "replay_steps"]
 
 _NO_LIMIT = 2**62
+# By the ko point, the passes and the colour to move: a small number scattered over 64 bits.
+_TURN_KEYS = np.arange(16 * POINTS, dtype=np.int64) * 0x2545F4914F6CDD1D
 _REFUSALS = {
     turns.OCCUPIED: "the point is occupied",
     turns.SUICIDE: "it is suicide",
@@ -62,7 +67,6 @@ class Go(Rules):
     ko: str
     max_moves: int | None
 
-    state_type = GoState
     checks_bounds = False
 
     def __init__(
@@ -81,13 +85,8 @@ class Go(Rules):
         komi = finite_number("komi", komi)
         vars(self).update(board_size=size, komi=komi, ko=ko, max_moves=max_moves)
 
-    @property
-    def pass_action(self) -> int:
-        return self.board_size**2
-
     def shapes(self) -> Shapes:
-        size = self.board_size
-        return Shapes(size**2 + 1, (size, size, features.PLANES), turns.Position.dtype, np.bool_)
+        return _shapes(self.board_size)
 
     # The position holds the size and the rules, so that one compiled code serves every game of Go.
     def start(self, position: Any, history: Array) -> None:  # type: ignore[override]
@@ -95,54 +94,82 @@ class Go(Rules):
         position.max_moves = min(self.max_moves or _NO_LIMIT, _NO_LIMIT)
         _start(as_array(position), history, self.board_size)
 
-    def to_play(self, position: turns.Position) -> int:
+    def to_play(self, position: Position) -> int:
         return position.to_play - BLACK
 
-    def write_mask(self, position: turns.Position, mask: Array, history: Array) -> None:  # type: ignore[override]
+    def write_mask(self, position: Position, mask: Array, history: Array) -> None:  # type: ignore[override]
         features.write_mask(position, history, mask)
 
-    def play(self, position: turns.Position, action: int, history: Array) -> None:  # type: ignore[override]
+    def play(self, position: Position, action: int, history: Array) -> None:  # type: ignore[override]
         turns.make_move(position, history, turns.point_of(action, position.board.size))
         features.push_frame(position)
 
-    def is_over(self, position: turns.Position) -> bool:
+    def is_over(self, position: Position) -> bool:
         return turns.is_over(position)
 
-    def margin(self, position: turns.Position) -> float:
+    def margin(self, position: Position) -> float:
         return turns.margin(position)
 
-    def write_observation(self, position: turns.Position, player: int, observation: Array) -> None:
+    def write_observation(self, position: Position, player: int, observation: Array) -> None:
         """The last eight positions, then a plane that is set for White."""
         features.write_planes(position, player, observation)
 
-    def fills_observation(self) -> bool:
-        return True
-
-    def permits(self, position: turns.Position, action: int, history: Array) -> bool:
+    @hook
+    def is_legal(self, position: Position, action: int, history: Array) -> bool:
         return turns.is_legal(position, history, turns.point_of(action, position.board.size))
 
-    def draw_action(self, position: turns.Position, rng: Array, history: Array) -> int:
-        board = position.board
-        while True:
-            slot = random_below(rng, board.empty_count + 1)
-            point = unsigned(turns.PASS if slot == board.empty_count else board.empties[slot])
-            if turns.is_legal(position, history, point):
-                return turns.action_of(point, board.size)
+    @hook
+    def random_action(self, position: Position, rng: Array, history: Array) -> int:
+        return ordering.random_action(position, history, rng)
 
-    def prefetch(self, position: turns.Position, action: int, nearby: turns.Position) -> None:
-        board, size = position.board, nearby.board.size
-        points, point = (size + 2) * STRIDE, max(signed(turns.point_of(action, size)), STRIDE + 1)
-        for start in (point - STRIDE, point - 1, point + STRIDE):
-            prefetch(board.liberties[start:], 3)
-        for by_point in (board.next_stone, board.empty_slot, board.chain_size):
-            prefetch(by_point[point:], 1)
-        for flags in (board.colour, board.counted, position.ever_held):
-            prefetch(flags, points)
-        prefetch(board.chain, points)
-        prefetch(position.recent, points)
-        prefetch(board.empties, size * size)
-        prefetch(board.region, 1)
-        prefetch(position.key_filter, 1)
+    @hook
+    def play_out(self, position: Position, rng: Array, credits: Array | None) -> float:
+        if credits is None:
+            light_playout.play_to_end(position, rng)
+        else:
+            heavy_playout.play_to_end(position, rng, credits)
+        return float(np.sign(turns.margin(position)))
+
+    @hook
+    def order_moves(
+        self, position: Position, moves: Array, rng: Array, head_starts: Array, history: Array
+    ) -> int:
+        return ordering.captures_first(position, history, rng, moves, head_starts)
+
+    @hook
+    def prior(self, position: Position, action: int, scratch: Position) -> float:
+        point = turns.point_of(action, position.board.size)
+        return priors.guess_worth(position, point, scratch.board)
+
+    @hook
+    def known_result(self, position: Position) -> float:
+        if passing.wins_by_passing(position):
+            return 1.0 if position.to_play == BLACK else -1.0
+        return math.nan
+
+    @hook
+    def estimate_margin(self, position: Position) -> float:
+        return turns.margin(position)
+
+    @hook
+    def key(self, position: Position) -> int:
+        """It leaves out the last two moves, which the net does see, to catch transpositions."""
+        turn = (position.board.ko_point * 4 + position.passes) * 4 + position.to_play
+        return int(position.stones_key ^ _TURN_KEYS[turn])
+
+    @hook
+    def write_planes(
+        self, position: Position, cells: Array, history: Array, scratch: Position
+    ) -> None:
+        planes.write_planes(position, history, scratch.board, cells)
+
+    @hook
+    def barred_action(self, position: Position, at_root: bool) -> int:
+        return -1 if passing.may_pass(position, at_root) else position.board.size**2
+
+    @hook
+    def revise_ranking(self, state: GoState, ranking: list[Any]) -> list[Any]:
+        return passing.place_the_pass(state, ranking)
 
     def symmetries(self) -> Sequence[Symmetry]:
         return square_symmetries(self.board_size, self.board_size**2 + 1)
@@ -153,21 +180,8 @@ class Go(Rules):
     def describe_refusal(self, position: Any, action: int, history: Array) -> str:  # type: ignore[override]
         return _REFUSALS[_judge(as_array(position), history, action)]
 
-    def action_name(self, action: int) -> str:
-        return move_name(action, self.board_size)
-
-    def parse_action(self, name: str) -> int:
-        return parse_move(name, self.board_size)
-
-    def to_text(self, position: Any) -> str:
-        return diagram(stones_of(as_array(position), self.board_size))
-
-    def to_picture(self, position: Any, pixels: int) -> Array:
-        last_action = turns.action_of(position.last_point, self.board_size)
-        return draw_board(stones_of(as_array(position), self.board_size), last_action, pixels)
-
     def new_state(self) -> GoState:
-        return self.state_type(self)
+        return GoState(self)
 
     def __str__(self) -> str:
         return f"{self.board_size}x{self.board_size} Go"
@@ -179,6 +193,20 @@ class Go(Rules):
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
         Go.__init__(self, self.board_size, self.komi, self.ko, self.max_moves)
+
+
+@functools.cache
+def _shapes(size: int) -> Shapes:
+    return Shapes(
+        size**2 + 1,
+        (size, size, features.PLANES),
+        Position.dtype,
+        np.bool_,
+        layout="channels_last",
+        board=Board(lambda position: stones_of(as_array(position), size), cells="points"),
+        planes=planes.PLANES,
+        margin_scale=size,
+    )
 
 
 @atomic_kernel

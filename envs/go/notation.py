@@ -1,10 +1,7 @@
-"""Moves and boards as Go players write them: A1 is the bottom left, and there is no column I."""
+"""Moves as Go players write them: A1 is the bottom left, and there is no column I."""
 
 import re
 import reprlib
-
-import numpy as np
-from numpy.typing import NDArray
 
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
 
@@ -25,12 +22,3 @@ def parse_move(text: str, size: int) -> int:
     if match is None or match[1] not in COLUMNS[:size] or not 1 <= int(match[2]) <= size:
         raise ValueError(f"{reprlib.repr(text)} is not a point on a {size}x{size} board")
     return (size - int(match[2])) * size + COLUMNS.index(match[1])
-
-
-def diagram(stones: NDArray[np.int8]) -> str:
-    size = len(stones)
-    rows = [
-        f"{size - index:2} " + " ".join(".XO"[stone] for stone in row)
-        for index, row in enumerate(stones)
-    ]
-    return "\n".join(["   " + " ".join(COLUMNS[:size]), *rows])

@@ -89,11 +89,8 @@ class GoState(RulesState):
         self._position, self.to_play, self.outcome = position, int(player), None
         self._setups += ((len(self._moves), Setup(black, white, empty, int(player))),)
 
-    def moves_since(self, earlier: "GoState") -> list[int] | None:
-        """The moves that lead here from `earlier`, if moves alone do."""
-        count = len(earlier._moves)
-        follows = self._setups == earlier._setups and self._moves[:count] == earlier._moves
-        return self._moves[count:] if follows else None
+    def moves_since(self, earlier: Self) -> list[int] | None:
+        return super().moves_since(earlier) if self._setups == earlier._setups else None
 
     def copy(self) -> Self:
         twin = super().copy()

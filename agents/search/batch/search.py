@@ -1,5 +1,6 @@
 """`BatchSearch`: the checked Python edge around its kernels."""
 
+import math
 import threading
 from typing import Any
 
@@ -16,9 +17,8 @@ from ....envs.support.threads import share_out, split
 from ...nets.loading import load_net
 from ...nets.views import Inputs
 from ..cache import LOGITS
-from ..hooks import PlainSearchHooks
 from ..puct import LEAD_WEIGHT
-from ..simulator import search_rules
+from ..simulator import PlainSearchHooks, margin_scale_of, search_rules
 from . import simulations as kernels
 from .simulations import Found, Progress, Trees, Workspace
 from .tree import Node, SearchSettings
@@ -40,8 +40,9 @@ class BatchSearch:
         seed: One number, or one for each game.
         temperature: Of the final choice: 1 with noise, and else 0. In "gumbel" it scales the noise.
         threads: Each takes a part of the games. By default the batch's, and at least 2 on a GPU.
-        heuristics: Whether to use what the game knows, such as when a pass in Go is too early.
-        cache: How many of the net's answers each game keeps. It serves Jigo's own nets only.
+        heuristics: Whether to use the game's `known_result`, `barred_action` and `margin_scale`.
+        cache: How many of the net's answers each game keeps. It needs the game's `key`, and a net
+            from a file.
         considered: For "gumbel": the most root moves that are tried.
         value_scale: For "gumbel": the paper's c_scale.
         rescale: For "gumbel": whether a node's values are stretched to span 0 to 1.
@@ -89,11 +90,13 @@ class BatchSearch:
         one_of("method", method, METHODS)
         if finite_number("noise_share", noise_share, low=0) > 1:
             raise ValueError(f"noise_share must be from 0 to 1, not {noise_share!r}")
+        self._games = batch._games if isinstance(batch, Batch) else batch
         self._settings = SearchSettings(
             method == "gumbel",
             true_or_false("noise", noise),
             true_or_false("heuristics", heuristics),
             LEAD_WEIGHT * heuristics,
+            margin_scale_of(self._games.example) if heuristics else math.inf,
             whole_number("considered", considered, 1, 2**31),
             finite_number("value_scale", value_scale, low=0),
             true_or_false("rescale", rescale),
@@ -101,7 +104,6 @@ class BatchSearch:
             finite_number("dirichlet_alpha", dirichlet_alpha, low=0.001),
             float(noise_share),
         )
-        self._games = batch._games if isinstance(batch, Batch) else batch
         self._lock = batch._lock if isinstance(batch, Batch) else threading.RLock()
         self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         temperature = float(noise) if temperature is None else temperature
@@ -171,7 +173,7 @@ class BatchSearch:
     ) -> None:
         games, trees, settings = self._games, self._trees, self._settings
         rng, rows, space = new_rng(0), games.rows, self._new_workspace(stop - first)
-        rules = PlainSearchHooks(rng) if games.is_plain else search_rules(games.example, rng)
+        rules = (PlainSearchHooks if games.is_plain else search_rules)(games.example, rng)
         played = rows.began, games.log.since(self._clock)
         count = kernels.plant(trees, space, settings, *played, self._kept_nodes, first, stop)
         answers: Any = np.zeros(0, "f"), np.zeros(0, "f"), np.zeros((0, 0), "f")
@@ -200,7 +202,7 @@ class BatchSearch:
         games, actions = self._games.count, self._view.actions
         nodes, slots = (
             1 + self._simulations + self._kept_nodes,
-            slots * (self._view.convert is None),
+            slots * self._net.may_cache(self._view),
         )
         size = games * (nodes * (Node.dtype.itemsize + 4 * actions) + slots * 4 * (actions + 4))
         if size > psutil.virtual_memory().total:

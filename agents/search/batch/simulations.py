@@ -9,12 +9,11 @@ from ....envs.compiling.kernels import inlined, kernel
 from ....envs.compiling.methods import game_kernel
 from ....envs.compiling.rng import random_below
 from ....envs.compiling.structs import Array, Struct, clear, field, signed, unsigned
-from ....envs.hooks import NO_LEGAL_MOVE
-from ....envs.state import player_to_move, result_of
+from ....envs.hooks import NO_KEY, NO_LEGAL_MOVE, Hooks, player_to_move, result_of
 from ....envs.stepping import Rows
 from ...nets.views import Inputs, write_input
-from ..cache import LEAD, LOGITS, NO_KEY, VALUE, Cache, slot_of
-from ..hooks import SearchHooks
+from ..cache import LEAD, LOGITS, VALUE, Cache, slot_of
+from ..simulator import squashed_lead
 from . import gumbel, puct
 from .tree import (
     NONE,
@@ -128,7 +127,7 @@ def plant(
 
 @game_kernel
 def advance(
-    rules: SearchHooks,
+    rules: Hooks,
     rows: Rows,
     trees: Trees,
     space: Workspace,
@@ -159,13 +158,11 @@ def advance(
                 if depth == 0 or not _mark_end(rules, position, node, settings):
                     node["side"] = 1 - 2 * player_to_move(rules, position)
                     _offer_moves(rules, position, space, settings, priors[leaf])
-                    key = signed(rules.cache_key(position) if len(inputs.planes) else NO_KEY)
+                    key = signed(rules.key(position) if trees.cache_keys.shape[1] else NO_KEY)
                     if _recall(trees, space, settings, game, leaf, key):
                         continue
-                    order = space.symmetries[progress["symmetry"]]
-                    write_input(
-                        rules, position, inputs, waiting, order, history, space.positions[1]
-                    )
+                    symmetry, scratch = progress["symmetry"], space.positions[1]
+                    write_input(rules, position, inputs, waiting, symmetry, history, scratch)
                     space.waiting[waiting] = game
                     waiting += 1
                     break
@@ -228,15 +225,15 @@ def _descend(
 
 
 @inlined
-def _mark_end(rules: SearchHooks, position: Any, node: Any, settings: SearchSettings) -> bool:
+def _mark_end(rules: Hooks, position: Any, node: Any, settings: SearchSettings) -> bool:
     result = math.nan
     if rules.is_over(position):
         result = result_of(rules, position)
     elif settings.has_heuristics:
-        result = float(rules.early_result(position))
+        result = float(rules.known_result(position))
     if math.isnan(result):
         return False
-    lead = float(rules.squashed_lead(position)) if settings.has_heuristics else 0.0
+    lead = squashed_lead(rules, position, settings.margin_scale)
     node["is_end"], node["value"] = True, result
     node["utility"] = result + settings.lead_weight * lead
     return True
@@ -244,7 +241,7 @@ def _mark_end(rules: SearchHooks, position: Any, node: Any, settings: SearchSett
 
 @inlined
 def _offer_moves(
-    rules: SearchHooks, position: Any, space: Workspace, settings: SearchSettings, priors: Array
+    rules: Hooks, position: Any, space: Workspace, settings: SearchSettings, priors: Array
 ) -> None:
     mask, count = space.mask, 0
     clear(mask, len(mask))
@@ -254,7 +251,7 @@ def _offer_moves(
         count += mask[action]
     if count == 0:
         raise ValueError(NO_LEGAL_MOVE)
-    barred = signed(rules.barred_action(position) if settings.has_heuristics else -1)
+    barred = signed(rules.barred_action(position, False) if settings.has_heuristics else -1)
     if count > 1 and 0 <= barred < len(mask):
         priors[barred] = 0
 

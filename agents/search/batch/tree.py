@@ -40,6 +40,7 @@ class SearchSettings(NamedTuple):
     has_noise: bool
     has_heuristics: bool
     lead_weight: float
+    margin_scale: float
     considered: int
     value_scale: float
     rescales: bool

@@ -41,7 +41,7 @@ LEAST_CREDIT = 0.25  # for a move at the end of a playout, against 1 for the fir
 
 @inlined
 def play_to_end(position: Position, rng: Array, credits: Array) -> None:
-    """Finish the game, and fill `credits` as `SearchHooks.trace_out` describes."""
+    """Finish the game, and fill `credits` as the hook `play_out` does."""
     size = position.board.size
     credit, fade = 1.0, 1 / (position.board.empty_count + 1)
     for _ in range(MOVES_PER_POINT * size**2):

@@ -47,9 +47,13 @@ def is_settled(board: Goban, colour: int) -> bool:
 
 
 @inlined
-def may_pass(position: turns.Position) -> bool:
-    """Whether a pass is worth a look. A search needs the loser's passes too, to end its games."""
-    return position.passes > 0 or is_settled(position.board, position.to_play)
+def may_pass(position: turns.Position, at_root: bool) -> bool:
+    """Whether a pass is worth a look. A search needs the loser's passes too, to end its games.
+
+    At the root it is not if `place_the_pass` would put it last, however well it did.
+    """
+    is_time = position.passes > 0 or is_settled(position.board, position.to_play)
+    return is_time and not (at_root and own_lead(position) < 0)
 
 
 def place_the_pass(state: GoState, ranking: list[Any]) -> list[Any]:
@@ -74,13 +78,6 @@ def place_the_pass(state: GoState, ranking: list[Any]) -> list[Any]:
     if lead >= 0 and (settled or is_answer):
         return ranking
     return [*others, pass_move] if pass_move.visits else others
-
-
-def refused_move(state: GoState) -> int:
-    """The pass, if `place_the_pass` would put it last however well it did. Otherwise -1."""
-    lead, is_answer, settled = _survey(kernel_arrays(state, 0)[0])
-    is_refused = not (lead >= 0 and (settled or is_answer)) and state.legal_mask()[:-1].any()
-    return state.game.board_size**2 if is_refused else -1
 
 
 @kernel

@@ -1,0 +1,92 @@
+"""What a state's game has declared, whether it is `Rules` or a Python object."""
+
+import functools
+import re
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .binding import marked_hooks
+from .compiling.methods import game_kernel
+from .compiling.structs import Array, duplicate
+from .game import State, legal_actions
+from .hooks import STATE_HOOKS, Hooks
+from .shapes import Shapes
+from .state import RulesState, bound_rules, follows_its_rules, kernel_arrays
+
+
+def find_hook(state: State, name: str) -> Callable[..., Any] | None:
+    """The marked method, bound to the game or to a plain state."""
+    if isinstance(state, RulesState):
+        owner, marked = state.game, state._prepared.hooks if follows_its_rules(state) else {}
+    else:
+        owner, marked = state, state_hooks(type(state))
+    return functools.partial(marked[name], owner) if name in marked else None
+
+
+@functools.lru_cache(64)
+def state_hooks(kind: type) -> dict[str, Any]:
+    return marked_hooks(kind, STATE_HOOKS)
+
+
+def shapes_of(state: State) -> Shapes | None:
+    if follows_its_rules(state):
+        return state._prepared.shapes
+    declared = find_hook(state, "shapes")
+    return declared() if declared else None
+
+
+def layout_of(state: State) -> str | None:
+    """That of its observations, if the game says."""
+    shapes = shapes_of(state)
+    return shapes.layout if shapes else None
+
+
+def passes_of(state: State) -> Sequence[int]:
+    shapes = shapes_of(state)
+    return shapes.board.passes if shapes and shapes.board else ()
+
+
+def planes_of(state: RulesState) -> Array:
+    """What the hook `write_planes` writes."""
+    shapes, (position, history) = state._prepared.shapes, kernel_arrays(state, 0)
+    planes = np.zeros((shapes.planes, *shapes.sides), np.float32)
+    _write_planes(bound_rules(state), position, planes, history, duplicate(position))
+    return planes
+
+
+def action_name(state: State, action: int) -> str:
+    if isinstance(state, RulesState):
+        return str(state.game.action_name(action))
+    name = find_hook(state, "action_name")
+    return str(name(action)) if name else f"action {action}"
+
+
+def parse_action(state: State, text: str) -> int:
+    """The action with that name, or else that number. Case and spacing matter only in a tie."""
+    is_rules, shapes = isinstance(state, RulesState), shapes_of(state)
+    actions = range(len(state.legal_mask())) if is_rules else legal_actions(state)
+    names = [(action_name(state, action), action) for action in actions]
+    if shapes and shapes.board:  # the game may have names of its own as well
+        names += [(shapes.board.action_name(action), action) for action in actions]
+    for spelling in (str.strip, lambda name: re.sub(r"[\s,-]", "", name).lower()):
+        found = {action for name, action in names if spelling(name) == spelling(text)}
+        if len(found) > 1:
+            found &= set(legal_actions(state))
+        if len(found) == 1:
+            return found.pop()
+    if re.fullmatch(r"[0-9]{1,9}", text.strip()):
+        return int(text)
+    examples = ", ".join(action_name(state, action) for action in legal_actions(state)[:3])
+    raise ValueError(
+        f"{reprlib.repr(text)} is not the name or number of a move, such as {examples}"
+    )
+
+
+@game_kernel
+def _write_planes(
+    rules: Hooks, positions: Array, planes: Array, history: Array, scratch: Array
+) -> None:
+    rules.write_planes(positions[0], planes, history, scratch[0])
