@@ -12,6 +12,7 @@ from .game import Game, IllegalMove, Outcome, Resignation, State
 from .go import Go
 from .go.sgf import load_sgf, save_sgf
 from .hooks import hook
+from .open_spiel import OpenSpielGame
 from .rules import Rules
 from .shapes import Shapes
 from .symmetry import Symmetry
@@ -23,6 +24,7 @@ __all__ = [
     "Game",
     "Go",
     "IllegalMove",
+    "OpenSpielGame",
     "Outcome",
     "Resignation",
     "Rules",

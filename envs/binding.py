@@ -3,7 +3,6 @@
 import functools
 import inspect
 import reprlib
-from collections.abc import Iterable
 from types import FunctionType
 from typing import Any, cast
 
@@ -30,8 +29,9 @@ def bind(game: Any) -> Hooks:
     if IS_JIT_OFF or not game.compiled:
         rules = Hooks()
         for name, (function, places, is_games_own) in _methods(type(game)).items():
-            bound = functools.partial(function, game if is_games_own else rules)
-            setattr(rules, name, functools.partial(_call_plainly, name, bound, places))
+            if is_games_own:
+                method = functools.partial(function, game)
+                setattr(rules, name, functools.partial(_call_plainly, name, method, places))
         return rules
     is_ours = is_jigos_own(game)
     if is_ours and (known := _OUR_OWN.get(type(game), _OUR_OWN.get(game))) is not None:
@@ -57,7 +57,8 @@ def count_arguments(method: Any) -> int:
     return int(method.__code__.co_argcount - len(method.__defaults__ or ()) - 1)
 
 
-def marked_hooks(kind: type, known: Iterable[str] = HOOKS) -> dict[str, FunctionType]:
+@functools.lru_cache(256)
+def marked_hooks(kind: Any, known: tuple[str, ...] = (*HOOKS,)) -> dict[str, FunctionType]:
     """Those of a class of games, or of plain states."""
     found = {}
     for owner in reversed(_speaking_for(kind)):

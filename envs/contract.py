@@ -5,6 +5,7 @@ import math
 import pickle
 import random
 import re
+import sys
 import warnings
 import weakref
 from collections.abc import Iterator
@@ -15,17 +16,21 @@ from typing import Any
 import numba
 import numpy as np
 
-from .binding import WrongAnswer, symmetries_of
+from .binding import WrongAnswer
+from .checking.declarations import BoardWatch, Broken, checked_symmetries, require, require_mirrored
+from .checking.hooks import HookWatch
+from .checking.speed import describe_speed
 from .compiling.cache import AFRESH, cache_folder, mark_as_used, source_hash, store
 from .compiling.checked import NO_CHANCE
 from .compiling.libraries import is_jigos_own
 from .compiling.methods import CannotCompile
+from .declared import shapes_of
 from .game import Game, IllegalMove, State, check_is_a_game, legal_actions, replay
 from .hooks import MAX_MOVES, NO_LEGAL_MOVE
 from .rules import Rules
+from .shapes import Shapes
 from .state import RulesState, as_plain_python, follows_its_rules, runs_compiled
 from .support.blame import own_line
-from .symmetry import Symmetry
 
 # Games are also played as plain Python and in each symmetry until both counts are reached.
 _THOROUGH_GAMES, _THOROUGH_MOVES = 3, 400
@@ -37,15 +42,35 @@ _ADMITTED: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 _PASSED: set[object] = set()  # what equal games have in common
 
 
-class _Broken(Exception):
-    pass
+class _Watches:
+    """What is gathered over all the games of a check."""
+
+    def __init__(self, start: State, is_strict: bool) -> None:
+        shapes, self.is_strict = shapes_of(start), is_strict
+        require(isinstance(shapes, Shapes | None), f"shapes() must give a Shapes, not {shapes!r}")
+        found = len(start.legal_mask()), np.shape(start.observe(0))
+        declared = (shapes.actions, shapes.observation) if shapes else found
+        require(declared == found, f"its actions and observation are {found}, not {declared}")
+        self.board = BoardWatch(shapes.board) if shapes and shapes.board else None
+        if is_strict and self.board and isinstance(start, RulesState):
+            start.picture(64)  # only drawing reads the colours
+        self._range = shapes.observation_range if shapes and is_strict else None
+        self._hooks = HookWatch(start, is_strict)
+
+    def look_at(self, state: State) -> None:
+        self._hooks.check(state)
+        seen = state.observe(state.to_play)
+        if self._range and not self._range[0] <= seen.min() <= seen.max() <= self._range[1]:
+            warnings.warn(f"an observation leaves observation_range={self._range}", stacklevel=5)
+            self._range = None
 
 
 def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     """Play random games, and check all that Jigo relies on.
 
-    `Rules` are also run as plain Python, which must agree, and their symmetries are tried.
-    It warns if a player's observation never changes.
+    `Rules` are also run as plain Python, which must agree, and their symmetries, board and hooks
+    are tried. It warns if a player's observation never changes, or leaves its declared range. A
+    line on stderr gives the game's speed.
 
     Args:
         game: `Rules`, or any other game.
@@ -62,6 +87,9 @@ def check_game(game: Game, games: int = 20, seed: int = 0) -> None:
     _check_games(game, games, seed, is_strict=True)
     if games > 0 and (fault := _blindness(game)):
         warnings.warn(fault, stacklevel=2)
+    with _explained(game, []):
+        speed = describe_speed(game.new_state())
+    print(f"{type(game).__name__} has passed. {speed}", file=sys.stderr)
 
 
 def admit(game: Game) -> None:
@@ -108,9 +136,11 @@ def _mark(game: Game) -> Path | None:
     cells = np.arange(math.prod(prepared.shapes.observation)).reshape(prepared.shapes.observation)
     turns = [
         (list(one.actions), np.asarray(one.observation(cells)).tobytes())
-        for one in _symmetries(game, state)
+        for one in checked_symmetries(game, state)
     ]
-    facts = source_hash(__file__), prepared.shapes, prepared.start.tobytes(), turns
+    board, actions = prepared.shapes.board, range(prepared.shapes.actions)
+    looks = board and (board.to_text(state.position), [*map(board.touched, actions)])
+    facts = source_hash(__file__), prepared.shapes, prepared.start.tobytes(), turns, looks
     digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
     return cache_folder() / f"{type(prepared.rules).__name__}-{digest}.passed"
 
@@ -147,11 +177,14 @@ def _check_games(
     with _explained(game, moves):
         if isinstance(game, Rules):
             starts = {hash(game._prepared.set_up(game)[0].tobytes()) for _ in range(_STARTS)}
-            _require(len(starts) == 1, f"`start` set up two different positions: {NO_CHANCE}")
+            require(len(starts) == 1, f"`start` set up two different positions: {NO_CHANCE}")
+        for member in _MEMBERS:
+            require(hasattr(game.new_state(), member), f"a state needs {member}")
+        watches = _Watches(game.new_state(), is_strict)
         while number < games or played < fewest_moves:
             moves.clear()
             is_thorough = number < _THOROUGH_GAMES or played < _THOROUGH_MOVES
-            _check_one_game(game, rng, moves, is_thorough, is_strict, _TRIES * (number % 2))
+            _check_one_game(game, rng, moves, is_thorough, watches, _TRIES * (number % 2))
             number, played = number + 1, played + len(moves)
 
 
@@ -162,25 +195,23 @@ def _explained(game: Game, moves: list[int]) -> Iterator[None]:
     except (CannotCompile, WrongAnswer):
         raise
     except Exception as error:
-        cause = error if isinstance(error, _Broken) else f"it raised {error!r}{own_line(error)}"
+        cause = error if isinstance(error, Broken) else f"it raised {error!r}{own_line(error)}"
         name = type(game).__name__
         shown = moves if len(moves) <= 50 else f"{moves[:50]} and {len(moves) - 50:,} more"
         raise ValueError(f"{name} breaks the contract after the moves {shown}: {cause}") from error
 
 
-def _require(holds: object, fault: str) -> None:
-    if not holds:
-        raise _Broken(fault)
-
-
 def _check_one_game(
-    game: Game, rng: random.Random, moves: list[int], is_thorough: bool, is_strict: bool, tries: int
+    game: Game,
+    rng: random.Random,
+    moves: list[int],
+    is_thorough: bool,
+    watches: _Watches,
+    tries: int,
 ) -> None:
     state = game.new_state()
-    for member in _MEMBERS:
-        _require(hasattr(state, member), f"a state needs {member}")
-    _require(state.to_play == 0, f"a new game must have player 0 to move, not {state.to_play!r}")
-    _require(state.outcome is None, "the game is over before its first move")
+    require(state.to_play == 0, f"a new game must have player 0 to move, not {state.to_play!r}")
+    require(state.outcome is None, "the game is over before its first move")
     # As Python, an error has a line number. So that copy goes first.
     plain = expected = None
     if is_thorough and follows_its_rules(state):
@@ -188,29 +219,32 @@ def _check_one_game(
             plain = as_plain_python(state)
             expected = plain and _snapshot(plain)
     start = _snapshot(state)
-    mirrors = [(one, state.copy()) for one in _symmetries(game, state)] if is_thorough else []
+    mirrors = (
+        [(one, state.copy()) for one in checked_symmetries(game, state)] if is_thorough else []
+    )
     while True:
         before = _snapshot(state)
-        _require(
+        require(
             before["shapes"] == start["shapes"],
             f"a mask or an observation changed its shape or dtype: they began as {start['shapes']}",
         )
         if expected:
             _require_agreement(before, expected)
         for number, (symmetry, mirror) in enumerate(mirrors):
-            _require_mirrored(state, number, symmetry, mirror)
-        _require(before["moves"] == moves, "moves must list the actions played so far")
-        _require(state.to_play in (0, 1), f"to_play must be 0 or 1, not {state.to_play!r}")
+            require_mirrored(state, number, symmetry, mirror)
+        require(before["moves"] == moves, "moves must list the actions played so far")
+        require(state.to_play in (0, 1), f"to_play must be 0 or 1, not {state.to_play!r}")
         if state.outcome is None:
-            _require(legal_actions(state), NO_LEGAL_MOVE)
+            require(legal_actions(state), NO_LEGAL_MOVE)
         else:
-            _require(not legal_actions(state), "the game is over, yet it still has legal moves")
-        _check_refusals(state, rng, before, is_strict)
+            require(not legal_actions(state), "the game is over, yet it still has legal moves")
+        watches.look_at(state)
+        _check_refusals(state, rng, before, watches.is_strict)
         if state.outcome is not None:
             break
         action = _choose(state, rng, tries if len(moves) < _THOROUGH_MOVES else 0)
         twin = state.copy()
-        _require(_snapshot(twin) == before, f"a copy differs from its original, or {NO_CHANCE}")
+        require(_snapshot(twin) == before, f"a copy differs from its original, or {NO_CHANCE}")
         moves.append(action)
         if plain and expected:
             expected = None
@@ -218,20 +252,22 @@ def _check_one_game(
                 plain.play(action)
                 expected = _snapshot(plain)
         twin.play(action)
-        _require(_snapshot(state) == before, "playing on a copy changed the original")
+        require(_snapshot(state) == before, "playing on a copy changed the original")
+        if watches.board and follows_its_rules(state) and follows_its_rules(twin):
+            watches.board.check(state, twin)
         state.play(action)
         for symmetry, mirror in mirrors:
             mirror.play(symmetry.actions[action])
-        _require(
+        require(
             _snapshot(state) == _snapshot(twin),
             f"the last move had two different effects: {NO_CHANCE}",
         )
-        _require(len(moves) < MAX_MOVES, f"the game has not ended after {MAX_MOVES:,} moves")
-    _require(state.outcome.winner in (0, 1, None), "outcome.winner must be 0, 1 or None")
-    _require(isinstance(state.outcome.reason, str), "outcome.reason must be text")
+        require(len(moves) < MAX_MOVES, f"the game has not ended after {MAX_MOVES:,} moves")
+    require(state.outcome.winner in (0, 1, None), "outcome.winner must be 0, 1 or None")
+    require(isinstance(state.outcome.reason, str), "outcome.reason must be text")
     float(state.outcome.margin or 0)
-    _require(_snapshot(game.new_state()) == start, "playing changed what new_state gives")
-    _require(_snapshot(replay(game, moves)) == before, "the same moves gave another game")
+    require(_snapshot(game.new_state()) == start, "playing changed what new_state gives")
+    require(_snapshot(replay(game, moves)) == before, "the same moves gave another game")
 
 
 def _choose(state: State, rng: random.Random, tries: int) -> int:
@@ -254,7 +290,7 @@ def _unless_only_for_kernels() -> Iterator[None]:
     except OverflowError as error:
         if re.search(r"int(8|16|32)", str(error)):
             advice = "give the field a wider type"
-            raise _Broken(f"{error}{own_line(error)}: {advice}") from error
+            raise Broken(f"{error}{own_line(error)}: {advice}") from error
     except (numba.NumbaError, TypeError, NotImplementedError):
         pass
 
@@ -264,47 +300,14 @@ def _require_agreement(compiled: dict[str, Any], plain: dict[str, Any]) -> None:
     cause = "a kernel's integers have 64 bits, and a uint64 or a stored one wraps around"
     cause += ". Or a helper has Numba's cache=True, which misses edits to other files: drop it"
     for key, part in parts.items():
-        _require(compiled[key] == plain[key], f"as plain Python it has another {part}: {cause}")
-
-
-def _symmetries(game: Game, state: State) -> list[Symmetry]:
-    symmetries = symmetries_of(game)
-    shape, actions = state.observe(0).shape, list(range(len(state.legal_mask())))
-    cells = np.arange(math.prod(shape)).reshape(shape)
-    for symmetry in symmetries:
-        _require(isinstance(symmetry, Symmetry), "symmetries() must list jigo.envs.Symmetry")
-        _require(sorted(symmetry.actions) == actions, "a symmetry must list each action once")
-        turned = np.asarray(symmetry.observation(cells))
-        is_shuffle = turned.shape == shape and (np.sort(turned, None) == cells.ravel()).all()
-        _require(is_shuffle, "a symmetry may only move an observation's cells")
-    return symmetries
-
-
-def _require_mirrored(state: State, number: int, symmetry: Symmetry, mirror: State) -> None:
-    """`mirror` has had the same moves, turned."""
-    agreements = {
-        "turn or winner": (state.to_play, state.outcome and state.outcome.winner)
-        == (mirror.to_play, mirror.outcome and mirror.outcome.winner),
-        "mask": np.array_equal(mirror.legal_mask()[list(symmetry.actions)], state.legal_mask()),
-        "observation": all(
-            np.array_equal(symmetry.observation(state.observe(player)), mirror.observe(player))
-            for player in (0, 1)
-        ),
-    }
-    for part, agrees in agreements.items():
-        fault = (
-            f"is no symmetry: the same moves, turned, give another {part}"
-            if state.moves
-            else f"changes the first position's {part}: list only those that leave it as it is"
-        )
-        _require(agrees, f"symmetries()[{number}] {fault}")
+        require(compiled[key] == plain[key], f"as plain Python it has another {part}: {cause}")
 
 
 def _check_refusals(
     state: State, rng: random.Random, before: dict[str, Any], is_strict: bool
 ) -> None:
     mask = np.asarray(state.legal_mask())
-    _require(
+    require(
         mask.ndim == 1 and set(mask.tolist()) <= {0, 1}, "a mask must have one flag for each action"
     )
     illegal = np.flatnonzero(mask == 0).tolist()
@@ -313,16 +316,16 @@ def _check_refusals(
         try:
             twin.play(action)
         except IllegalMove:
-            _require(_snapshot(twin) == before, f"a refused move changed the state, or {NO_CHANCE}")
+            require(_snapshot(twin) == before, f"a refused move changed the state, or {NO_CHANCE}")
         except Exception as error:
-            raise _Broken(f"play({action}) should raise IllegalMove, not {error!r}") from None
+            raise Broken(f"play({action}) should raise IllegalMove, not {error!r}") from None
         else:
-            raise _Broken(f"play({action}) should raise IllegalMove")
+            raise Broken(f"play({action}) should raise IllegalMove")
 
 
 def _snapshot(state: State) -> dict[str, Any]:
     arrays = [state.legal_mask(), state.observe(0), state.observe(1)]
-    _require(
+    require(
         all(isinstance(one, np.ndarray) for one in arrays),
         "masks and observations must be NumPy arrays",
     )

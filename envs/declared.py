@@ -26,7 +26,6 @@ def find_hook(state: State, name: str) -> Callable[..., Any] | None:
     return functools.partial(marked[name], owner) if name in marked else None
 
 
-@functools.lru_cache(64)
 def state_hooks(kind: type) -> dict[str, Any]:
     return marked_hooks(kind, STATE_HOOKS)
 

@@ -128,7 +128,11 @@ class GameArrays:
         self.rules = self._bound_rules()
 
     def _bound_rules(self) -> Hooks:
-        return PlainHooks() if self.is_plain else bound_rules(cast(RulesState, self.example))
+        return (
+            PlainHooks(self.example)
+            if self.is_plain
+            else bound_rules(cast(RulesState, self.example))
+        )
 
     def _share(self, kernel: Any, *arrays: Any) -> list[Any]:
         return share_out(kernel, self.parts, self.rules, self.rows, *arrays)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .compiling.kernels import Function, inlined
+from .compiling.kernels import Function, inlined, kernel
 from .compiling.rng import random_below, shuffle
 from .compiling.structs import Array, clear, copy_struct, signed
 
@@ -31,7 +31,7 @@ HOOKS = {
     "barred_action": ("position", "at_root"),
     "revise_ranking": ("state ranking", ""),
 }
-STATE_HOOKS = ("shapes", "action_name", "play_out")  # of a game that is a Python object
+STATE_HOOKS = ("shapes", "action_name", "play_legal", "play_out")  # of a Python state
 
 
 def hook(method: Function) -> Function:
@@ -72,16 +72,7 @@ class Hooks:
     def random_action(self, position: Any, rng: Array, history: Array, mask: Array) -> int:
         clear(mask, len(mask))
         self.write_mask(position, mask, history)
-        count = 0
-        for action in range(len(mask)):
-            count += mask[action]
-        if count == 0:
-            raise ValueError(NO_LEGAL_MOVE)
-        rank, seen, drawn = random_below(rng, count), 0, 0
-        for action in range(len(mask)):
-            seen += mask[action]
-            drawn += seen <= rank
-        return drawn
+        return _draw_flagged(mask, rng)
 
     def play_out(
         self, position: Any, rng: Array, credits: Array | None, history: Array, mask: Array
@@ -108,12 +99,7 @@ class Hooks:
     ) -> int:
         clear(mask, len(mask))
         self.write_mask(position, mask, history)
-        count = 0
-        for action in range(len(mask)):
-            moves[count] = action
-            count += mask[action]
-        shuffle(rng, moves, 0, count)
-        return count
+        return _list_flagged(mask, moves, rng)
 
     def prior(self, position: Any, action: int, scratch: Any) -> float:
         return 0.0
@@ -132,6 +118,30 @@ class Hooks:
 
     def barred_action(self, position: Any, at_root: bool) -> int:
         return -1
+
+
+@kernel
+def _draw_flagged(mask: Array, rng: Array) -> int:
+    count = 0
+    for action in range(len(mask)):
+        count += mask[action]
+    if count == 0:
+        raise ValueError(NO_LEGAL_MOVE)
+    rank, seen, drawn = random_below(rng, count), 0, 0
+    for action in range(len(mask)):
+        seen += mask[action]
+        drawn += seen <= rank
+    return drawn
+
+
+@kernel
+def _list_flagged(mask: Array, moves: Array, rng: Array) -> int:
+    count = 0
+    for action in range(len(mask)):
+        moves[count] = action
+        count += mask[action]
+    shuffle(rng, moves, 0, count)
+    return count
 
 
 @inlined

@@ -1,14 +1,18 @@
 """A plain `Game` with a Python `State`, in the form that kernels take when run as Python."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .compiling.rng import next_seed
 from .compiling.structs import Array
+from .declared import state_hooks
 from .game import State, reward
 from .hooks import Hooks
+from .state import bound_rules, follows_its_rules
 
 
 @dataclass
@@ -19,6 +23,15 @@ class Cell:
 
 
 class PlainHooks(Hooks):
+    """`example` has the hooks, and `rng` seeds the generator that its `play_out` is given."""
+
+    def __init__(self, example: State, rng: Array | None = None) -> None:
+        marked = state_hooks(type(example))
+        self._play = marked.get("play_legal") or (lambda state, action: state.play(action))
+        if rng is not None and (play_out := marked.get("play_out")):
+            draws = random.Random(next_seed(rng))
+            vars(self)["play_out"] = lambda position, *_: play_out(position.state, draws)
+
     def to_play(self, position: Cell) -> int:
         return int(position.state.to_play)
 
@@ -26,7 +39,7 @@ class PlainHooks(Hooks):
         mask[:] = position.state.legal_mask()
 
     def play(self, position: Cell, action: int, _: Array) -> None:
-        position.state.play(int(action))
+        self._play(position.state, int(action))
 
     def is_over(self, position: Cell) -> bool:
         return position.state.outcome is not None
@@ -40,6 +53,10 @@ class PlainHooks(Hooks):
 
     def copy_position(self, target: Cell, source: Cell) -> None:
         target.state = source.state.copy()
+
+
+def search_rules(state: State, rng: Array) -> Hooks:
+    return bound_rules(state) if follows_its_rules(state) else PlainHooks(state, rng)
 
 
 def cells(states: Sequence[State | None]) -> Array:

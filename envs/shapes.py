@@ -98,6 +98,10 @@ class Shapes:
             stored = self.position[board.grid].shape
         if not (shape := board.shape or stored * (len(stored) == 2) or self.sides):
             raise ValueError("cannot tell the board's rows and columns: give it shape=")
+        readings = self.observation[:2], self.observation[1:]
+        if self.sides and self.sides != shape and shape in readings:
+            fault = f"makes the observation {self.observation} a board of {self.sides}"
+            raise ValueError(f"layout={self.layout!r} {fault}, and the board is {shape}")
         needed = {"cells": math.prod(shape), "columns": shape[1]}.get(str(board.actions), 0)
         if needed > self.actions:
             fault = f"the board has {needed} {board.actions}, and the game {self.actions} actions"

@@ -51,7 +51,10 @@ class Prepared:
             raise ValueError(f"shapes() must return a Shapes, not {self.shapes!r}")
         if self.shapes.position is None:
             raise ValueError('Rules need the fields of a position, such as [("board", "i1", (9,))]')
-        self.rules, self.has_history, self._kind = bind(game), takes_history(game), type(game)
+        self.rules, self.has_history = bind(game), takes_history(game)
+        self.hooks = marked_hooks(cast(Any, type(game)))
+        if "write_planes" in self.hooks and not self.shapes.planes:
+            raise ValueError("the hook write_planes needs their number: give Shapes(planes=...)")
         self.start, self.history = self.set_up(game)
         self.mask = np.zeros(self.shapes.actions, np.bool_)  # working space, under the GIL
         shapes, is_python = self.shapes, not is_compiled(self.rules)
@@ -69,10 +72,6 @@ class Prepared:
             raise ValueError("the game is over before its first move: does `start` set it up?")
         if to_play:
             raise ValueError("a new game has player 1 to move, and player 0 must move first")
-
-    @functools.cached_property
-    def hooks(self) -> dict[str, Any]:
-        return marked_hooks(self._kind)
 
     def set_up(self, game: Any) -> tuple[Array, Array]:
         """The first position, and its history."""

@@ -13,9 +13,9 @@ from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.rng import new_rng
 from ...envs.compiling.structs import Array, clear
 from ...envs.hooks import NO_LEGAL_MOVE, Hooks, player_to_move, result_of
-from ...envs.plain_game import cells
+from ...envs.plain_game import cells, search_rules
 from ...envs.state import follows_its_rules
-from .simulator import new_simulator, search_rules
+from .simulator import new_simulator
 
 _WIN = 1e12  # beyond any score
 _MOVES_A_CALL = 20_000

@@ -3,11 +3,12 @@
 from ...envs import State
 from ...envs.compiling.structs import Array
 from ...envs.declared import find_hook
+from ...envs.plain_game import search_rules
 from ...envs.support.checks import finite_number
 from . import rave, uct
 from .budget import Advance
 from .searcher import DEFAULT_MEMORY, Searcher, own_budget
-from .simulator import new_simulator, search_rules
+from .simulator import new_simulator
 from .tree import Tree
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...envs import Game, State
 from ...envs.compiling.structs import Array
+from ...envs.plain_game import search_rules
 from ...envs.support.checks import finite_number, one_of, whole_number
 from ..nets.loading import ChosenNet
 from . import puct
@@ -14,7 +15,7 @@ from .budget import Advance
 from .cache import Cache, new_cache, slots_within
 from .lcb import highest_bound_first
 from .searcher import DEFAULT_MEMORY, MAX_MEMORY, Searcher, own_budget
-from .simulator import barred_at_root, margin_scale_of, new_simulator, search_rules
+from .simulator import barred_at_root, margin_scale_of, new_simulator
 from .tree import ROOT, Tree, root_children
 
 DEFAULT_SIMULATIONS = 200

@@ -171,6 +171,7 @@ def _descend(tree: Tree, settings: PuctSettings) -> int:
         depth += 1
         tree.path[depth] = _best_child(tree, node, settings, refused)
         node = tree.nodes[tree.path[depth]]
+        tree.line[depth] = node.action
     return -1 if node.pending > 0 and node.proof == UNPROVEN else depth
 
 

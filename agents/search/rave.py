@@ -61,7 +61,7 @@ def simulate(
                 by_action[action] = rules.prior(position, action, simulator.scratch[0])
             _expand(tree, depth, player_to_move(rules, position), move_count, settings.prior_visits)
             depth = _descend(tree, settings, depth)
-            rules.play(position, signed(tree.nodes[tree.path[depth]]["action"]), simulator.history)
+            rules.play(position, tree.line[depth], simulator.history)
             result = exact_result(rules, position, tree, depth, solve)
         clear(by_action, len(by_action))
         if math.isnan(result):
@@ -79,6 +79,7 @@ def _descend(tree: Tree, settings: RaveSettings, depth: int) -> int:
         depth += 1
         tree.path[depth] = _best_child(tree, node, settings)
         node = tree.nodes[tree.path[depth]]
+        tree.line[depth] = node.action
     return depth
 
 

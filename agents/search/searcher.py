@@ -10,12 +10,12 @@ from ...envs.compiling.rng import new_rng, next_seed
 from ...envs.compiling.structs import Array
 from ...envs.declared import find_hook, passes_of
 from ...envs.game import legal_actions
+from ...envs.plain_game import search_rules
 from ...envs.state import follows_its_rules
 from ...envs.support.checks import true_or_false, whole_number
 from ..agent import check_not_over
 from .analysis import Analysis, TopMove, best_line, summary, tried_moves
 from .budget import Advance, Allowance, Budget
-from .simulator import search_rules
 from .tree import (
     MAX_SIMULATIONS,
     ROOT,

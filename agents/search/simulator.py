@@ -1,7 +1,6 @@
 """How a search reaches its game: a copy of the root, on which each simulation replays its path."""
 
 import math
-import random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from ...envs import State
 from ...envs.compiling.kernels import inlined, kernel
 from ...envs.compiling.methods import game_kernel
-from ...envs.compiling.rng import next_seed
 from ...envs.compiling.structs import Array, clear, duplicate, signed
-from ...envs.declared import find_hook, shapes_of, state_hooks
+from ...envs.declared import find_hook, shapes_of
 from ...envs.game import legal_actions
 from ...envs.hooks import MAX_MOVES, NO_LEGAL_MOVE, Hooks, result_of
-from ...envs.plain_game import Cell, PlainHooks, cells
+from ...envs.plain_game import cells
 from ...envs.state import bound_rules, follows_its_rules, kernel_arrays
 from .proofs import prove, proven_result
 from .tree import MAX_DEPTH, Tree
@@ -28,30 +26,6 @@ class Simulator(NamedTuple):
     mask: Array
     head_starts: Array  # by action, for the moves that were last listed
     rng: Array
-
-
-class PlainSearchHooks(PlainHooks):
-    """For a Python `State`, whose moves Python's generator draws several times faster."""
-
-    def __init__(self, state: State, rng: Array) -> None:
-        self._random = random.Random(next_seed(rng))
-        if play_out := state_hooks(type(state)).get("play_out"):
-            vars(self)["play_out"] = lambda position, *_: play_out(position.state, self._random)
-
-    def order_moves(self, position: Cell, moves: Array, *_: Any) -> int:
-        actions = legal_actions(position.state)
-        self._random.shuffle(actions)
-        moves[: len(actions)] = actions
-        return len(actions)
-
-    def random_action(self, position: Cell, *_: Any) -> int:
-        if not (actions := legal_actions(position.state)):
-            raise ValueError(NO_LEGAL_MOVE)
-        return self._random.choice(actions)
-
-
-def search_rules(state: State, rng: Array) -> Hooks:
-    return bound_rules(state) if follows_its_rules(state) else PlainSearchHooks(state, rng)
 
 
 def new_simulator(state: State, rng: Array, depth: int = MAX_DEPTH + MAX_MOVES) -> Simulator:
@@ -97,7 +71,7 @@ def follow_path(rules: Hooks, simulator: Simulator, tree: Tree, depth: int) -> N
     position = simulator.now[0]
     rules.copy_position(position, simulator.root[0])
     for step in range(1, depth + 1):
-        rules.play(position, signed(tree.nodes[tree.path[step]]["action"]), simulator.history)
+        rules.play(position, tree.line[step], simulator.history)
 
 
 @inlined

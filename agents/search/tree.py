@@ -42,6 +42,7 @@ class Tree(NamedTuple):
     nodes: Array  # (capacity,) of Node
     used: Array  # (1,): how many of the nodes are taken
     path: Array  # (MAX_DEPTH + 1,): the nodes of the current simulation, from the root
+    line: Array  # (MAX_DEPTH + 1,): the actions of those nodes
     moves: Array  # (actions,): working space for listing moves
     by_action: Array  # (actions,): working space for a number about each action
 
@@ -53,7 +54,7 @@ def new_tree(capacity: int, actions: int) -> Tree:
     path = np.empty(MAX_DEPTH + 1, np.uint32)
     path[0] = ROOT
     moves, by_action = np.empty(actions, np.int32), np.empty(actions, np.float32)
-    return Tree(nodes, np.ones(1, np.int64), path, moves, by_action)
+    return Tree(nodes, np.ones(1, np.int64), path, np.empty(len(path), np.int64), moves, by_action)
 
 
 def root_children(tree: Tree) -> Array:

@@ -28,13 +28,12 @@ def simulate(
     """Add up to `count` simulations, and return how many. A proof of the root ends the search."""
     position, history = simulator.now[0], simulator.history
     for done in range(count):
-        if tree.nodes[ROOT]["proof"] != UNPROVEN:
+        if solve and tree.nodes[ROOT]["proof"] != UNPROVEN:
             return done
-        depth = _descend(tree, exploration)
+        depth, may_grow = _descend(tree, exploration)
         follow_path(rules, simulator, tree, depth)
         result = exact_result(rules, position, tree, depth, solve)
-        has_had_playout = depth == 0 or tree.nodes[tree.path[depth]]["visits"] > 0
-        if math.isnan(result) and has_had_playout and has_room(tree, depth):
+        if may_grow and math.isnan(result):
             move_count = list_moves(rules, simulator, tree.moves)
             _widen(tree, depth, player_to_move(rules, position), move_count, simulator.head_starts)
             rules.play(position, signed(tree.moves[0]), history)
@@ -47,8 +46,11 @@ def simulate(
 
 
 @kernel
-def _descend(tree: Tree, exploration: float) -> int:
-    """Go down to a move that is untried, unlisted or proven. Returns the depth."""
+def _descend(tree: Tree, exploration: float) -> tuple[int, bool]:
+    """Go down to a move that is untried, unlisted or proven.
+
+    Returns the depth, and whether that node has had its playout and can be given children.
+    """
     depth = 0
     node = tree.nodes[ROOT]
     while node.child_count > 0 and node.proof == UNPROVEN:
@@ -63,7 +65,8 @@ def _descend(tree: Tree, exploration: float) -> int:
         depth += 1
         tree.path[depth] = chosen
         node = tree.nodes[chosen]
-    return depth
+        tree.line[depth] = node.action
+    return depth, (depth == 0 or node.visits > 0) and has_room(tree, depth)
 
 
 @inlined

@@ -34,8 +34,8 @@ def library_of(value: Any) -> ModuleType | None:
 
 
 def is_jigos_own(game: object) -> bool:
-    """False for a subclass."""
-    module = library_of(type(game))
+    """Of a game or its class. False for a subclass."""
+    module = library_of(game if isinstance(game, type) else type(game))
     return module is not None and module.__name__.startswith("jigo.")
 
 

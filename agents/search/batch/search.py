@@ -18,7 +18,7 @@ from ...nets.loading import load_net
 from ...nets.views import Inputs
 from ..cache import LOGITS
 from ..puct import LEAD_WEIGHT
-from ..simulator import PlainSearchHooks, margin_scale_of, search_rules
+from ..simulator import margin_scale_of
 from . import simulations as kernels
 from .simulations import Found, Progress, Trees, Workspace
 from .tree import Node, SearchSettings
@@ -172,8 +172,7 @@ class BatchSearch:
         stop: int,
     ) -> None:
         games, trees, settings = self._games, self._trees, self._settings
-        rng, rows, space = new_rng(0), games.rows, self._new_workspace(stop - first)
-        rules = (PlainSearchHooks if games.is_plain else search_rules)(games.example, rng)
+        rules, rows, space = games.rules, games.rows, self._new_workspace(stop - first)
         played = rows.began, games.log.since(self._clock)
         count = kernels.plant(trees, space, settings, *played, self._kept_nodes, first, stop)
         answers: Any = np.zeros(0, "f"), np.zeros(0, "f"), np.zeros((0, 0), "f")

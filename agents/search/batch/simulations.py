@@ -243,15 +243,20 @@ def _mark_end(rules: Hooks, position: Any, node: Any, settings: SearchSettings) 
 def _offer_moves(
     rules: Hooks, position: Any, space: Workspace, settings: SearchSettings, priors: Array
 ) -> None:
-    mask, count = space.mask, 0
-    clear(mask, len(mask))
-    rules.write_mask(position, mask, space.history)
+    clear(space.mask, len(space.mask))
+    rules.write_mask(position, space.mask, space.history)
+    barred = signed(rules.barred_action(position, False) if settings.has_heuristics else -1)
+    _flag_offers(space.mask, barred, priors)
+
+
+@kernel
+def _flag_offers(mask: Array, barred: int, priors: Array) -> None:
+    count = 0
     for action in range(len(mask)):
         priors[action] = mask[action]
         count += mask[action]
     if count == 0:
         raise ValueError(NO_LEGAL_MOVE)
-    barred = signed(rules.barred_action(position, False) if settings.has_heuristics else -1)
     if count > 1 and 0 <= barred < len(mask):
         priors[barred] = 0
 

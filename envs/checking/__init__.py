@@ -1,0 +1,1 @@
+"""The parts of `check_game` that look at what a game declares, and at its speed."""
