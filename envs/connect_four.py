@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .board import Board
 from .compiling.rng import random_below
+from .hooks import hook
 from .rules import Rules
 from .shapes import Shapes
 from .support.checks import whole_number
@@ -46,7 +48,11 @@ class ConnectFour(Rules):
             ("count", "u2"),
             ("won", "?"),
         ]
-        return Shapes(self.columns, (self.rows, self.columns, 2), fields, np.int8, (0, 1))
+        board = Board(self.grid, actions="columns", colours=("#2a66b0", "#c8402f", "#f2c53d"))
+        seen = (self.rows, self.columns, 2)
+        return Shapes(
+            self.columns, seen, fields, np.int8, (0, 1), layout="channels_last", board=board
+        )
 
     def to_play(self, position: Any) -> int:
         return int(position.count & 1)
@@ -88,6 +94,7 @@ class ConnectFour(Rules):
                 observation[self.rows - 1 - height, column, 0] = own >> height & 1
                 observation[self.rows - 1 - height, column, 1] = theirs >> height & 1
 
+    @hook
     def play_out(self, position: Any, rng: NDArray[np.uint64]) -> float:
         """Drawing again after a full column is quicker than listing the others."""
         while not self.is_over(position):
@@ -95,6 +102,11 @@ class ConnectFour(Rules):
             if position.heights[column] < self.rows:
                 self.play(position, column)
         return self.margin(position)
+
+    def grid(self, position: Any) -> NDArray[Any]:
+        heights = np.arange(self.rows)[::-1, None]
+        first, second = position.discs[:, None, RIM:-RIM] >> heights & 1
+        return np.asarray(first - second)
 
     def symmetries(self) -> Sequence[Symmetry]:
         return [Symmetry(range(self.columns)[::-1], np.fliplr)] if self.columns > 1 else []

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .board import Board
 from .compiling.rng import random_below
+from .hooks import hook
 from .rules import Rules
 from .shapes import Shapes
 from .support.checks import whole_number
@@ -49,7 +51,15 @@ class Hex(Rules):
             ("joined", "u4", (2, size + 2)),  # those that a chain joins to the first edge
             ("count", "u2"),
         ]
-        return Shapes(size * size, (size, size, 4), fields, np.int8, (0, 1))
+        board = Board(
+            "board",
+            cells="hexagons",
+            rows_from="top",
+            edges=(("top", "bottom"), ("left", "right")),
+            colours=("#ece6d8", "#c8402f", "#2a66b0"),
+        )
+        seen = (size, size, 4)
+        return Shapes(size**2, seen, fields, np.int8, (0, 1), layout="channels_last", board=board)
 
     def start(self, position: Any) -> None:
         position.joined[:, 0] = 2**self.size - 1
@@ -96,6 +106,7 @@ class Hex(Rules):
                 observation[row, column, 1] = stone == 2 - player
                 observation[row, column, 2 + player] = 1
 
+    @hook
     def play_out(self, position: Any, rng: NDArray[np.uint64]) -> float:
         """Fill the board at random: stones that come after the winning one change no result."""
         empty = self.size**2 - position.count

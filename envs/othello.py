@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .board import Board
 from .rules import Rules
 from .shapes import Shapes
 from .support.checks import whole_number
@@ -39,7 +40,9 @@ class Othello(Rules):
         size, rows = self.size, self.size + 2  # an empty row at either end stops every line
         fields = [("discs", "u4", (2, rows)), ("legal", "u4", (rows,)), ("turn", "u1")]
         fields += [("stuck", "u1")]  # 1 if the mover has no square, and 2 if neither player has
-        return Shapes(size * size + 1, (size, size, 3), fields, np.int8, (0, 1))
+        board = Board(self.grid, rows_from="top", colours=("#2e7d4f", "#1c1c1c", "#fafafa"))
+        actions, seen = size**2 + 1, (size, size, 3)
+        return Shapes(actions, seen, fields, np.int8, (0, 1), layout="channels_last", board=board)
 
     def start(self, position: Any) -> None:
         half = self.size // 2
