@@ -7,16 +7,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .nets.loading import frozen_name
+from .nets.loading import SHIPPED_NETS, frozen_name
 from .processes.children import split_command
 from .specs import BUILT_IN, JsonText, format_spec, parse_spec
 from .users.loading import is_file_name
 
 
-def with_defaults(spec: str, shipped_net: str | None) -> str:
+def with_defaults(spec: str, game: str | None) -> str:
     """A built-in agent's spec with every option spelled out, so that it outlives the defaults.
 
-    `shipped_net` is the name of the one that is shipped for the game, if any.
+    `game` is the name of a shipped game, which a shipped net may share.
     """
     parsed = parse_spec(spec)
     if parsed.source is not None:
@@ -28,7 +28,7 @@ def with_defaults(spec: str, shipped_net: str | None) -> str:
         defaults |= {"sims": budget.simulations, "seconds": budget.seconds}
     options = {name: str(one) for name, one in defaults.items() if one not in (None, "")}
     options |= parsed.options
-    if "net" in defaults and (net := options.get("net", shipped_net)):
+    if "net" in defaults and (net := options.get("net", game if game in SHIPPED_NETS else None)):
         options["net"] = frozen_name(net)
     return format_spec(replace(parsed, options=dict(sorted(options.items()))))
 

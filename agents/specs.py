@@ -151,7 +151,7 @@ def parse_spec(spec: str) -> Spec:
     spec = spec.strip()
     name, _, text = spec.partition(":")
     if name in BUILT_IN:
-        options = _parse_options(spec, text, _option_break(None, name))
+        options = parse_options(spec, text, _option_break(None, name))
         return Spec(_pop_label(spec, options), None, name, options)
     if parsed := parse_user_spec(spec):
         return parsed
@@ -165,7 +165,7 @@ def parse_user_spec(spec: str) -> Spec | None:
     match = _USER_SPEC.fullmatch(spec)
     if match is None:
         return None
-    options = _parse_options(spec, match["options"] or "", _OPTION_BREAK)
+    options = parse_options(spec, match["options"] or "")
     return Spec(_pop_label(spec, options), match["source"], match["name"], options)
 
 
@@ -235,7 +235,7 @@ def _option_break(source: str | None, name: str) -> re.Pattern[str]:
     return _GTP_OPTION_BREAK if source is None and name == "gtp" else _OPTION_BREAK
 
 
-def _parse_options(spec: str, text: str, breaks: re.Pattern[str]) -> dict[str, str]:
+def parse_options(spec: str, text: str, breaks: re.Pattern[str] = _OPTION_BREAK) -> dict[str, str]:
     options: dict[str, str] = {}
     while text:
         key, value, text = _take_option(spec, text, breaks)

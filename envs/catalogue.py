@@ -5,7 +5,10 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from .connect_four import ConnectFour
 from .go import Go
+from .hex import Hex
+from .othello import Othello
 from .tictactoe import TicTacToe
 
 
@@ -25,6 +28,7 @@ class Shipped(NamedTuple):
 
 
 DEFAULT_GAME = "tictactoe"
+OPEN_SPIEL = "openspiel:"  # before the name of one of its games
 SHIPPED_GAMES = {
     "tictactoe": Shipped(
         TicTacToe,
@@ -42,6 +46,13 @@ SHIPPED_GAMES = {
         {"board_size": 19},
         {"board_size": 19},
     ),
+    "connect-four": Shipped(
+        ConnectFour,
+        "Connect Four, {rows} rows by {columns}",
+        "connect_four(rows={rows},columns={columns})",
+    ),
+    "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "size"),
+    "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "size"),
 }
 
 
@@ -54,3 +65,9 @@ def options_of(game: Any) -> dict[str, Any]:
     """A shipped game's, as JSON holds them."""
     options = dataclasses.asdict(game)
     return {name: int(one) if isinstance(one, int) else one for name, one in options.items()}
+
+
+def spec_of(game: Any) -> str:
+    """A shipped game as `--game` takes it."""
+    options = ",".join(f"{name}={value}" for name, value in options_of(game).items())
+    return f"{shipped_name(game)}:{options}".rstrip(":")

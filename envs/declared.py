@@ -64,7 +64,10 @@ def action_name(state: State, action: int) -> str:
 
 
 def parse_action(state: State, text: str) -> int:
-    """The action with that name, or else that number. Case and spacing matter only in a tie."""
+    """The action with that name. Case and spacing matter only in a tie.
+
+    Without a board, on which a number might mean a column, it may be the action's number.
+    """
     is_rules, shapes = isinstance(state, RulesState), shapes_of(state)
     actions = range(len(state.legal_mask())) if is_rules else legal_actions(state)
     names = [(action_name(state, action), action) for action in actions]
@@ -76,12 +79,10 @@ def parse_action(state: State, text: str) -> int:
             found &= set(legal_actions(state))
         if len(found) == 1:
             return found.pop()
-    if re.fullmatch(r"[0-9]{1,9}", text.strip()):
+    if re.fullmatch(r"[0-9]{1,9}", text.strip()) and not (shapes and shapes.board):
         return int(text)
-    examples = ", ".join(action_name(state, action) for action in legal_actions(state)[:3])
-    raise ValueError(
-        f"{reprlib.repr(text)} is not the name or number of a move, such as {examples}"
-    )
+    examples = [action_name(state, action) for action in (legal_actions(state) or actions)[:3]]
+    raise ValueError(f"{reprlib.repr(text)} is not a move, such as {' or '.join(examples)}")
 
 
 @game_kernel

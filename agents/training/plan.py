@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from ...envs import Game, Go, TicTacToe
+from ...envs.catalogue import OPEN_SPIEL
 from ...envs.go.board import MAX_SIZE
 from ...envs.layouts import LAYOUTS
 from ...envs.support.checks import finite_number, one_of, whole_number
@@ -114,7 +115,8 @@ class Plan:
     @property
     def began_in_python(self) -> bool:
         """With a live game or net, which no command can name."""
-        return self.game.endswith(")") or bool(self.net and ":" not in self.net)
+        is_live = self.game.endswith(")") and not self.game.startswith(OPEN_SPIEL)
+        return is_live or bool(self.net and ":" not in self.net)
 
     def built_in_game(self) -> Game | None:
         return {"go": Go(self.sizes[0], self.komi), "tictactoe": TicTacToe()}.get(self.game)

@@ -4,6 +4,10 @@ import argparse
 from typing import NoReturn
 
 KO_RULES = ["positional", "situational", "simple"]
+GAMES_HELP = (
+    "tictactoe (the default), go, connect-four, hex, othello, openspiel:NAME or your own "
+    "file.py:Name. Options follow a colon, as in connect-four:rows=5,columns=6"
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,11 +28,16 @@ class Parser(argparse.ArgumentParser):
 
 def add_game_flags(parser: Parser) -> None:
     add = parser.add_argument_group("the game").add_argument
-    add("--game", metavar="GAME", help="tictactoe (the default), go, or your own file.py:Name")
-    add("--size", type=board_size, metavar="N", help="of the Go board, 2 to 19 (default: 9)")
-    add("--komi", type=komi, metavar="K", help="default: 7.5")
-    add("--ko", choices=KO_RULES, help="default: positional")
-    add("--max-moves", type=int, metavar="M", help="score the game after M moves (default: 4*N*N)")
+    add("--game", metavar="GAME", help=GAMES_HELP)
+    add(
+        "--size",
+        type=board_size,
+        metavar="N",
+        help="of the board, in Go (9), Hex (7) or Othello (8)",
+    )
+    add("--komi", type=komi, metavar="K", help="in Go (default: 7.5)")
+    add("--ko", choices=KO_RULES, help="in Go (default: positional)")
+    add("--max-moves", type=int, metavar="M", help="score Go after M moves (default: 4*N*N)")
 
 
 def add_count_flag(parser: Parser) -> None:
@@ -43,7 +52,7 @@ def board_size(text: str) -> int:
     try:
         return int(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(f"use a whole number from 2 to 19, not {text!r}") from None
+        raise argparse.ArgumentTypeError(f"use a whole number such as 9, not {text!r}") from None
 
 
 def komi(text: str) -> float:

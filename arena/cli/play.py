@@ -29,15 +29,15 @@ def play(options: Namespace) -> None:
     from ...envs.go import GoState
     from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling
-    from ..runs.games import go_rules, make_game
+    from ..runs.games import DEFAULT_GAME, game_flags, make_game
     from .terminal_game import TerminalGame
 
-    rules = go_rules(options)
+    flags = game_flags(options)
     if options.handicap:
         if options.game != "go":
             raise ValueError("--handicap is for Go: add --game go")
-        rules.setdefault("komi", 0.5)
-    game = make_game(options.game or "tictactoe", **rules)
+        flags.setdefault("komi", 0.5)
+    game = make_game(options.game or DEFAULT_GAME, **flags)
     start = game.new_state()
     if isinstance(start, GoState):
         place_handicap(start, options.handicap)

@@ -71,12 +71,18 @@ def _chosen_game(options: Namespace, scale: Any) -> Any:
     """Without flags, it is the game of the scale that is named, or else of a training folder."""
     from ...agents.training.plan_file import PLAN_FILE, read_plan
     from ..rating.curve import is_training_folder
-    from ..runs.games import DEFAULT_GAME, built_in_game, check_files_are_here, go_rules, make_game
+    from ..runs.games import (
+        DEFAULT_GAME,
+        built_in_game,
+        check_files_are_here,
+        game_flags,
+        make_game,
+    )
 
     folder = Path(options.specs[0]).expanduser()
     has_plan = is_training_folder(folder) and (folder / PLAN_FILE).exists()
-    if options.game or go_rules(options) or not (scale or has_plan):
-        return make_game(options.game or DEFAULT_GAME, **go_rules(options))
+    if options.game or game_flags(options) or not (scale or has_plan):
+        return make_game(options.game or DEFAULT_GAME, **game_flags(options))
     game: Any
     if scale:
         run, game, spec = scale.name, built_in_game(scale.game), scale.game_spec()

@@ -141,14 +141,14 @@ def _with_file(flags: Namespace) -> tuple[Namespace, Path]:
 
 def _chosen_game(options: Namespace) -> Any:
     from ..runs.folder import RunFolder
-    from ..runs.games import built_in_game, go_rules, make_game
+    from ..runs.games import DEFAULT_GAME, built_in_game, game_flags, make_game, options_for
 
-    rules, name = go_rules(options), options.game
-    if options.resume is not None and (rules or name == "go"):
+    flags, name = game_flags(options), options.game
+    if options.resume is not None:  # what is left out is as the run has it
         stored = RunFolder(options.resume.expanduser()).read_settings().game
-        if stored["name"] == "go" and name in (None, "go"):
-            return built_in_game(stored | rules)
-    return make_game(name or "tictactoe", **rules) if rules else name
+        if built_in_game(stored) and name in (None, stored["name"]):
+            return built_in_game(stored | options_for(stored["name"], flags))
+    return make_game(name or DEFAULT_GAME, **flags) if flags else name
 
 
 def _number_or_path(text: str) -> int | Path:

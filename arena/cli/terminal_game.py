@@ -6,14 +6,15 @@ from ...agents import Agent
 from ...agents.go.counting import Count, count, toggled, with_compensation
 from ...agents.go.endgame import should_pass
 from ...agents.users.loading import describe
-from ...envs import Game, Go, IllegalMove, Resignation, State, TicTacToe
+from ...envs import Game, IllegalMove, Resignation, State
 from ...envs.go import GoState
 from ...envs.go.sgf import score_text, to_sgf
 from ...envs.go.state import give_turn
+from ...envs.state import RulesState
 from ...envs.support.files import write_whole
 from ..console.text import printable
 from ..playing.players import reset_or_refuse
-from .terminal_text import action_of, counted_picture, hints, name_of, picture
+from .terminal_text import action_of, counted_picture, hints, introduction, name_of, picture
 
 _COMMANDS = "hint, undo, resign, save [FILE] or quit"
 _WHILE_COUNTING = "Name a stone to mark its chain dead or alive, type play to play on, or Enter."
@@ -41,9 +42,8 @@ class TerminalGame:
         self._is_settled()
 
     def play(self) -> None:
-        sides = ("Black (X)", "White (O)") if isinstance(self._game, Go) else ("X", "O")
-        example = {Go: "e5 or pass", TicTacToe: "5 or b2"}.get(type(self._game), "0")
-        print(f"You are {sides[self._person]}, against {self._name}.")
+        side, example = introduction(self._state, self._person)
+        print(f"You are {side}, against {self._name}.")
         print(f"Type a move, such as {example}; or {_COMMANDS}.")
         while True:
             while not self._is_over and self._state.to_play != self._person:
@@ -79,7 +79,7 @@ class TerminalGame:
         return isinstance(self._state, GoState) and not self._all_alive and should_pass(self._state)
 
     def _let_agent_move(self) -> None:
-        state = self._state
+        state, before = self._state, self._state.copy()
         try:
             if self._is_settled():
                 state.play(action_of(state, "pass"))
@@ -90,7 +90,7 @@ class TerminalGame:
         except Exception as error:
             raise RuntimeError(f"{self._name} failed: {describe(error)}") from None
         else:
-            print(f"{self._name} plays {name_of(state, state.moves[-1])}.")
+            print(f"{self._name} plays {name_of(before, state.moves[-1])}.")
 
     def _take_turn(self) -> bool:
         """Ask until there is something new to show. False to leave."""
@@ -129,10 +129,13 @@ class TerminalGame:
 
     def _move(self, text: str) -> None:
         action, before = action_of(self._state, text), self._state.copy()
+        if action >= len(before.legal_mask()):
+            raise ValueError(f"there is no action {action}")
         try:
             self._state.play(action)
         except IllegalMove as error:
-            raise IllegalMove(error.reason, name_of(before, action)) from None
+            name = name_of(before, action) if isinstance(before, RulesState) else text
+            raise IllegalMove(error.reason, name) from None
         self._turns.append(before)
 
     def _correct_count(self, text: str) -> None:

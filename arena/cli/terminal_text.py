@@ -7,9 +7,23 @@ from ...agents import make_agent
 from ...agents.basic.ranking import rank_moves
 from ...agents.go.counting import Count
 from ...envs import State
+from ...envs.declared import action_name, parse_action, shapes_of
+from ...envs.game import legal_actions
 from ...envs.go import GoState
-from ...envs.go.notation import COLUMNS, move_name, parse_move
+from ...envs.go.notation import COLUMNS
 from ...envs.tictactoe import TicTacToeState
+from ..console.text import printable
+
+
+def introduction(state: State, person: int) -> tuple[str, str]:
+    """What the person plays as, and a move to show how they are typed."""
+    if isinstance(state, GoState):
+        return ("Black (X)", "White (O)")[person], "e5 or pass"
+    shapes, side = shapes_of(state), ("the first player", "the second player")[person]
+    if shapes and shapes.board:
+        side = next(iter(shapes.board.pieces[person].values()), side)
+    example = name_of(state, legal_actions(state)[0])
+    return side, "5 or b2" if isinstance(state, TicTacToeState) else example
 
 
 def picture(state: State) -> str:
@@ -39,22 +53,19 @@ def counted_picture(state: GoState, count: Count) -> str:
 
 
 def name_of(state: State, action: int) -> str:
-    if isinstance(state, GoState):
-        return move_name(action, state.game.board_size)
-    return str(action + isinstance(state, TicTacToeState))
+    """Of a move that is yet to be played. Tic-tac-toe's squares are numbered from 1 here."""
+    if isinstance(state, TicTacToeState):
+        return str(action + 1)
+    return printable(action_name(state, action).removeprefix("action "))
 
 
 def action_of(state: State, typed: str) -> int:
-    text = re.sub(r"[\s,-]", "", typed)
-    if isinstance(state, GoState):
-        return parse_move(text, state.game.board_size)
     if not isinstance(state, TicTacToeState):
-        if not re.fullmatch(r"[0-9]{1,9}", text):
-            raise ValueError("a move is the number of an action")
-        return int(text)
+        return parse_action(state, typed)
+    text = re.sub(r"[\s,-]", "", typed)
     if not re.fullmatch(r"[1-9]|[a-c][1-3]", text.lower()):
         raise ValueError("a square is 1 to 9, or a1 (bottom left) to c3")
-    return int(text) - 1 if len(text) == 1 else parse_move(text, 3)
+    return int(text) - 1 if len(text) == 1 else parse_action(state, text)
 
 
 def hints(state: State) -> list[str]:

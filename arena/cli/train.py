@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..console.text import printable
-from .flags import Parser, board_size, komi
+from .flags import GAMES_HELP, Parser, board_size, komi
 
 if TYPE_CHECKING:
     from ...agents.training.plan import Plan
@@ -55,8 +55,8 @@ def make_parser() -> Parser:
     add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
     add("--out", type=Path, metavar="FILE", help=new_file)
 
-    add = add_net("value", "A net by self-play. Defaults are for tic-tac-toe/Go/your own game.")
-    add("--game", metavar="GAME", help="tictactoe (the default), go, or your own file.py:Name")
+    add = add_net("value", "A net by self-play. Defaults are for tic-tac-toe/Go/any other game.")
+    add("--game", metavar="GAME", help=GAMES_HELP)
     add("--net", dest="own_net", metavar="FILE.py:Name", help="your own torch module")
     add("--observation", metavar="LAYOUT", help="channels_last, channels_first or flat")
     add(
@@ -65,7 +65,7 @@ def make_parser() -> Parser:
         type=board_size,
         nargs="+",
         metavar="N",
-        help="mostly the first (9)",
+        help="of the board. Go takes several, and plays mostly the first (9)",
     )
     add("--shares", type=int, nargs="+", metavar="N", help="of the work, one for each size")
     add("--komi", type=komi, metavar="K", help="games vary around it (7.5)")
@@ -190,6 +190,8 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
     """None for a run that is resumed."""
     from ...agents.nets.loading import frozen_name
     from ...agents.training.plan import SHAPE, Plan
+    from ...envs.catalogue import spec_of
+    from ..runs.games import load_game
 
     given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
     if options.resume is not None:
@@ -212,8 +214,10 @@ def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
                     f"{options.start} has {start.origin[name]} {name}: it can only grow"
                 )
         given["start"] = frozen_name(options.start)
+    if game != "go" and len(given.get("sizes", ())) == 1:
+        game = spec_of(load_game(game, size=given.pop("sizes")[0]))
     if game != "go" and given.keys() & _GO_OPTIONS:
-        flags = "--size, --shares, --komi, --handicap and --warm-up"
+        flags = "several sizes, --shares, --komi, --handicap and --warm-up"
         raise ValueError(f"{flags} are for Go: add --game go")
     return Plan.for_game(game, **given)
 

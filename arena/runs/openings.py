@@ -86,7 +86,7 @@ def _actions(game: Game, words: list[Any]) -> list[int]:
     state, actions = game.new_state(), []
     for word in words:
         if type(word) not in (int, str):
-            raise ValueError(f"{reprlib.repr(word)} is not the name or number of a move")
+            raise ValueError(f"{reprlib.repr(word)} is not a move")
         is_number = re.fullmatch(r"[0-9]{1,9}", str(word))
         actions.append(int(word) if is_number else parse_action(state, str(word)))
         if actions[-1] in legal_actions(state):  # or it is refused later, if it is used

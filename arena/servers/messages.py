@@ -2,7 +2,7 @@
 
 import json
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ from ...agents.nets.loading import SHIPPED_NETS
 from ...agents.processes.cores import chosen_jobs
 from ...agents.search.tree import MAX_SIMULATIONS
 from ...agents.specs import BUILT_IN, TAKES_PATHS, parse_spec
-from ...envs import Game, Go, State, TicTacToe
+from ...envs import Game, State, TicTacToe
+from ...envs.catalogue import SHIPPED_GAMES
 from ...envs.game import IllegalMove, play_all
 from ...envs.go import GoState
 from ...envs.support.checks import finite_number, one_of, true_or_false, whole_number
@@ -24,8 +25,8 @@ MAX_TOP_MOVES = 362
 
 Message = dict[str, Any]
 
-_GO_FIELDS = {"size": "board_size", "komi": "komi", "ko": "ko"}
-POSITION_FIELDS = {"game", "moves", "setup", "handicap", "edits", *_GO_FIELDS}
+_OPTION_FIELDS = ("size", "komi", "ko", "rows", "columns")
+POSITION_FIELDS = {"game", "moves", "setup", "handicap", "edits", *_OPTION_FIELDS}
 _CHOOSE_FIELDS = {"type", "requestId", "agent", "maxSimulations", "maxSeconds", "seed", "top"}
 _CHOOSE_FIELDS |= {"againstPerson"}
 _FREE_OPTIONS = {"sims", "seconds", "c", "reuse", "solve", "prior", "mix", "batch"}
@@ -72,7 +73,7 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
     if unknown := message.keys() - _CHOOSE_FIELDS - POSITION_FIELDS:
         known = ", ".join(sorted(_CHOOSE_FIELDS | POSITION_FIELDS))
         raise ValueError(f"unknown field {reprlib.repr(min(unknown))}: use {known}")
-    game, state = read_position(message)
+    game, state = read_position(message, list(SHIPPED_GAMES))
     if state.outcome is not None:
         raise ValueError("the game is over, so there is no move to choose")
     is_against_person = true_or_false("againstPerson", message.get("againstPerson", False))
@@ -99,12 +100,16 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
     )
 
 
-def read_position(message: Message) -> tuple[Game, State]:
-    one_of("game", message.get("game"), ("go", "tictactoe"))
-    game: Game = TicTacToe()
-    if message["game"] == "go":
-        rules = {name: message[key] for key, name in _GO_FIELDS.items() if key in message}
-        game = Go(**rules, max_moves=None)
+def read_position(
+    message: Message, games: Sequence[str] = ("go", "tictactoe")
+) -> tuple[Game, State]:
+    """By default, of the games that the page can draw."""
+    one_of("game", message.get("game"), games)
+    shipped = SHIPPED_GAMES[message["game"]]
+    options = {key: message[key] for key in _OPTION_FIELDS if key in message} | {"max_moves": None}
+    if shipped.size and "size" in options:
+        options[shipped.size] = options.pop("size")
+    game: Game = shipped.take_game(options)
     state, moves, setup = game.new_state(), message.get("moves", []), message.get("setup")
     if not isinstance(moves, list) or len(moves) > MAX_MOVES:
         raise ValueError(f"moves must be a list of at most {MAX_MOVES:,} actions")
@@ -174,8 +179,9 @@ def _checked_spec(spec: Any, game: Game) -> str:
     allowed = [name for name in BUILT_IN if name not in (*TAKES_PATHS, "openspiel")]
     if not isinstance(spec, str) or spec.strip().partition(":")[0] not in allowed:
         raise ValueError(f"agent must be one of {', '.join(allowed)}, not {reprlib.repr(spec)}")
-    # minimax cannot be interrupted, so in Go it must stay shallow.
-    most = {"threads": chosen_jobs(None), "memory": 1024, "depth": 2 if type(game) is Go else 9}
+    # minimax cannot be interrupted, so beyond tic-tac-toe it must stay shallow.
+    depth = 9 if type(game) is TicTacToe else 2
+    most = {"threads": chosen_jobs(None), "memory": 1024, "depth": depth}
     for key, text in parse_spec(spec).options.items():
         if key in most:
             whole_number(key, int(text) if text.isdecimal() else text, 1, most[key])

@@ -1,7 +1,8 @@
 """How fast a game plays out at random, which is what a search spends its time on."""
 
+import functools
 import time
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from numba.core.runtime import _nrt_python, rtsys
@@ -23,29 +24,29 @@ def describe_speed(state: State) -> str:
     if follows_its_rules(state):
         root, history = kernel_arrays(state, MAX_MOVES)
         positions = np.resize(root, 2)
-    arguments: Any = rules, positions, rng, history, mask
-    _play_out(*arguments, 0)  # compiles
+    play_out = functools.partial(_play_out, rules, positions, rng, history, mask)
+    play_out(0)  # compiles
     games, started = 0, time.thread_time()
     while (spent := time.thread_time() - started) < _SECONDS:
-        _play_out(*arguments, games + 1)
+        play_out(games + 1)
         games += games + 1
     report = f"It plays about {float(f'{games / spent:.2g}'):,.0f} random games a second"
     if not is_compiled(rules):
         return f"{report}, as plain Python."
-    if (made := _allocations(*arguments)) < 2:
+    if (made := _allocations(play_out)) < 2:
         return f"{report}."
     advice = "Loops over the position's own arrays are several times faster"
     return f"{report}, and makes {made:,} lists, sets or arrays in one. {advice}."
 
 
-def _allocations(*arguments: Any) -> int:
+def _allocations(play_out: Callable[[int], float]) -> int:
     was_counting = _nrt_python.memsys_stats_enabled()
     _nrt_python.memsys_enable_stats()
     try:
         before = rtsys.get_allocation_stats().alloc
-        _play_out(*arguments, 0)  # a call has some of its own
+        play_out(0)  # a call has some of its own
         between = rtsys.get_allocation_stats().alloc
-        _play_out(*arguments, 1)
+        play_out(1)
         return int(rtsys.get_allocation_stats().alloc - 2 * between + before)
     finally:
         if not was_counting:
