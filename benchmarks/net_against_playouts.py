@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from jigo.agents import load_net
-from jigo.agents.search.simulator import new_simulator, search_rules
+from jigo.agents.search.simulator import new_simulator
 from jigo.agents.training.curriculum import Assignment
 from jigo.agents.training.go_curriculum import opening
 from jigo.agents.training.self_play import play_games
@@ -22,6 +22,7 @@ from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay, reward
 from jigo.envs.go.sgf import read_records
+from jigo.envs.plain_game import search_rules
 
 PLAYOUTS = 1000
 MOVES = (10, 20, 30, 40, 50, 60)
@@ -32,13 +33,13 @@ Played = tuple[Go, list[int], float]  # the rules, the moves and Black's result
 
 @numba.njit(**JIT_OPTIONS)
 def mean_result(rules: tuple, simulator: tuple, is_heavy: bool, credits: np.ndarray) -> float:
-    total, position, (history, mask, rng) = 0.0, simulator.now[0], simulator[3:]
+    total, position, (history, mask, _, rng) = 0.0, simulator.now[0], simulator[3:]
     for _ in range(PLAYOUTS):
         rules.copy_position(position, simulator.root[0])
         if is_heavy:
-            total += rules.trace_out(position, rng, credits, history, mask)
+            total += rules.play_out_with_credits(position, rng, credits, history, mask)
         else:
-            total += rules.play_out(position, rng, history, mask)
+            total += rules.play_out(position, rng, None, history, mask)
     return total / PLAYOUTS
 
 

@@ -195,7 +195,8 @@ def _explained(game: Game, moves: list[int]) -> Iterator[None]:
     except (CannotCompile, WrongAnswer):
         raise
     except Exception as error:
-        cause = error if isinstance(error, Broken) else f"it raised {error!r}{own_line(error)}"
+        told = str(error) if type(error) is ValueError else f"it raised {error!r}"
+        cause = error if isinstance(error, Broken) else f"{told}{own_line(error)}"
         name = type(game).__name__
         shown = moves if len(moves) <= 50 else f"{moves[:50]} and {len(moves) - 50:,} more"
         raise ValueError(f"{name} breaks the contract after the moves {shown}: {cause}") from error

@@ -14,7 +14,7 @@ from ..compiling.rng import new_rng
 from ..compiling.structs import Array, duplicate
 from ..declared import action_name, find_hook, planes_of, state_hooks
 from ..game import State, legal_actions, reward
-from ..hooks import MAX_MOVES, NO_KEY, Hooks
+from ..hooks import MAX_MOVES, NO_KEY
 from ..state import RulesState, bound_rules, continued, follows_its_rules, kernel_arrays
 from .declarations import require
 
@@ -177,9 +177,12 @@ class _Asking:
 
 @functools.cache
 def _caller(name: str) -> Callable[..., Any]:
-    def call(rules: Hooks, positions: Array, arguments: tuple[Any, ...]) -> Any:
-        return getattr(rules, name)(positions[0], *arguments)
+    """A kernel that calls the hook of that name. Numba has no `getattr` for methods."""
 
+    def call(rules: Any, positions: Array, arguments: tuple[Any, ...]) -> Any:
+        return rules.hook(positions[0], *arguments)
+
+    call.__code__ = call.__code__.replace(co_names=(name,))
     call.__qualname__ = f"call_{name}"  # by which the cache knows it
     return game_kernel(call)
 

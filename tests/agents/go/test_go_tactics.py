@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from helpers import go_diagram, random_position, vertex
-from jigo.agents.nets.views import NetHooks, _write_planes, built_in_view
+from jigo.agents.nets.views import _turn, built_in_view
 from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
@@ -17,7 +17,7 @@ from jigo.envs.go.knowledge.heavy_playout import choose_point
 from jigo.envs.go.knowledge.patterns import is_urgent
 from jigo.envs.go.knowledge.tactics import makes_dead_shape
 from jigo.envs.go.turns import PASS, point_of
-from jigo.envs.state import bound_rules, kernel_arrays
+from jigo.envs.state import kernel_arrays
 from jigo.envs.symmetry import action_maps, turn
 
 
@@ -68,8 +68,7 @@ def test_turned_planes_are_the_planes_turned():
     state = random_position(Go(7), 30, random.Random(1))
     for symmetry, order in enumerate(action_maps(7, 50)):
         turned = np.zeros((plane.PLANES, 7, 7), np.float32)
-        (position, history), rules = kernel_arrays(state, 0), bound_rules(state, NetHooks)
-        _write_planes(rules, position, turned.reshape(-1), order, history, position.copy())
+        _turn(planes_of(state), order[:49].copy(), turned.reshape(-1))
         assert (turned == turn(planes_of(state), symmetry, (1, 2))).all()
     assert len({tuple(order) for order in action_maps(7, 50)}) == 8
 

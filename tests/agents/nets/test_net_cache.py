@@ -3,7 +3,6 @@ import pytest
 
 from helpers import seeded
 from jigo.agents import Budget, load_net
-from jigo.agents.go.hooks import GoHooks
 from jigo.agents.nets.net import Net
 from jigo.agents.search.cache import new_cache, slot_of
 from jigo.envs import Go
@@ -29,7 +28,7 @@ def test_the_cache_spares_the_net_and_gives_the_answers_that_it_gave():
 
 def test_the_cache_tells_turns_passes_and_kos_apart():
     def key(state):
-        return GoHooks().cache_key(state.position)
+        return state.game.key(state.position)
 
     ko = replay(Go(4), [1, 2, 4, 7, 9, 10, 15, 5, 6])
     states = [ko, ko.copy(), ko.copy(), ko.copy()]

@@ -1,20 +1,22 @@
 import math
 import random
 
+import numpy as np
 import pytest
 
 from helpers import Nim, go_position, play_game, seeded, tictactoe_position, vertex
 from jigo.agents import make_agent
-from jigo.agents.search.hooks import SearchHooks
-from jigo.agents.search.simulator import Simulator, new_simulator, search_rules
+from jigo.agents.search.simulator import Simulator, new_simulator
 from jigo.agents.search.tree import MAX_DEPTH, new_tree
 from jigo.agents.search.uct import simulate
 from jigo.envs import Go, TicTacToe
 from jigo.envs.compiling.rng import new_rng
 from jigo.envs.game import replay
+from jigo.envs.hooks import Hooks
+from jigo.envs.plain_game import search_rules
 
 
-class Scripted(SearchHooks):
+class Scripted(Hooks):
     """An endless game whose playouts depend on the line alone."""
 
     def copy_position(self, target, source):
@@ -37,7 +39,7 @@ class Scripted(SearchHooks):
         return result_of(self.line)
 
 
-UNUSED = Simulator(*[[None]] * 6)
+UNUSED = Simulator(*[[None]] * 5, np.zeros(40, np.float32), None)
 
 
 def result_of(line):

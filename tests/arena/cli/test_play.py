@@ -41,7 +41,7 @@ def test_a_whole_game_with_slips_a_hint_and_undo(play):
 def test_go_moves_as_people_type_them_and_saving(play):
     typed = "e5;E 5;i3;z99; d-4 ;PASS;resign;save my game.sgf;save my game.sgf;"
     shown = play(typed, "--game", "go", "--first", "--agent", "level3", "--komi", "-100")
-    for text in ("E5 is illegal", "'i3' is not a point", "You resigned.", "already exists"):
+    for text in ("E5 is illegal", "'i3' is not a move", "You resigned.", "already exists"):
         assert text in shown
     assert load_sgf("my game.sgf").moves[::2] == [40, 48, 81]
     assert "RE[W+R]" in Path("my game.sgf").read_text()
