@@ -45,8 +45,12 @@ nav:
       - comparison.md
   - Games:
       - games.md
+      - hooks.md
       - tictactoe.md
       - go.md
+      - connect-four.md
+      - hex.md
+      - othello.md
       - environments.md
       - batches.md
       - datasets.md

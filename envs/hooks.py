@@ -35,7 +35,7 @@ STATE_HOOKS = ("shapes", "action_name", "play_legal", "play_out")  # of a Python
 
 
 def hook(method: Function) -> Function:
-    """Mark a method as one of [the hooks](../hooks.md). An unmarked method is only a helper.
+    """Mark `method` as one of [the hooks](../hooks.md). An unmarked method is only a helper.
 
     A name that is not on that list raises `ValueError` when the game is first used.
 
