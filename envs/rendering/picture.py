@@ -18,7 +18,7 @@ _HEXAGON = [
 ]
 _SQUARE = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
 # By side of the board: the corners of a cell that lie on it.
-_HEXAGON_SIDES = {"top": (5, 0, 1), "right": (1, 2, 3), "bottom": (2, 3, 4), "left": (4, 5, 0)}
+_HEXAGON_SIDES = {"top": (5, 0, 1), "right": (0, 1, 2), "bottom": (2, 3, 4), "left": (3, 4, 5)}
 _SQUARE_SIDES = {"top": (0, 1), "right": (1, 2), "bottom": (2, 3), "left": (3, 0)}
 
 
