@@ -10,8 +10,8 @@ import numpy as np
 from .compiling.rng import next_seed
 from .compiling.structs import Array
 from .declared import state_hooks
-from .game import State, reward
-from .hooks import Hooks
+from .game import State, legal_actions, reward
+from .hooks import NO_LEGAL_MOVE, Hooks
 from .state import bound_rules, follows_its_rules
 
 
@@ -23,14 +23,11 @@ class Cell:
 
 
 class PlainHooks(Hooks):
-    """`example` has the hooks, and `rng` seeds the generator that its `play_out` is given."""
+    """`example` is a state of the game, whose class may have marked hooks."""
 
-    def __init__(self, example: State, rng: Array | None = None) -> None:
+    def __init__(self, example: State) -> None:
         marked = state_hooks(type(example))
         self._play = marked.get("play_legal") or (lambda state, action: state.play(action))
-        if rng is not None and (play_out := marked.get("play_out")):
-            draws = random.Random(next_seed(rng))
-            vars(self)["play_out"] = lambda position, *_: play_out(position.state, draws)
 
     def to_play(self, position: Cell) -> int:
         return int(position.state.to_play)
@@ -55,8 +52,29 @@ class PlainHooks(Hooks):
         target.state = source.state.copy()
 
 
+class _SearchHooks(PlainHooks):
+    """Python's generator draws the moves. Stored runs depend on that for their games."""
+
+    def __init__(self, example: State, rng: Array) -> None:
+        super().__init__(example)
+        self._random = random.Random(next_seed(rng))
+        if play_out := state_hooks(type(example)).get("play_out"):
+            vars(self)["play_out"] = lambda position, *_: play_out(position.state, self._random)
+
+    def order_moves(self, position: Cell, moves: Array, *_: Any) -> int:
+        actions = legal_actions(position.state)
+        self._random.shuffle(actions)
+        moves[: len(actions)] = actions
+        return len(actions)
+
+    def random_action(self, position: Cell, *_: Any) -> int:
+        if not (actions := legal_actions(position.state)):
+            raise ValueError(NO_LEGAL_MOVE)
+        return self._random.choice(actions)
+
+
 def search_rules(state: State, rng: Array) -> Hooks:
-    return bound_rules(state) if follows_its_rules(state) else PlainHooks(state, rng)
+    return bound_rules(state) if follows_its_rules(state) else _SearchHooks(state, rng)
 
 
 def cells(states: Sequence[State | None]) -> Array:
