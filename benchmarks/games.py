@@ -11,9 +11,7 @@ import envpool
 
 import batches
 import speed
-from jigo.envs.connect_four import ConnectFour
-from jigo.envs.hex import Hex
-from jigo.envs.othello import Othello
+from jigo.envs import ConnectFour, Hex, Othello
 from turns import HEADING, compare
 
 # Each game's name in OpenSpiel, pgx and EnvPool.

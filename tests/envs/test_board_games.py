@@ -9,12 +9,9 @@ import pyspiel
 import pytest
 
 from helpers import random_position
-from jigo.envs import IllegalMove, Outcome, check_game
+from jigo.envs import ConnectFour, Hex, IllegalMove, Othello, Outcome, check_game
 from jigo.envs.compiling.rng import new_rng
-from jigo.envs.connect_four import ConnectFour
 from jigo.envs.game import legal_actions, replay
-from jigo.envs.hex import Hex
-from jigo.envs.othello import Othello
 from own_games import interpreted
 
 COMPILED = [ConnectFour(), Hex(), Othello()]
@@ -175,7 +172,7 @@ def test_a_playout_has_the_odds_of_uniformly_random_moves(game, moves):
 
 @pytest.mark.parametrize("blunder_rate", [0, 0.3])
 def test_connect_four_matches_pettingzoo_at_every_step(blunder_rate):
-    ours = pettingzoo.make("aec", "jigo/game-v0", game=ConnectFour())
+    ours = pettingzoo.make("aec", "jigo/connect_four-v0")
     theirs = pettingzoo.make("aec", "classic/connect_four-v3")
     assert ours.possible_agents == theirs.possible_agents
     for agent in ours.possible_agents:
