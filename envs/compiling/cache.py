@@ -20,6 +20,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
+from numba.cpython import hashing  # noqa: F401 (it defines symbols that cached code may use)
 
 from ..support.files import write_whole
 
@@ -63,7 +65,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._folder = cache_folder().absolute()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # all of `context.refresh()` would take a third of a second
         try:
             content = (path := self._path(signature, context.codegen())).read_bytes()
         except OSError:

@@ -7,6 +7,7 @@ import numpy as np
 from numba import extending, types
 from numba.core import cgutils, compiler, ir, typed_passes, untyped_passes
 
+from .helpers import HelperCompiler
 from .rewriting import Rewriter, compiler_pass
 from .widening import widen
 
@@ -87,7 +88,7 @@ def _field_name(code: Rewriter, statement: Any) -> Any:
     return key if isinstance(key, str) else list(code.types[statement.target.name].fields)[key]
 
 
-_helper: Any = extending.register_jitable(forceinline=True)
+_helper: Any = extending.register_jitable(forceinline=True, pipeline_class=HelperCompiler)
 
 
 @_helper  # type: ignore[untyped-decorator]
@@ -124,7 +125,7 @@ def _check_fit(source: Any, target: Any) -> None:
             raise ValueError("an array does not have the shape of the one that it is written to")
 
 
-class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+class _Compiler(HelperCompiler):
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(widen, untyped_passes.InlineClosureLikes)

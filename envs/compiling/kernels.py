@@ -9,12 +9,14 @@ import numba
 from numba.core import event
 
 from .cache import KernelCache
+from .helpers import HelperCompiler
 from .plain import as_plain
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they can do without reference counts, which are slow in hot loops.
 JIT_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+HELPER_OPTIONS = {**JIT_OPTIONS, "pipeline_class": HelperCompiler}
 IS_JIT_OFF = bool(numba.config.DISABLE_JIT)
 
 
@@ -34,13 +36,13 @@ def atomic_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Called from Python, it stays Python."""
-    compiled = numba.extending.register_jitable(forceinline=True, **JIT_OPTIONS)(function)
+    compiled = numba.extending.register_jitable(forceinline=True, **HELPER_OPTIONS)(function)
     return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:
     """`inlined` for a large helper with many callers, whose copies would slow compiling."""
-    return cast(Function, numba.extending.register_jitable(**JIT_OPTIONS)(function))
+    return cast(Function, numba.extending.register_jitable(**HELPER_OPTIONS)(function))
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from .checked import CHECKED, NO_CHANCE
 from .flags import as_stored, picking
 from .freezing import Freezer
 from .hints import hint
-from .kernels import JIT_OPTIONS, Function, kernel
+from .kernels import HELPER_OPTIONS, Function, kernel
 
 _PLACE = re.compile(r'File "(.+)", line (\d+)|Raised from (.+) \((\d+)\)')
 _COLOUR = re.compile(r"\x1b\[\d*m")
@@ -61,7 +61,7 @@ def compile_methods(
     freezer.note([(name, one.places) for name, one in own.items()], checks_bounds)
     freezer.note(as_stored(position) != position and position)
     digest = freezer.digest
-    options = {"forceinline": True, **(CHECKED if checks_bounds else JIT_OPTIONS)}
+    options = {"forceinline": True, **(CHECKED if checks_bounds else HELPER_OPTIONS)}
     if (itself := _TOKENS.get(f"Game{digest}")) is None:
         itself = _new_token(f"Game{digest}")
         for helper in freezer.helpers:
@@ -77,7 +77,7 @@ def compile_methods(
         token = _new_token(f"Rules{freezer.digest}")
         for name, method in methods.items():
             function = getattr(type(itself), f"call_{name}", method.function)
-            _define_member(token, name, function, {"forceinline": True, **JIT_OPTIONS})
+            _define_member(token, name, function, {"forceinline": True, **HELPER_OPTIONS})
     is_code = (isinstance(one, FunctionType | staticmethod) for one in freezer.members.values())
     return token, not all(is_code)
 
