@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...envs import State
-from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.kernels import inlined, inlined_kernel
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.structs import Array, clear, duplicate, signed
 from ...envs.declared import find_hook, shapes_of
@@ -95,7 +95,7 @@ def list_moves(rules: Hooks, simulator: Simulator, moves: Array) -> int:
     return _checked_count(moves, signed(count))
 
 
-@kernel
+@inlined_kernel
 def _checked_count(moves: Array, count: int) -> int:
     if count <= 0:
         raise ValueError(NO_LEGAL_MOVE)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.kernels import inlined, inlined_kernel, kernel
 from ...envs.compiling.structs import Array, Struct, copy_struct, field, signed
 
 ROOT = 0
@@ -101,7 +101,7 @@ def as_seen_by(player: int, first_players_value: float) -> float:
     return -first_players_value if player else first_players_value
 
 
-@kernel
+@inlined_kernel
 def back_up(tree: Tree, depth: int, first_players_result: float) -> None:
     """Credit each move on the path with the result as its own player sees it."""
     parent = tree.nodes[tree.path[0]]

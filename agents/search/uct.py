@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.kernels import inlined, inlined_kernel
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.structs import Array, signed
 from ...envs.hooks import Hooks, player_to_move
@@ -45,7 +45,7 @@ def simulate(
     return count
 
 
-@kernel
+@inlined_kernel
 def _descend(tree: Tree, exploration: float) -> tuple[int, bool]:
     """Go down to a move that is untried, unlisted or proven.
 
@@ -81,7 +81,7 @@ def _best_child(tree: Tree, node: Node, exploration: float) -> int:
     return best
 
 
-@kernel
+@inlined_kernel
 def _widen(tree: Tree, depth: int, player: int, move_count: int, head_starts: Array) -> None:
     """Give the path's last node more of the listed moves, and step to one."""
     node = tree.nodes[tree.path[depth]]

@@ -20,18 +20,25 @@ HELPER_OPTIONS = {**JIT_OPTIONS, "pipeline_class": HelperCompiler}
 IS_JIT_OFF = bool(numba.config.DISABLE_JIT)
 
 
-def kernel(function: Function, releases_gil: bool = True) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile `function` at its first call, and keep the result on disk where that is possible."""
     if IS_JIT_OFF:
         return cast(Function, lambda *arguments: function(*as_plain(arguments)))
-    compiled = numba.njit(nogil=releases_gil, **JIT_OPTIONS)(function)
+    compiled = numba.njit(**({"nogil": True, "no_cfunc_wrapper": True, **JIT_OPTIONS} | options))(
+        function
+    )
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
 def atomic_kernel(function: Function) -> Function:
     """A kernel that keeps the GIL, for a position that threads share: reading one writes to it."""
-    return kernel(function, releases_gil=False)
+    return kernel(function, nogil=False)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """A kernel that others call so often that passing it its arrays would slow them."""
+    return kernel(function, forceinline=True)
 
 
 def inlined(function: Function) -> Function:
