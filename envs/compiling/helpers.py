@@ -1,7 +1,7 @@
 """The compiler for helpers, which run only as parts of kernels.
 
 Numba would optimise each one and make machine code of it, and then do both again in every caller,
-at each level. Leaving that to the kernel more than halves the time that Go takes to compile.
+at each level. Leaving that to the kernel saves a third of the time that Go takes to compile.
 """
 
 from typing import Any
@@ -11,6 +11,8 @@ from numba.core import codegen, compiler
 
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
