@@ -69,7 +69,7 @@ class BatchPlayer:
         elif not isinstance(agent, BatchedPolicy):
             for index in np.flatnonzero(chosen).tolist():
                 try:
-                    action = self._own_agents.get(index, agent).act(games.state(index))
+                    action = self.agent_of(index).act(games.state(index))
                     actions[index] = checked_action(action, games.actions)
                 except Resignation:
                     actions[index] = RESIGNS
@@ -80,6 +80,9 @@ class BatchPlayer:
             actions[chosen] = as_actions(agent.policy(seen, masks[chosen]), count)
             if (actions[chosen] < 0).any():
                 checked_action(int(actions[chosen].min()), games.actions)
+
+    def agent_of(self, index: int) -> Agent:
+        return self._own_agents.get(index, self.agent)
 
     def _twin(self) -> Agent:
         if isinstance(self.agent, Searcher):

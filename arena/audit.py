@@ -6,10 +6,11 @@ from fractions import Fraction
 from typing import Any
 
 from ..agents.basic.ranking import best_actions, open_positions, rank_moves
+from ..agents.matches import Fault
 from ..envs import IllegalMove, Resignation, TicTacToe
 from ..envs.game import legal_actions
 from ..envs.tictactoe import TicTacToeState
-from .playing.players import CRASH, MEMORY, OUTPUT, TIMEOUT, Fault, Player
+from .playing.players import CRASH, MEMORY, OUTPUT, TIMEOUT, Player
 from .runs.schedule import derive_seed
 
 FIRST_TRIES = 3  # in every position, to tell whether the agent is random

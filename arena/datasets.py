@@ -326,7 +326,7 @@ def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Rows | Skipped]:
     admit(rules)
     if "rules" in settings.game and identify(rules).rules != settings.game["rules"]:
         raise ValueError(f"{run.path} was played under other rules than those of {rules!r}")
-    for number, record in enumerate(run.read_games(settings, set()), 1):
+    for number, record in enumerate(run.read_games(settings), 1):
         if record.forfeit is not None:
             yield Skipped(run.path, number, f"it was forfeited: {record.forfeit.cause}")
         elif not record.moves:

@@ -46,13 +46,13 @@ def rate(
         >>> rating.scale, rating.low < rating.elo < rating.high
         ('tictactoe-1', True)
     """
-    rules = as_game(game)
-    rungs = usual_scale(rules) if scale is None else load_scale(scale)
-    rungs.check_is_for(rules)
+    game = as_game(game)
+    rungs = usual_scale(game) if scale is None else load_scale(scale)
+    rungs.check_is_for(game)
     whole_number("simulations", simulations, 1)
 
     def rating_of(checkpoint: Any) -> ScaleRating:
-        return rate_agent(rules, as_entrant(checkpoint, simulations), rungs, games, seed)
+        return rate_agent(game, as_entrant(checkpoint, simulations), rungs, games, seed)
 
     if not (isinstance(agent, list | tuple | Mapping) or is_training_folder(agent)):
         if out is not None:

@@ -45,7 +45,7 @@ def run_tournament(
     resume: str | os.PathLike[str] | None = None,
     ray: str | None = None,
 ) -> Results:
-    """Have each pair of agents play, in worker processes, and save every game.
+    """Have each pair of agents play, in other processes, and save every game.
 
     Args:
         game: A game, or its name as `--game` takes it. By default, tic-tac-toe.
@@ -53,7 +53,7 @@ def run_tournament(
             observation. By default, the basic ones.
         games: For each pair (100).
         seed: Fixes the games (0).
-        jobs: Workers. By default, one for each core.
+        jobs: Referees, each a process. By default, one for each core.
         out: The run's folder. By default, a new one in runs/.
         progress: Whether to show a bar on stderr.
         gauntlet: Whether to play only the first agent's pairs.
@@ -86,8 +86,8 @@ def run_tournament(
 
     check_paths_mean_the_same([game], directory)
     with contextlib.chdir(directory):
-        rules, description = _chosen_game(game, stored)
-    entrants = label_agents(agents if agents is not None else [] if stored else basic_specs(rules))
+        game, description = _chosen_game(game, stored)
+    entrants = label_agents(agents if agents is not None else [] if stored else basic_specs(game))
     check_paths_mean_the_same(entrants.values(), directory)
     if sprt is not None and not (isinstance(sprt, Sequence) and len(sprt) in (2, 4)):
         raise ValueError("sprt is (elo0, elo1), or (elo0, elo1, alpha, beta)")
@@ -99,7 +99,7 @@ def run_tournament(
         "games_per_pair": None if games is None else whole_number("games", games, 1),
         "seed": None if seed is None else whole_number("seed", seed, 0),
         "gauntlet": gauntlet,
-        "openings": None if openings is None else choose_openings(rules, openings, opening_moves),
+        "openings": None if openings is None else choose_openings(game, openings, opening_moves),
         "sprt": None if sprt is None else Sprt(*sprt),
         "move_timeout": move_timeout,
         "memory": memory,
@@ -114,10 +114,9 @@ def run_tournament(
     entrants = {name: settings.spec_of(name) or entrants.get(name) for name in settings.agents}
     if missing := [name for name, entrant in entrants.items() if entrant is None]:
         raise ValueError(f"{missing[0]!r} is a live object: give it to run_tournament again")
-    workers = None if ray is not None and jobs is None else chosen_jobs(jobs)
-    return play_run(
-        RunRequest(settings, stored, rules, entrants, folder, directory), workers, ray, progress
-    )
+    request = RunRequest(settings, stored, game, entrants, folder, directory)
+    jobs = None if ray is not None and jobs is None else chosen_jobs(jobs)
+    return play_run(request, jobs, ray, progress)
 
 
 def read_results(folder: str | os.PathLike[str], anchor: str | None = None) -> Results:
@@ -133,7 +132,7 @@ def read_results(folder: str | os.PathLike[str], anchor: str | None = None) -> R
     """
     run = RunFolder(Path(folder).expanduser())
     settings = run.read_settings()
-    return count_results(run, replace(settings, anchor=anchor or settings.anchor), set())
+    return count_results(run, replace(settings, anchor=anchor or settings.anchor))
 
 
 def _chosen_game(game: Game | str | None, stored: Settings | None) -> tuple[Game, dict[str, Any]]:
@@ -143,8 +142,8 @@ def _chosen_game(game: Game | str | None, stored: Settings | None) -> tuple[Game
             raise ValueError(
                 f"{stored.game['name']} is a live object: give it to run_tournament again"
             )
-    rules = as_game(DEFAULT_GAME if game is None else game)
-    return rules, describe_game(rules, game if isinstance(game, str) else None)
+    chosen = as_game(DEFAULT_GAME if game is None else game)
+    return chosen, describe_game(chosen, game if isinstance(game, str) else None)
 
 
 def _default_games(asked: dict[str, Any]) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from ...envs import Batch, Game, Outcome, State
 from ...envs.compiling.structs import Array
 from ...envs.game import play_all
+from ..matches import check_length
 from ..nets.loading import open_net
 from ..nets.net import Net
 from ..search.batch.agent import SELF_PLAY_SETTINGS
@@ -60,6 +61,7 @@ class _GameInPlay:
         return self.reduces_visits and sure == _DECIDED_FOR
 
     def add(self, action: int, value: float, policy: Array) -> None:
+        check_length(self.game, self.moves)
         if not self.is_decided or self.random.random() < _DECIDED_KEPT:
             self.policies[len(self.moves)] = policy
         self.moves.append(action)

@@ -2,8 +2,8 @@
 
 from threading import Event
 
-from ...envs import Game
-from ...envs.game import reward
+from ...envs import Game, State
+from ..matches import play_game
 from ..nets.net import Net
 from ..search.net_search import NetAgent
 from ..specs import make_agent
@@ -18,10 +18,13 @@ def sparring_points(
     theirs = (
         make_agent(opponent) if isinstance(opponent, str) else NetAgent(simulations, net=opponent)
     )
-    seat, state = seed % 2, game.new_state()
+    seat = seed % 2
     for agent in (ours, theirs):
         agent.reset(game, seed)
-    while state.outcome is None:
+
+    def act(state: State) -> int:
         check_is_wanted(stop)
-        state.play((ours if state.to_play == seat else theirs).act(state))
-    return (1 + reward(state.outcome, seat)) / 2
+        return (ours if state.to_play == seat else theirs).act(state)
+
+    winner = play_game(game, game.new_state(), (act, act)).winner
+    return 0.5 if winner is None else float(winner == seat)

@@ -54,7 +54,7 @@ def audit(options: Namespace) -> None:
 def _player(spec: str, seed: int, move_timeout: float | None) -> "Player":
     from ...envs import TicTacToe
     from ..playing.containment.player import Limits
-    from ..playing.referee import make_player, warn_if_uncontained
+    from ..playing.placing import make_player, warn_if_uncontained
 
     limits = Limits.chosen(move_timeout, None, 1)
     warn_if_uncontained([spec], limits)

@@ -1,1 +1,1 @@
-"""Where games are played. A `pool` runs workers, each with a `referee` and its `players`."""
+"""Where games are played. A `pool` shares them among referees, each with its own `players`."""

@@ -13,7 +13,8 @@ from typing import Self
 
 from ...agents.nets.loading import NET_FILE
 from ...agents.spec_rewriting import with_paths
-from .worker_process import own_import_path
+from .building import Packed
+from .referee_process import own_import_path
 
 MAX_BYTES = 2**30
 
@@ -48,12 +49,13 @@ class Bundle:
             Path(root + name).parent.mkdir(parents=True, exist_ok=True)
             Path(root + name).write_bytes(content)
 
-    def relocated(self, spec: str, root: str) -> str:
-        """The spec, naming the copies under `root` in place of the files that were sent."""
-        return with_paths(spec, lambda text: self._move_path(text, root))
+    def relocated(self, packed: Packed, root: str) -> Packed:
+        """A spec then names the copies under `root`, in place of the files that were sent."""
 
-    def _move_path(self, text: str, root: str) -> str:
-        """A relative path stays as it is, since the worker starts in the copy of `directory`."""
-        path = os.path.normpath(self.home + text[1:] if text.startswith("~/") else text)
-        is_sent = path in self.files or f"{path}/{NET_FILE}" in self.files
-        return root + path if is_sent else text
+        def moved(text: str) -> str:
+            # A relative path stays as it is, since the referee starts in the copy of `directory`.
+            path = os.path.normpath(self.home + text[1:] if text.startswith("~/") else text)
+            is_sent = path in self.files or f"{path}/{NET_FILE}" in self.files
+            return root + path if is_sent else text
+
+        return with_paths(packed, moved) if isinstance(packed, str) else packed

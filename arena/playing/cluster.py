@@ -1,7 +1,6 @@
-"""Workers on a Ray cluster. Each node needs the same version of Jigo."""
+"""Referees on a Ray cluster. Each node needs the same version of Jigo."""
 
 import contextlib
-import dataclasses
 import functools
 import os
 import sys
@@ -16,54 +15,47 @@ from typing import Any
 from ...agents.processes.ray_cluster import connected
 from ..runs.schedule import Fixture
 from .bundle import Bundle
-from .pool_worker import Played
-from .referee import Job
-from .worker_process import GRACE_SECONDS, WorkerLost, WorkerProcess
+from .referee import Played, Referee, Tournament
+from .referee_process import GRACE_SECONDS, RefereeLost, RefereeProcess
 
 
 @contextlib.contextmanager
-def slots(
-    address: str, count: int | None, job: Job, bundle: Bundle
-) -> Iterator[list["RemoteSlot"]]:
-    """`count` workers, or one for each core that the cluster has free."""
-    with connected(address, count) as ray:
+def remote_referees(
+    address: str, count: int | None, tournament: Tournament, bundle: Bundle
+) -> Iterator[list["RemoteReferee"]]:
+    """`count` of them, or one for each core that the cluster has free."""
+    with connected(address, count) as ray, contextlib.ExitStack() as stack:
         cores = max(int(ray.available_resources().get("CPU", 0)), 1)
-        shared = ray.put(job), ray.put(bundle)
-        started = [RemoteSlot(ray, *shared) for _ in range(min(count or cores, cores))]
-        try:
-            yield started
-        finally:
-            for slot in started:
-                slot.end()
+        shared = ray.put(tournament), ray.put(bundle)
+        referees = (RemoteReferee(ray, *shared) for _ in range(min(count or cores, cores)))
+        yield [stack.enter_context(contextlib.closing(referee)) for referee in referees]
 
 
-class RemoteWorker:
-    """A Ray actor: a worker whose files lie under a folder that stands in for the caller's root."""
+class RefereeActor:
+    """On a node, with its files under a folder that stands in for the caller's root."""
 
-    def __init__(self, job: Job, bundle: Bundle) -> None:
-        self._job, self._bundle = job, bundle
-        self._worker: WorkerProcess | None = None
+    def __init__(self, tournament: Tournament, bundle: Bundle) -> None:
+        self._tournament, self._bundle = tournament, bundle
+        self._referee: RefereeProcess | None = None
         self._root = tempfile.TemporaryDirectory(prefix="jigo-")
         self._playing = threading.Lock()
 
     def close(self) -> None:
         """After Ctrl-C, this runs beside `play`, and ends it."""
-        if (worker := self._worker) is not None:
-            worker.dismiss()
-            worker.end(0 if self._playing.locked() else GRACE_SECONDS)
+        if (referee := self._referee) is not None:
+            referee.dismiss()
+            referee.end(gently=not self._playing.locked())
         with self._playing:
             self._root.cleanup()
 
     def play(self, batch: list[Fixture]) -> Played | Exception:
         with self._playing:
             try:
-                self._worker = self._worker or self._start()
-                return self._as_at_home(self._worker.play(batch))
+                self._referee = self._referee or self._start()
+                played: Played = self._referee.call(Referee.play, batch)
             except (RuntimeError, ValueError, OSError) as error:
-                self._worker = None
+                self._referee = None
                 return error
-
-    def _as_at_home(self, played: Played) -> Played:
         root = os.path.realpath(self._root.name)
         hashes = {
             label: {name.removeprefix(root): digest for name, digest in some.items()}
@@ -71,29 +63,25 @@ class RemoteWorker:
         }
         return played._replace(hashes=hashes)
 
-    def _start(self) -> WorkerProcess:
+    def _start(self) -> RefereeProcess:
         bundle, root = self._bundle, self._root.name
+        settings, game, entrants, limits = self._tournament
         if (version := metadata.version("jigo")) != bundle.version:
             raise RuntimeError(f"a node has Jigo {version}, and this machine {bundle.version}")
         bundle.unpack(root)
-        entrants = {
-            label: bundle.relocated(entrant, root) if isinstance(entrant, str) else entrant
-            for label, entrant in self._job.entrants.items()
-        }
+        entrants = {label: bundle.relocated(one, root) for label, one in entrants.items()}
+        tournament = Tournament(settings, bundle.relocated(game, root), entrants, limits)
         import_path = [*(root + folder for folder in bundle.import_path), *sys.path]
-        game = self._job.game
-        game = bundle.relocated(game, root) if isinstance(game, str) else game
-        job = dataclasses.replace(self._job, game=game, entrants=entrants)
-        return WorkerProcess(job, Path(root + bundle.directory), import_path)
+        return RefereeProcess(tournament, Path(root + bundle.directory), import_path)
 
 
-class RemoteSlot:
-    def __init__(self, ray: Any, job: Any, bundle: Any) -> None:
+class RemoteReferee:
+    """The caller's end of an actor."""
+
+    def __init__(self, ray: Any, tournament: Any, bundle: Any) -> None:
+        remote = ray.remote(num_cpus=1, max_concurrency=2, scheduling_strategy="SPREAD")
+        self._start = functools.partial(remote(RefereeActor).remote, tournament, bundle)
         self._ray = ray
-        actors = ray.remote(num_cpus=1, max_concurrency=2, scheduling_strategy="SPREAD")(
-            RemoteWorker
-        )
-        self._start = functools.partial(actors.remote, job, bundle)
         self._actor: Any = None
 
     def submit(self, batch: list[Fixture]) -> Future[Played]:
@@ -103,7 +91,7 @@ class RemoteSlot:
         def relay(call: Future[Any]) -> None:
             if call.exception() is not None:
                 self._actor = None
-                played.set_exception(WorkerLost("a Ray worker was lost"))
+                played.set_exception(RefereeLost("a referee on the cluster was lost"))
             elif isinstance(call.result(), Exception):
                 played.set_exception(call.result())
             else:
@@ -112,7 +100,7 @@ class RemoteSlot:
         self._actor.play.remote(batch).future().add_done_callback(relay)
         return played
 
-    def end(self) -> None:
+    def close(self) -> None:
         if (actor := self._actor) is not None:  # `relay` may drop it meanwhile
             self._ray.wait([actor.close.remote()], timeout=GRACE_SECONDS)
             self._ray.kill(actor)

@@ -1,35 +1,18 @@
 """An agent as the referee sees it: it gives a move, resigns, or is at fault."""
 
 import traceback
-from dataclasses import dataclass
 from typing import Protocol
 
 from ...agents import Agent
+from ...agents.agent import is_our_own
+from ...agents.matches import Fault
 from ...agents.users import loading, scope
 from ...agents.users.loading import describe
 from ...agents.users.reads import News
 from ...envs import Game, Resignation, State
-from ...envs.game import legal_actions
-from ...envs.hooks import NO_LEGAL_MOVE
 
 EXCEPTION, CHANGED_STATE = "exception", "changed the state"
 TIMEOUT, CRASH, MEMORY, OUTPUT = "timeout", "crash", "out of memory", "too much output"
-MAX_CAUSE_LENGTH = 300
-MAX_TRACEBACK_LENGTH = 4000
-
-
-@dataclass
-class Fault(Exception):
-    """Something that an agent did, which costs it the game."""
-
-    reason: str
-    cause: str
-    traceback: str | None = None
-
-    def __post_init__(self) -> None:
-        self.cause = self.cause[:MAX_CAUSE_LENGTH]
-        self.traceback = self.traceback[-MAX_TRACEBACK_LENGTH:] if self.traceback else None
-        self.args = self.reason, self.cause, self.traceback
 
 
 class Player(Protocol):
@@ -68,14 +51,8 @@ class LocalPlayer:
         return {}
 
     def close(self) -> None:
-        if type(self._agent).__module__.startswith("jigo.") and hasattr(self._agent, "close"):
+        if is_our_own(self._agent) and hasattr(self._agent, "close"):
             self._agent.close()
-
-
-def check_has_a_move(state: State) -> None:
-    """Before an agent is blamed for making none."""
-    if state.outcome is None and not legal_actions(state):
-        raise ValueError(f"after the moves {[*map(int, state.moves)]}, {NO_LEGAL_MOVE}")
 
 
 def reset_or_refuse(agent: Agent, spec: str, game: Game, seed: int) -> None:

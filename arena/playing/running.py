@@ -6,11 +6,12 @@ import json
 import shlex
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ...agents.matches import EndlessGame
 from ...agents.processes.cores import chosen_jobs
 from ...agents.users.sending import packed
 from ...envs import Game
@@ -18,21 +19,18 @@ from ...envs.support.files import holding
 from ..console.progress import announce_compiling, progress_bar
 from ..results.results import Results, count_results
 from ..runs.folder import RunFolder, check_folder_is_free, new_run_folder
+from ..runs.games import is_users_game
 from ..runs.records import GameRecord
-from ..runs.schedule import fixtures
+from ..runs.schedule import Fixture, fixtures
 from ..runs.settings import Settings
-from . import cluster
 from .bundle import Bundle
+from .cluster import remote_referees
 from .containment.player import Limits
-from .pool import LocalSlot, Slot, play_all
-from .pool_worker import Played
-from .referee import Job, warn_if_uncontained
-from .unchanged import (
-    agent_hashes,
-    check_game_is_unchanged,
-    with_later_reads,
-    with_unchanged_agents,
-)
+from .placing import warn_if_uncontained
+from .pool import AnyReferee, play_all
+from .referee import Played, Tournament
+from .referee_process import RefereeProcess
+from .unchanged import agent_hashes, change_of_game, with_later_reads, with_unchanged_agents
 
 
 @dataclass(frozen=True)
@@ -65,79 +63,67 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
     with contextlib.ExitStack() as stack:
         if request.stored is not None and request.folder is not None:
             stack.enter_context(holding(request.folder))
-            if RunFolder(request.folder).read_settings() != request.stored:
-                raise ValueError(f"another process has just changed {request.folder}")
-            check_game_is_unchanged(
-                RunFolder(request.folder), request.stored, request.settings.game, request.game
-            )
-        job, local = _job_for(request, chosen_jobs(jobs)), list[LocalSlot]()
-        stack.push(functools.partial(_end_workers, local))
-        # The first goes alone, so that the others find the kernels compiled.
-        local.append(LocalSlot(job, request.directory))
+            run = RunFolder(request.folder)
+            _check_can_resume(run, request.stored, request)
+        tournament, local = _tournament(request, chosen_jobs(jobs)), list[RefereeProcess]()
+        stack.push(functools.partial(_end_referees, local))
         count = 1 if ray is not None else min(jobs or 1, request.settings.total_games)
-        local += [LocalSlot(job, request.directory) for _ in range(count - 1)]
-        ready = (
-            local[0]
-            .prepare(functools.cache(announce_compiling if progress else lambda: None))
-            .result()
+        local.extend(RefereeProcess(tournament, request.directory) for _ in range(count))
+        # The first goes alone, so that the others find the kernels compiled.
+        sources = local[0].prepare(
+            functools.cache(announce_compiling if progress else lambda: None)
         )
         hashes = {
-            label: agent_hashes(entrant, ready.hashes[label])
+            label: agent_hashes(entrant, sources.hashes[label])
             for label, entrant in request.entrants.items()
         }
         settings = replace(request.settings, hashes=hashes)
-        if request.stored is not None and request.folder is not None:
-            run = RunFolder(request.folder)
+        if request.stored is not None:
             settings = with_unchanged_agents(
                 run, request.stored, settings, request.directory, local[0]
             )
-        for preparing in [slot.prepare() for slot in local[1:]]:
+        for preparing in [referee.submit([]) for referee in local[1:]]:
             preparing.result()
-        slots: Sequence[Slot] = local
+        referees: Sequence[AnyReferee] = local
         if ray is not None:
-            _end_workers(local, None)
+            _end_referees(local, None)
             files = [name for some in settings.hashes.values() for name in some]
-            bundle = Bundle.of([*files, *ready.game_files], request.directory)
-            slots = stack.enter_context(cluster.slots(ray, jobs, job, bundle))
+            bundle = Bundle.of([*files, *sources.game_files], request.directory)
+            referees = stack.enter_context(remote_referees(ray, jobs, tournament, bundle))
+        if request.stored is None:
+            run = RunFolder(stack.enter_context(_new_folder(request.folder)))
+        return _play_missing(run, settings, request.directory, referees, progress)
 
-        folder = request.folder
-        if request.stored is None or folder is None:
-            folder = stack.enter_context(_new_folder(folder))
-        run, finished = RunFolder(folder), set[str]()
-        results = count_results(run, settings, finished)
-        run.write_settings(settings, request.directory)
-        try:
-            with progress_bar("Games", settings.total_games, progress) as advance:
-                advance(len(finished))
-                _play_missing(run, settings, request.directory, results, finished, slots, advance)
-        except (KeyboardInterrupt, OSError, RuntimeError) as error:
-            stopped = Interrupted(results) if isinstance(error, KeyboardInterrupt) else error
-            how = f"python -m arena run --resume {shlex.quote(str(folder))}"
-            if None in settings.agents.values() or settings.game.get("is_spec") is False:
-                how = f"the same call with resume={str(folder)!r} and no out"
-            stopped.add_note(f"the finished games are saved in {folder}; to go on: {how}")
-            raise stopped from None
-    return results
+
+def _check_can_resume(run: RunFolder, stored: Settings, request: RunRequest) -> None:
+    if run.read_settings() != stored:
+        raise ValueError(f"another process has just changed {run.path}")
+    found = request.settings.game
+    if is_users_game(found) and (cause := change_of_game(run, stored, found, request.game)):
+        raise ValueError(f"cannot resume: the game's rules have changed: {cause}")
 
 
 def _play_missing(
-    run: RunFolder,
-    settings: Settings,
-    directory: Path,
-    results: Results,
-    finished: set[str],
-    slots: Sequence[Slot],
-    advance: Callable[[int], None],
-) -> None:
-    def missing() -> Iterator[Any]:
+    run: RunFolder, settings: Settings, directory: Path, referees: Sequence[AnyReferee], shown: bool
+) -> Results:
+    finished, written = set[str](), set[str]()
+    results = count_results(run, settings, finished)
+    run.write_settings(settings, directory)
+
+    def missing() -> Iterator[Fixture]:
         scheduled = fixtures(settings.pairs, settings.games_per_pair, settings.seed)
         return (fixture for fixture in scheduled if fixture.id not in finished)
 
-    with run.games.appending() as save_games, run.times.appending() as save_times:
-        if results.verdict is not None:
-            return
-        batches, written = play_all(slots, missing()), set[str]()
-        for played in _one_by_one(batches, missing()) if settings.sprt else batches:
+    batches = play_all(referees, missing())
+    batches = _one_by_one(batches, missing()) if settings.sprt else batches
+    with (
+        _saying_how_to_resume(results, settings),
+        progress_bar("Games", settings.total_games, shown) as advance,
+        run.games.appending() as save_games,
+        run.times.appending() as save_times,
+    ):
+        advance(len(finished))
+        while results.verdict is None and (played := next(batches, None)):
             with _uninterrupted():
                 hashes = with_later_reads(settings.hashes, played.hashes, written)
                 if hashes != settings.hashes:
@@ -149,11 +135,27 @@ def _play_missing(
                     save_times(json.dumps(played.times) + "\n")
                     results.add_times(played.times)
             advance(len(played.records))
-            if results.verdict is not None:
-                return
+    return results
 
 
-def _one_by_one(batches: Iterator[Played], schedule: Iterator[Any]) -> Iterator[Played]:
+@contextlib.contextmanager
+def _saying_how_to_resume(results: Results, settings: Settings) -> Iterator[None]:
+    saved = f"the finished games are saved in {results.folder}"
+    try:
+        yield
+    except EndlessGame as error:  # it would only come again
+        error.add_note(saved)
+        raise
+    except (KeyboardInterrupt, OSError, RuntimeError) as error:
+        stopped = Interrupted(results) if isinstance(error, KeyboardInterrupt) else error
+        how = f"python -m arena run --resume {shlex.quote(str(results.folder))}"
+        if None in settings.agents.values() or settings.game.get("is_spec") is False:
+            how = f"the same call with resume={str(results.folder)!r} and no out"
+        stopped.add_note(f"{saved}; to go on: {how}")
+        raise stopped from None
+
+
+def _one_by_one(batches: Iterator[Played], schedule: Iterator[Fixture]) -> Iterator[Played]:
     """In the order of the schedule, so that a test stops at the same game on any machine."""
     early: dict[str, GameRecord] = {}
     for fixture in schedule:
@@ -164,7 +166,7 @@ def _one_by_one(batches: Iterator[Played], schedule: Iterator[Any]) -> Iterator[
         yield Played([early.pop(fixture.id)], {}, {})
 
 
-def _job_for(request: RunRequest, jobs: int) -> Job:
+def _tournament(request: RunRequest, jobs: int) -> Tournament:
     settings = request.settings
     entrants = {
         name: entrant if isinstance(entrant, str) else packed(entrant, f"agent {name!r}")
@@ -174,14 +176,14 @@ def _job_for(request: RunRequest, jobs: int) -> Job:
     warn_if_uncontained(entrants.values(), limits)
     described = settings.game
     game = described["name"] if described.get("is_spec") else packed(request.game, "the game")
-    return Job(game, described, entrants, settings.seed, settings.openings, limits)
+    return Tournament(settings, game, entrants, limits)
 
 
-def _end_workers(slots: list[LocalSlot], error_type: type[BaseException] | None, *_: Any) -> None:
-    for slot in slots:
-        slot.dismiss()
-    while slots:
-        slots.pop().end(gently=error_type is None)
+def _end_referees(referees: list[RefereeProcess], error_type: type | None, *_: Any) -> None:
+    for referee in referees:
+        referee.dismiss()
+    while referees:
+        referees.pop().end(gently=error_type is None)
 
 
 @contextlib.contextmanager

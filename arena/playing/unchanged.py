@@ -7,28 +7,23 @@ from typing import Any
 
 from ...agents.specs import parse_spec, runs_outside_code
 from ...envs import Game
-from ..runs.fingerprints import (
-    OBJECT_PREFIX,
-    SHIPPED_PREFIX,
-    UNSTEADY,
-    Found,
-    Hashes,
-    followed,
-)
+from ..runs.fingerprints import OBJECT_PREFIX, SHIPPED_PREFIX, UNSTEADY, Found, Hashes, followed
 from ..runs.folder import RunFolder
-from ..runs.games import Description, change_of_rules, is_users_game
+from ..runs.games import Description, change_of_rules
 from ..runs.live_objects import hash_state
+from ..runs.records import GameRecord
 from ..runs.schedule import derive_seed
 from ..runs.settings import Settings
-from .pool import LocalSlot
-from .pool_worker import Retrace
-from .referee import UncontainedPlayer
-from .retracing import first_departure, games_to_retrace
+from .placing import UncontainedPlayer
+from .referee import Referee, first_departure
+from .referee_process import RefereeProcess
 from .seeding import borrowed_generators
+
+_GAMES_RETRACED = 20  # where no hash can tell, an agent is asked for its moves in so many
 
 
 def agent_hashes(entrant: Any, found: Found) -> Hashes:
-    """`found` is what a worker says that it was built from."""
+    """`found` is what a referee says that it was built from."""
     if unsteady := [name for name, digest in found.items() if digest == UNSTEADY]:
         raise ValueError(f"{unsteady[0]} changed while an agent was being built from it: try again")
     hashes = {name: digest for name, digest in sorted(found.items()) if digest is not None}
@@ -53,16 +48,9 @@ def with_later_reads(
     return hashes
 
 
-def check_game_is_unchanged(
-    run: RunFolder, stored: Settings, found: Description, game: Game
-) -> None:
-    if is_users_game(found) and (cause := change_of_game(run, stored, found, game)):
-        raise ValueError(f"cannot resume: the game's rules have changed: {cause}")
-
-
 def change_of_game(run: RunFolder, stored: Settings, found: Description, game: Game) -> str | None:
     """What shows that a user's game is not the run's, if anything does."""
-    if cause := change_of_rules(stored.game, found, game, run.read_games(stored, set())):
+    if cause := change_of_rules(stored.game, found, game, run.read_games(stored)):
         return cause
     # Without a hash, only an agent that chooses among all the legal moves would show a new one.
     for label in () if "rules" in stored.game else stored.agents:
@@ -77,15 +65,15 @@ def change_of_game(run: RunFolder, stored: Settings, found: Description, game: G
 def departure_in_process(
     run: RunFolder, stored: Settings, game: Game, label: str, spec: str
 ) -> str | None:
-    records = games_to_retrace(label, run.read_games(stored, set()))
+    records = _games_to_retrace(run, stored, label)
     with borrowed_generators(0):
         player = UncontainedPlayer(label, spec, game, derive_seed(stored.seed, label))
         with contextlib.closing(player):
-            return first_departure(game, player, label, records, stored.openings, stored.seed)
+            return first_departure(game, stored, player, label, records)
 
 
 def with_unchanged_agents(
-    run: RunFolder, stored: Settings, settings: Settings, directory: Path, slot: LocalSlot
+    run: RunFolder, stored: Settings, settings: Settings, directory: Path, referee: RefereeProcess
 ) -> Settings:
     """`settings` has the hashes of what has just been built, and gains those of the later reads."""
     hashes = dict(settings.hashes)
@@ -99,10 +87,16 @@ def with_unchanged_agents(
         if any(recorded[name] != found[name] for name in _comparable_states(recorded, found)):
             raise ValueError(f"{refusal}: its code or its state differs")
         if doubt := _doubt(label, stored, settings):
-            records = games_to_retrace(label, run.read_games(stored, set()))
-            if cause := slot.retrace(Retrace(label, records)).result():
+            records = _games_to_retrace(run, stored, label)
+            if cause := referee.call(Referee.retrace, label, records):
                 raise ValueError(f"{refusal}, or does not repeat its games: {doubt}, and {cause}")
     return replace(settings, hashes=hashes)
+
+
+def _games_to_retrace(run: RunFolder, stored: Settings, label: str) -> list[GameRecord]:
+    """By their ids, which are hashes, so that they come from all through the run."""
+    own = (record for record in run.read_games(stored) if label in record.players)
+    return sorted(own, key=lambda record: record.id)[:_GAMES_RETRACED]
 
 
 def _doubt(label: str, stored: Settings, settings: Settings) -> str | None:

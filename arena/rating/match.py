@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,28 +12,24 @@ import numpy as np
 from ...agents import Agent, BatchedPolicy
 from ...agents.agent import batched_form
 from ...agents.batch_player import BatchPlayer, as_agent, close_if_made_here
+from ...agents.matches import Ending, on_copies, play_game, play_in_step
 from ...agents.outside.user_agents import FunctionAgent
-from ...envs import Game, IllegalMove, Resignation, State
-from ...envs.adapters.episode import ILLEGAL_MOVE
-from ...envs.adapters.vector import RESIGNS
-from ...envs.compiling.rng import new_rng
-from ...envs.game import RESIGNATION, checked_action, replay
+from ...envs import Game, State
+from ...envs.game import replay
 from ...envs.game_arrays import GameArrays
 from ...envs.support.checks import whole_number
-from ..playing.players import check_has_a_move, reset_or_refuse
+from ..playing.players import reset_or_refuse
 from ..playing.seeding import borrowed_generators
 from ..results.pair_counts import PairCounts
 from ..results.tallies import Pair
 from ..runs.games import as_game
 from ..runs.openings import choose_openings, opening_for
-from ..runs.records import Forfeit, GameRecord
-from ..runs.schedule import derive_seed
+from ..runs.records import GameRecord
+from ..runs.schedule import Fixture, derive_seed
 from ..runs.settings import Settings, label_agents
 
 _MOST_IN_STEP = 4096
 _MOST_WITH_COPIES = 50  # where each game needs an agent of its own, which may hold a tree
-
-Ending = tuple[State, int | None, str | None]  # the winner, and why if the game is not over
 
 
 def evaluate(
@@ -115,7 +111,7 @@ class Match:
                 numbers = range(first, min(first + in_step, stop))
                 play = self._play_in_step if in_step > 1 else self._play_one_by_one
                 for number, ending in zip(numbers, play(numbers), strict=True):
-                    self.counts.add(self._record(number, *ending))
+                    self._count(number, ending)
         self._played = stop
         return self.counts.pair(0)
 
@@ -143,51 +139,20 @@ class Match:
             seated = self._agents[:: -1 if number % 2 else 1]
             for seat, agent in enumerate(seated):
                 agent.reset(self._game, derive_seed(self._seed, number, seat))
-            yield _finish(state, seated)
+            yield play_game(self._game, state, [*map(on_copies, seated)])
 
     def _play_in_step(self, numbers: range) -> Iterator[Ending]:
         games = GameArrays([self._game], len(numbers), 1, list(self._starts(numbers)))
-        seed = derive_seed(self._seed, numbers[0])
-        random, rng, seats = np.random.default_rng(seed), new_rng(seed), np.array(numbers) % 2
         sides = zip(self._given, self._agents, strict=True)
         players = [BatchPlayer(games, *side, keeps_trees=True) for side in sides]
-        for player in players:
-            player.begin(games.everyone, random)
-        done, illegal, resigned = (games.nobody.copy() for _ in range(3))
-        actions, rewards, refused = (
-            np.zeros(games.count, "i8"),
-            np.zeros(games.count, "f"),
-            done.copy(),
-        )
-        while not done.all():
-            for side, player in enumerate(players):
-                chosen = (games.to_play == seats ^ side) & ~done
-                player.choose(chosen, rng, actions)
-                if not player.compiled:
-                    resigned |= chosen & (actions == RESIGNS)
-                    games.flag_illegal(actions, chosen & ~resigned, refused)
-                    illegal |= refused
-                    done |= resigned | illegal
-                games.play(actions, chosen & ~done, rewards, done)
-        for index in range(games.count):
-            state = games.state(index)
-            if state.outcome is None:
-                yield state, 1 - state.to_play, ILLEGAL_MOVE if illegal[index] else RESIGNATION
-            else:
-                yield state, state.outcome.winner, None
+        seed = derive_seed(self._seed, numbers[0])
+        return play_in_step(games, players, np.array(numbers) % 2, seed)
 
-    def _record(
-        self, number: int, state: State, winner: int | None, reason: str | None
-    ) -> GameRecord:
-        check_has_a_move(state)
+    def _count(self, number: int, ending: Ending) -> None:
         first, second = self._names[:: -1 if number % 2 else 1]
-        forfeit = Forfeit(state.to_play, reason) if reason == ILLEGAL_MOVE else None
-        if forfeit:
-            self.illegal_moves[second if state.to_play else first] += 1
-        moves = [int(action) for action in state.moves]
-        return GameRecord(
-            "", (first, second), number // 2, 0, moves, winner, reason or "", None, forfeit
-        )
+        self.counts.add(GameRecord.of(Fixture("", (first, second), number // 2, 0), ending))
+        if ending.fault:
+            self.illegal_moves[first if ending.winner else second] += 1
 
 
 def warn_of_illegal_moves(matches: Collection[Match]) -> None:
@@ -196,17 +161,3 @@ def warn_of_illegal_moves(matches: Collection[Match]) -> None:
     for name, count in sum((match.illegal_moves for match in matches), Counter()).items():
         losses = f"{name!r} lost {count:,} of {games:,} games by an illegal move"
         warnings.warn(f"{losses}. Is the mask forgotten?", stacklevel=3)
-
-
-def _finish(state: State, seated: Sequence[Agent]) -> Ending:
-    actions = len(state.legal_mask())
-    while state.outcome is None:
-        try:
-            action = seated[state.to_play].act(state.copy())
-        except Resignation:
-            return state, 1 - state.to_play, RESIGNATION
-        try:
-            state.play(checked_action(action, actions))
-        except IllegalMove:
-            return state, 1 - state.to_play, ILLEGAL_MOVE
-    return state, state.outcome.winner, None

@@ -105,7 +105,7 @@ def load_scale(source: str | os.PathLike[str] | Results | Scale) -> Scale:
         if not (folder := Path(source).expanduser()).is_dir():
             names = ", ".join(shipped_scales())
             raise ValueError(f"there is no scale {source}: name {names} or a tournament's folder")
-        source = count_results(run := RunFolder(folder), run.read_settings(), set())
+        source = count_results(run := RunFolder(folder), run.read_settings())
     return _scale_of_a_run(source)
 
 

@@ -69,7 +69,7 @@ def _write(path: Path, text: str | Iterator[str]) -> None:
 
 
 def _games(run: RunFolder) -> Iterator[GameRecord]:
-    return run.read_games(run.read_settings(), set())
+    return run.read_games(run.read_settings())
 
 
 def _as_sgf(run: RunFolder) -> Iterator[tuple[GameRecord, str]]:

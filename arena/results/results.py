@@ -151,7 +151,7 @@ class Results:
                 one.to_dict() | {"forfeit_causes": {}, "elo_interval": ends.get(one.name)}
                 for one in self.standings
             )
-        records = map(asdict, RunFolder(self.folder).read_games(self._settings, set()))
+        records = map(asdict, RunFolder(self.folder).read_games(self._settings))
         return as_frame(
             dict(zip(("first", "second"), one.pop("players"), strict=True)) | one for one in records
         )
@@ -163,7 +163,7 @@ class Results:
         return as_html(summarise(self))
 
 
-def count_results(run: RunFolder, settings: Settings, seen: set[str]) -> Results:
+def count_results(run: RunFolder, settings: Settings, seen: set[str] | None = None) -> Results:
     """It adds the id of each game to `seen`."""
     results = Results(settings, run.path)
     for record in run.read_games(settings, seen):

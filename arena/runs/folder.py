@@ -80,8 +80,9 @@ class RunFolder:
                 append(json.dumps({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z"), **entry}) + "\n")
         write_whole(self.path / SETTINGS_FILE, (json.dumps(fields, indent=2) + "\n").encode())
 
-    def read_games(self, settings: Settings, seen: set[str]) -> Iterator[GameRecord]:
+    def read_games(self, settings: Settings, seen: set[str] | None = None) -> Iterator[GameRecord]:
         """Each game once, adding its id to `seen`."""
+        seen = set() if seen is None else seen
         seatings = {seating for a, b in settings.pairs for seating in ((a, b), (b, a))}
         for record in self.games.read():
             if record.players not in seatings:

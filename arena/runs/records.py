@@ -7,7 +7,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
+
+from ...agents.matches import Ending
+from .schedule import Fixture
 
 MAX_LINE_BYTES = 16 * 2**20
 
@@ -35,6 +38,12 @@ class GameRecord:
     reason: str
     margin: float | None  # None unless the game ended on the board
     forfeit: Forfeit | None = None
+
+    @classmethod
+    def of(cls, fixture: Fixture, ending: Ending) -> Self:
+        state, winner, reason, margin, fault = ending
+        forfeit = Forfeit(int(winner == 0), fault.cause, fault.traceback) if fault else None
+        return cls(*fixture, [*map(int, state.moves)], winner, reason, margin, forfeit)
 
     def to_line(self) -> str:
         fields = vars(self) | {"forfeit": vars(self.forfeit)} if self.forfeit else vars(self)

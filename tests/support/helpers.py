@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 import pytest
 
-from jigo.agents import make_agent
+from jigo.agents import make_agent, matches
 from jigo.envs import Go, IllegalMove, Outcome, TicTacToe
 from jigo.envs.game import legal_actions, replay
 
@@ -71,10 +71,9 @@ def seeded(spec, game, seed=0, **objects):
 def play_game(game, agents, seed):
     for seat, agent in enumerate(agents):
         agent.reset(game, 2 * seed + seat)
-    state = game.new_state()
-    while state.outcome is None:
-        state.play(agents[state.to_play].act(state))
-    return state
+    ending = matches.play_game(game, game.new_state(), [agent.act for agent in agents])
+    assert ending.state.outcome is not None, ending
+    return ending.state
 
 
 def arena(*arguments, **options):

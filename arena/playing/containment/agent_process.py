@@ -1,4 +1,4 @@
-"""The program that holds one agent in a process of its own. `contained` is the other end."""
+"""The program that holds one agent in a process of its own. `player` is the other end."""
 
 import contextlib
 import faulthandler
@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
+from ....agents.matches import Fault
 from ....agents.users.reads import Reads
 from ....envs import IllegalMove, Resignation, State
 from ....envs.adapters.episode import ILLEGAL_MOVE, count_actions
 from ....envs.compiling.kernels import on_first_compile
 from ....envs.game import checked_action, play_all
 from ..building import Packed, build_agent, build_game
-from ..players import CHANGED_STATE, Fault, LocalPlayer
+from ..players import CHANGED_STATE, LocalPlayer
 from ..seeding import has_torch, seed_generators
 
 SHOW_STACK = getattr(signal, "SIGUSR1", None)

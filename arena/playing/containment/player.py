@@ -14,12 +14,13 @@ from typing import Any, Self
 
 import psutil
 
+from ....agents.matches import MAX_TRACEBACK_LENGTH, Fault
 from ....agents.processes.children import ProcessGroup
 from ....agents.specs import parse_spec
 from ....agents.users.reads import News
 from ....envs import State
 from ..building import Packed
-from ..players import CRASH, MAX_TRACEBACK_LENGTH, MEMORY, OUTPUT, TIMEOUT, Fault
+from ..players import CRASH, MEMORY, OUTPUT, TIMEOUT
 from . import agent_process
 from .memory import MemoryCap
 
