@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations
@@ -106,9 +107,8 @@ def compare(methods: Mapping[str, Iterable[Any]]) -> Comparison:
 
 
 def _ratings_of(name: str, given: Any) -> list[Any]:
-    if not isinstance(given, Iterable) or not (
-        seeds := list(given.values() if isinstance(given, Mapping) else given)
-    ):
+    given = given.values() if isinstance(given, Mapping) else given
+    if not isinstance(given, Iterable) or not (seeds := list(given)):
         raise ValueError(f"{name} needs a list of ratings, one for each training seed")
     ratings = [one.final if isinstance(one, Curve) else one for one in seeds]
     for rating in ratings:
@@ -118,20 +118,17 @@ def _ratings_of(name: str, given: Any) -> list[Any]:
 
 
 def _difference(a: str, b: str, elos: dict[str, tuple[float, ...]], alpha: float) -> Difference:
-    from scipy.special import stdtrit
+    from scipy.stats import ttest_ind
 
-    gap, counts = (
-        statistics.fmean(elos[a]) - statistics.fmean(elos[b]),
-        [len(elos[a]), len(elos[b])],
-    )
-    if min(counts) < FEWEST_SEEDS:
+    gap = statistics.fmean(elos[a]) - statistics.fmean(elos[b])
+    if min(len(elos[a]), len(elos[b])) < FEWEST_SEEDS:
         verdict = f"Too few seeds to compare {a} with {b}: each needs {FEWEST_SEEDS} or more"
         return Difference(a, b, gap, -math.inf, math.inf, None, verdict)
-    variances = [statistics.variance(elos[name]) / len(elos[name]) for name in (a, b)]
-    if not any(variances):
+    if len(set(elos[a])) == len(set(elos[b])) == 1:
         raise ValueError(f"the seeds of {a} and of {b} all have one rating, so they are not seeds")
-    spread = sum(one**2 / (count - 1) for one, count in zip(variances, counts, strict=True))
-    reach = float(stdtrit(sum(variances) ** 2 / spread, 1 - alpha / 2)) * math.sqrt(sum(variances))
+    with warnings.catch_warnings(action="ignore"):  # of a baseline whose ratings are all equal
+        low, high = ttest_ind(elos[a], elos[b], equal_var=False).confidence_interval(1 - alpha)
+    reach = float(high - low) / 2
     leader, other = (a, b) if gap >= 0 else (b, a)
     lead = f"{abs(gap):.0f} Elo ({abs(gap) - reach:z.0f} to {abs(gap) + reach:.0f})"
     better = leader if abs(gap) > reach else None

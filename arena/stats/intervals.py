@@ -31,21 +31,15 @@ class Sample:
         total = sum(count * result**power for result, count in self.counts.items())
         return total / max(self.counts.total(), 1)
 
-    def padded(self, padding: float) -> tuple[float, float]:
-        """The mean and its variance, with `padding` imaginary results at 0 and as many at 1.
-
-        Without them, results that all agree would claim to be certain.
-        """
-        size = self.distinct + 2 * padding
-        mean, square = ((padding + self.distinct * self.moment(power)) / size for power in (1, 2))
-        return mean, (square - mean**2) / size
-
     def interval(self) -> tuple[float, float]:
         """In percent: Agresti and Coull's interval, extended to results between 0 and 1."""
         if not self.distinct:
             return 0.0, 100.0
-        centre, variance = self.padded(Z**2 / 2)
-        return _in_percent(centre - Z * variance**0.5, centre + Z * variance**0.5, self.moment(1))
+        # Without imaginary results at 0 and at 1, those that all agree would claim to be certain.
+        size = self.distinct + Z**2
+        mean, square = ((Z**2 / 2 + self.distinct * self.moment(power)) / size for power in (1, 2))
+        reach = Z * ((square - mean**2) / size) ** 0.5
+        return _in_percent(mean - reach, mean + reach, self.moment(1))
 
 
 def _in_percent(low: float, high: float, estimate: float) -> tuple[float, float]:

@@ -1,14 +1,13 @@
 """Elo ratings from one Bradley-Terry fit to all the pairs' scores. See docs/statistics.md."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .bradley_terry import Rounds, Scores, estimate
-from .intervals import Sample
 
 ELO_PER_LOGIT = 400 / math.log(10)
 
@@ -47,16 +46,6 @@ def expected_score(elo: float) -> float:
     return 1 / (1 + math.exp(-elo / ELO_PER_LOGIT))
 
 
-def fit_ratings(scores: Mapping[tuple[str, str], Sample], anchor: str) -> dict[str, Rating]:
-    """From each pair's independent games, scored for its first-named agent."""
-    names = list(dict.fromkeys([anchor, *(name for pair in scores for name in pair)]))
-    numbers = {name: number for number, name in enumerate(names)}
-    a, b = np.array([[numbers[name] for name in pair] for pair in scores], int).reshape(-1, 2).T
-    rows = [(one.distinct, one.moment(1), one.moment(2)) for one in scores.values()]
-    sizes, means, squares = np.array(rows, float).reshape(-1, 3).T
-    return rate_field(names, anchor, Scores(a, b, sizes, means, squares))
-
-
 def rate_field(
     names: Sequence[str], anchor: str, scores: Scores, rounds: Rounds | None = None
 ) -> dict[str, Rating]:
@@ -69,8 +58,7 @@ def rate_field(
     scored = np.zeros((len(names),) * 2, bool)  # the row's agent took points from the column's
     scored[a[played & (means > 0)], b[played & (means > 0)]] = True
     scored[b[played & (means < 1)], a[played & (means < 1)]] = True
-    others = np.flatnonzero(_reached(scored | scored.T, start))
-    linked = np.r_[start, others[others != start]]  # the anchor becomes agent 0
+    linked = _reached(scored | scored.T, start)  # the anchor becomes agent 0
     if len(linked) == 1:
         return {anchor: Rating(0.0, 0.0, 0.0)}
 
@@ -85,15 +73,14 @@ def rate_field(
     elos = ELO_PER_LOGIT * estimate(scores, len(linked), rounds)
 
     # Only a chain of points taken, from the anchor to an agent, keeps it from being any higher.
-    elos[~_reached(scored, start)[linked], 2] = np.inf
-    elos[~_reached(scored.T, start)[linked], 1] = -np.inf
+    elos[~np.isin(linked, _reached(scored, start)), 2] = np.inf
+    elos[~np.isin(linked, _reached(scored.T, start)), 1] = -np.inf
     return {names[agent]: Rating(*row) for agent, row in zip(linked, elos.tolist(), strict=True)}
 
 
-def _reached(edges: NDArray[np.bool], start: int) -> NDArray[np.bool]:
-    """The agents to which a path leads. SciPy's search takes as long as a small field's fit."""
-    reached, newest = np.zeros(len(edges), bool), np.arange(len(edges)) == start
-    while newest.any():
-        reached |= newest
-        newest = edges[newest].any(0) & ~reached
-    return reached
+def _reached(edges: NDArray[np.bool], start: int) -> list[int]:
+    """`start`, and then in order the agents to which a path leads from it."""
+    from scipy.sparse import csgraph, csr_array
+
+    found = csgraph.breadth_first_order(csr_array(edges), start, return_predecessors=False)
+    return [start, *sorted(found[1:])]

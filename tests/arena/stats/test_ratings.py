@@ -1,8 +1,6 @@
 """The ratings against the truth of simulated fields, and against other implementations."""
 
-import itertools
 import runpy
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +12,8 @@ from helpers import ROOT
 from jigo.arena.results.results import Results
 from jigo.arena.runs.records import GameRecord
 from jigo.arena.runs.settings import Settings
-from jigo.arena.stats.intervals import Sample
-from jigo.arena.stats.ratings import ELO_PER_LOGIT, fit_ratings
+from jigo.arena.stats.bradley_terry import Scores
+from jigo.arena.stats.ratings import ELO_PER_LOGIT, rate_field
 
 SIMULATION = runpy.run_path(str(ROOT / "benchmarks/ratings.py"))
 Field = SIMULATION["Field"]
@@ -23,12 +21,11 @@ Field = SIMULATION["Field"]
 
 def ratings_from(wins, anchor=0):
     """`wins[a][b]` counts a's wins over b."""
-    scores = {
-        (str(a), str(b)): Sample(Counter({1: wins[a][b], 0: wins[b][a]}), wins[a][b] + wins[b][a])
-        for a, b in itertools.combinations(range(len(wins)), 2)
-    }
-    ratings = fit_ratings(scores, str(anchor))
-    return [ratings[str(agent)] for agent in range(len(wins))]
+    wins, (a, b) = np.array(wins), np.triu_indices(len(wins), 1)
+    games, names = (wins + wins.T)[a, b], [*map(str, range(len(wins)))]
+    means = wins[a, b] / games.clip(1)
+    ratings = rate_field(names, str(anchor), Scores(a, b, games, means, means))
+    return [ratings.get(name) for name in names]
 
 
 def simulated_wins(field, seed):
@@ -103,6 +100,15 @@ def test_a_clean_sweep_gives_about_the_exact_bound():
     exact = ELO_PER_LOGIT * special.logit(stats.binomtest(1000, 1000).proportion_ci().low)
     assert (winner.bounded, winner.high) == ("below", np.inf)
     assert winner.low == pytest.approx(exact, abs=20)
+
+
+def test_ratings_are_finite_at_100_percent_and_follow_the_anchor():
+    wins = [[0, 100, 0, 0], [0, 0, 3, 0], [0, 1, 0, 0], [0, 0, 0, 0]]
+    a, b, c, d = ratings_from(wins, 1)
+    assert a.elo == pytest.approx(400 * np.log10(100.5 / 0.5), abs=0.1)
+    assert 0 < a.low < a.elo < a.high == np.inf
+    assert (b, d) == ((0, 0, 0), None)
+    assert ratings_from(wins, 2)[1].elo == pytest.approx(-c.elo, abs=0.1)
 
 
 def test_a_chain_of_points_bounds_a_rating():

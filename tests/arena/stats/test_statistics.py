@@ -12,7 +12,7 @@ from jigo.arena.results.results import Results
 from jigo.arena.runs.records import Forfeit, GameRecord
 from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.intervals import Sample, wilson_interval
-from jigo.arena.stats.ratings import expected_score, fit_ratings
+from jigo.arena.stats.ratings import expected_score
 from jigo.arena.stats.sprt import Sprt
 
 ELOS = {"a": 0, "b": 80, "c": 250}
@@ -133,19 +133,6 @@ def test_a_timeout_shows_no_randomness():
     assert (results.pairs[0].distinct, results.pairs[0].stochastic) == (2, False)
     add(results, ("a", "b"), 51, 0, [1, 2, 4])
     assert results.pairs[0].stochastic
-
-
-def test_ratings_are_finite_at_100_percent_and_follow_the_anchor():
-    scores = {
-        ("a", "b"): Sample(Counter({1.0: 100}), 100),
-        ("b", "c"): Sample(Counter({1.0: 3, 0.0: 1}), 4),
-        ("c", "d"): Sample(),
-    }
-    ratings = fit_ratings(scores, "b")
-    assert ratings["a"].elo == pytest.approx(400 * np.log10(100.5 / 0.5), abs=0.1)
-    assert 0 < ratings["a"].low < ratings["a"].elo < ratings["a"].high == np.inf
-    assert (ratings["b"], "d" in ratings) == ((0, 0, 0), False)
-    assert fit_ratings(scores, "c")["b"].elo == pytest.approx(-ratings["c"].elo, abs=0.1)
 
 
 @pytest.mark.parametrize(("count", "games"), [(50, 100), (0, 20), (7, 7), (3, 1000)])
