@@ -37,10 +37,8 @@ class Pool:
 
     def reset(self, game: Game, seed: int) -> None:
         draw, places = random.Random(f"pool {seed}"), range(len(self.given))
-        chances = self._chances
-        self.index = (
-            draw.choice(places) if chances is None else draw.choices(places, list(chances))[0]
-        )
+        weights = [] if self._chances is None else list(self._chances)
+        self.index = draw.choices(places, weights)[0] if weights else draw.choice(places)
         self._agents[self.index].reset(game, seed)
 
     def act(self, state: State) -> int:

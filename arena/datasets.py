@@ -106,12 +106,11 @@ class Positions:
         return len(self.actions)
 
     def __repr__(self) -> str:
-        return (
-            f"<{len(self):,} positions of {len(self.games):,} games, {len(self.skipped):,} skipped>"
-        )
+        games, skipped = len(self.games), len(self.skipped)
+        return f"<{len(self):,} positions of {games:,} games, {skipped:,} skipped>"
 
 
-class _Rows:
+class _Trajectory:
     """One game's rows, gathered as it is replayed."""
 
     def __init__(self, info: GameInfo, value: float) -> None:
@@ -201,9 +200,9 @@ def _parts(
 
 
 def _gathered(
-    found: Iterable[_Rows | Skipped], path: Path, layout: str, rows: int | None
+    found: Iterable[_Trajectory | Skipped], path: Path, layout: str, rows: int | None
 ) -> Iterator[Positions]:
-    games: list[_Rows] = []
+    games: list[_Trajectory] = []
     skipped: list[Skipped] = []
     count, has_warned = 0, False
 
@@ -230,7 +229,7 @@ def _gathered(
     yield part()
 
 
-def _stacked(games: list[_Rows], skipped: list[Skipped], layout: str) -> Positions:
+def _stacked(games: list[_Trajectory], skipped: list[Skipped], layout: str) -> Positions:
     seen = [row for game in games for row in game.observations]
     observations = np.array(seen)
     if layout == "channels_first":
@@ -254,10 +253,10 @@ def _describe(skipped: Skipped) -> str:
     return f"{skipped.path}, game {skipped.number}: {skipped.reason}"
 
 
-def _of_one_size(found: Iterable[_Rows | Skipped]) -> Iterator[_Rows | Skipped]:
+def _of_one_size(found: Iterable[_Trajectory | Skipped]) -> Iterator[_Trajectory | Skipped]:
     first = 0
     for one in found:
-        if isinstance(one, _Rows):
+        if isinstance(one, _Trajectory):
             size = len(one.observations[0])
             if size != (first := first or size):
                 cause = f"is {size}x{size}, and earlier games are {first}x{first}"
@@ -266,7 +265,7 @@ def _of_one_size(found: Iterable[_Rows | Skipped]) -> Iterator[_Rows | Skipped]:
         yield one
 
 
-def _sgf_games(source: Path, size: int | None) -> Iterator[_Rows | Skipped]:
+def _sgf_games(source: Path, size: int | None) -> Iterator[_Trajectory | Skipped]:
     paths = [source]
     if source.is_dir():
         paths = sorted(path for path in source.rglob("*.[sS][gG][fF]") if not path.is_dir())
@@ -289,7 +288,7 @@ def _sgf_games(source: Path, size: int | None) -> Iterator[_Rows | Skipped]:
             yield Skipped(path, number + 1, str(error).removeprefix(f"{path}: "))
 
 
-def _record_rows(record: Record, path: Path, number: int, size: int) -> _Rows:
+def _record_rows(record: Record, path: Path, number: int, size: int) -> _Trajectory:
     if record.size != size:
         raise ValueError(f"its board is {record.size}x{record.size}, not {size}x{size}")
     if (value := record.value) is None:
@@ -299,8 +298,8 @@ def _record_rows(record: Record, path: Path, number: int, size: int) -> _Rows:
     details = record.ranks, record.date, record.handicap, record.rules, record.komi, record.warnings
     info = GameInfo(path, number, record.players, record.result, *details)
 
-    def replayed(game: Go) -> _Rows:
-        rows, state = _Rows(info, value), game.new_state()
+    def replayed(game: Go) -> _Trajectory:
+        rows, state = _Trajectory(info, value), game.new_state()
         for step in record.steps:
             if isinstance(step, Setup):
                 state.set_up(*step)
@@ -315,17 +314,17 @@ def _record_rows(record: Record, path: Path, number: int, size: int) -> _Rows:
         return replayed(replace(record.state().game, max_moves=None))
 
 
-def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Rows | Skipped]:
+def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Trajectory | Skipped]:
     settings = run.read_settings()
     built_in = built_in_game(settings.game)
     if built_in is not None and game not in (None, built_in):
         raise ValueError(f"{run.path} is a run of {built_in!r}, not of {game!r}")
-    rules = built_in or game
-    if rules is None:  # reading data should not run whatever code a folder names
+    game = built_in or game
+    if game is None:  # reading data should not run whatever code a folder names
         raise ValueError(f"{run.path} is a run of {settings.game['name']}: give that game as game=")
-    admit(rules)
-    if "rules" in settings.game and identify(rules).rules != settings.game["rules"]:
-        raise ValueError(f"{run.path} was played under other rules than those of {rules!r}")
+    admit(game)
+    if "rules" in settings.game and identify(game).rules != settings.game["rules"]:
+        raise ValueError(f"{run.path} was played under other rules than those of {game!r}")
     for number, record in enumerate(run.read_games(settings), 1):
         if record.forfeit is not None:
             yield Skipped(run.path, number, f"it was forfeited: {record.forfeit.cause}")
@@ -333,16 +332,16 @@ def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Rows | Skipped]:
             yield Skipped(run.path, number, "it has no moves")
         else:
             try:
-                yield _played_rows(record, rules, run.path, number)
+                yield _played_rows(record, game, run.path, number)
             except ValueError as error:  # then the games that happen to fit are no better
                 cause = f"in game {number}, {error}. Give the run's own game as game="
                 raise ValueError(f"{run.path} was played under other rules: {cause}") from None
 
 
-def _played_rows(record: GameRecord, game: Game, path: Path, number: int) -> _Rows:
+def _played_rows(record: GameRecord, game: Game, path: Path, number: int) -> _Trajectory:
     komi = game.komi if isinstance(game, Go) else None
     info = GameInfo(path, number, record.players, record.reason, komi=komi)
-    rows = _Rows(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner)
+    rows = _Trajectory(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner)
     state = game.new_state()
     for action in record.moves:
         rows.play(state, action)

@@ -10,7 +10,7 @@ from .rating.comparison import compare
 from .rating.curve import Curve, as_entrant, by_step, is_training_folder
 from .rating.match import evaluate
 from .rating.rating import ScaleRating, rate_agent
-from .rating.scale import load_scale, usual_scale
+from .rating.scale import default_scale, load_scale
 from .runs.games import as_game
 
 __all__ = ["compare", "evaluate", "load_scale", "rate"]
@@ -47,7 +47,7 @@ def rate(
         ('tictactoe-1', True)
     """
     game = as_game(game)
-    rungs = usual_scale(game) if scale is None else load_scale(scale)
+    rungs = default_scale(game) if scale is None else load_scale(scale)
     rungs.check_is_for(game)
     whole_number("simulations", simulations, 1)
 

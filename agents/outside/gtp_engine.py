@@ -18,8 +18,6 @@ MAX_REPLY_BYTES = 2**20
 _QUIT_SECONDS = 0.5
 _LINE_BYTES = 4096
 
-_Process = subprocess.Popen[bytes]
-
 
 class EngineError(RuntimeError):
     """The engine is missing, hung, died or does not speak GTP. Its process has been ended."""
@@ -36,14 +34,16 @@ class EngineEnded(EngineError):
 class Engine:
     def __init__(self, command: Sequence[str], timeout: float) -> None:
         self._name, self._timeout = command[0], timeout
-        group = ProcessGroup()
-        self._process = _launch(command, group)
+        group, pipes = ProcessGroup(), dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        try:
+            self._process = process = group.start(list(command), bufsize=0, **pipes)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise EngineError(f"cannot start {command[0]!r}: {cause}") from None
         self._end = weakref.finalize(self, _end_processes, self._process, group, os.getpid())
         # Bounded, so that an engine that prints without end cannot fill our memory.
-        lines: queue.Queue[bytes] = queue.Queue(1024)
-        self._lines = lines
+        self._lines = lines = queue.Queue[bytes](1024)
         self._last_words: collections.deque[bytes] = collections.deque(maxlen=3)
-        process = self._process
 
         def deliver(line: bytes) -> None:
             while process.returncode is None or not lines.full():
@@ -103,16 +103,7 @@ class Engine:
         return line
 
 
-def _launch(command: Sequence[str], group: ProcessGroup) -> _Process:
-    pipe = subprocess.PIPE
-    try:
-        return group.start(list(command), bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise EngineError(f"cannot start {command[0]!r}: {cause}") from None
-
-
-def _end_processes(process: _Process, group: ProcessGroup, owner: int) -> None:
+def _end_processes(process: subprocess.Popen[bytes], group: ProcessGroup, owner: int) -> None:
     if os.getpid() != owner:  # a forked copy of us must leave the engine alone
         return
     with contextlib.suppress(OSError), cast(IO[bytes], process.stdin) as requests:

@@ -78,9 +78,8 @@ class Sb3Agent(PolicyAgent):
         seen, space = dict(observation_dict(state, state.to_play)), self._policy.observation_space
         if isinstance(space, spaces.Dict):
             if "observation" in space.spaces:
-                seen["observation"] = self._laid_out(
-                    state, space["observation"].shape or (), layout
-                )
+                shape = space["observation"].shape or ()
+                seen["observation"] = self._laid_out(state, shape, layout)
             return {key: seen[key] for key in space.spaces}
         # Gymnasium's FlattenObservation joins the dictionary's arrays in the order of their keys.
         joined = np.concatenate([seen[key].ravel() for key in sorted(seen)])

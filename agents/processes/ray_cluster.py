@@ -14,7 +14,7 @@ from ..users.sending import packed
 from .children import folder_for_sockets
 
 # Ray reads these two as it is imported, and has no arguments for them.
-# Under `uv run` it would upload the current folder, and install the project again for each worker.
+# Under `uv run` it would upload the current folder, and install the project again for each process.
 _UV_SWITCH = "RAY_ENABLE_UV_RUN_RUNTIME_ENV"
 _NETWORK_SWITCH = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # on any system, 0 means loopback
 _switches_at_import: dict[str, str] = {}
@@ -49,7 +49,7 @@ def connected(address: str, cpus: int | None = None) -> Iterator[Any]:
 
 
 class RemoteExecutor(Executor):
-    """Runs functions as Ray tasks, which Ray runs again if their worker is lost."""
+    """Runs functions as Ray tasks, which Ray runs again if their process is lost."""
 
     def __init__(self, ray: Any) -> None:
         self._task = ray.remote(num_cpus=1, max_retries=10, scheduling_strategy="SPREAD")(_call)
@@ -80,9 +80,8 @@ def _import_ray(switches: dict[str, str]) -> Any:
         with _environment(switches):
             import ray
     except ImportError:
-        raise ValueError(
-            "--ray needs Ray: pip install ray, or the project's cluster extra"
-        ) from None
+        advice = "pip install ray, or the project's cluster extra"
+        raise ValueError(f"--ray needs Ray: {advice}") from None
     if is_first:
         _switches_at_import.update(switches)
     return ray
@@ -105,16 +104,16 @@ def _check_ray_has(switches: dict[str, str]) -> None:
 
 def _start_on_loopback(ray: Any, **options: Any) -> None:
     # Even with no dashboard and no usage statistics, Ray asks for cloud metadata over HTTP. A proxy
-    # without a host makes that fail before it connects. The workers get the user's proxy back.
+    # without a host makes that fail before it connects. Its tasks get the user's proxy back.
     no_http = {"http_proxy": "http://", "no_proxy": "127.0.0.1,localhost"}
-    usual = {name: os.environ.get(name, os.environ.get(name.upper(), "")) for name in no_http}
+    users = {name: os.environ.get(name, os.environ.get(name.upper(), "")) for name in no_http}
     settings = {
         _NETWORK_SWITCH: "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", folder_for_sockets()),
     }
     with _environment(settings | no_http):
-        ray.init("local", include_dashboard=False, runtime_env={"env_vars": usual}, **options)
+        ray.init("local", include_dashboard=False, runtime_env={"env_vars": users}, **options)
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ def packed(thing: Any, name: str) -> bytes:
     try:
         Packer(content).dump(thing)
     except Exception as error:
-        raise ValueError(f"{name} cannot be sent to a worker: {describe(error)}") from None
+        raise ValueError(f"{name} cannot be sent to another process: {describe(error)}") from None
     return content.getvalue()
 
 
@@ -32,7 +32,7 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def is_sent_whole(thing: Any) -> bool:
-    """Whatever a worker can import is sent by name, and counts by its file."""
+    """Whatever another process can import is sent by name, and counts by its file."""
     name = thing.__module__ or ""
     if name == "__main__" or name.startswith(FILE_MODULES) or name not in sys.modules:
         return True

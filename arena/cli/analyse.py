@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .flags import Parser, komi
 
-_USUAL_MISTAKES = 5
+_DEFAULT_MISTAKES = 5
 
 
 def make_parser() -> Parser:
@@ -63,7 +63,7 @@ def analyse(options: Namespace) -> None:
         total = moves_to_review(found.searched)
         with progress_bar("Reviewing", total, shown=sys.stderr.isatty()) as advance:
             found.review = review_game(
-                found.searched, agent.analyse, top or _USUAL_MISTAKES, advance
+                found.searched, agent.analyse, top or _DEFAULT_MISTAKES, advance
             )
     elif found.state.outcome is None:
         found.analysis = agent.analyse(found.searched, **({"top": top} if top else {}))

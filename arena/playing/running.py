@@ -70,9 +70,8 @@ def play_run(request: RunRequest, jobs: int | None, ray: str | None, progress: b
         count = 1 if ray is not None else min(jobs or 1, request.settings.total_games)
         local.extend(RefereeProcess(tournament, request.directory) for _ in range(count))
         # The first goes alone, so that the others find the kernels compiled.
-        sources = local[0].prepare(
-            functools.cache(announce_compiling if progress else lambda: None)
-        )
+        announce = functools.cache(announce_compiling) if progress else lambda: None
+        sources = local[0].prepare(announce)
         hashes = {
             label: agent_hashes(entrant, sources.hashes[label])
             for label, entrant in request.entrants.items()

@@ -12,6 +12,8 @@ from typing import Any
 
 from ...agents import load_net
 from ...agents.nets.loading import KEPT_NETS, NET_FILE
+from ...agents.nets.onnx_file import OnnxFile
+from ...agents.nets.weight_files import LABEL_KEY
 from ...agents.specs import with_options
 from ...envs.support.files import write_whole
 from ..results.frames import as_frame
@@ -96,9 +98,8 @@ def as_entrant(checkpoint: Any, simulations: int) -> Any:
 def by_step(source: Any) -> tuple[dict[float, Any], str]:
     """The checkpoints of a training folder, a list or a dictionary, and what their steps count."""
     if isinstance(source, Mapping):
-        if not source or not all(
-            isinstance(step, int | float) and math.isfinite(step) for step in source
-        ):
+        are_steps = all(isinstance(step, int | float) and math.isfinite(step) for step in source)
+        if not source or not are_steps:
             raise ValueError("a dictionary of checkpoints has a step, a number, for each")
         return dict(source), "step"
     if is_training_folder(source):
@@ -108,10 +109,9 @@ def by_step(source: Any) -> tuple[dict[float, Any], str]:
     if not source:
         raise ValueError("there is no checkpoint to rate")
     for find_step, unit in ((_games_in, "games of self-play"), (_number_in, "step")):
-        if None not in (steps := [find_step(one) for one in source]) and len({*steps}) == len(
-            steps
-        ):
-            return dict(zip(steps, source, strict=True)), unit  # type: ignore[arg-type]
+        found = {step: one for one in source if (step := find_step(one)) is not None}
+        if len(found) == len(source):
+            return found, unit
     return dict(enumerate(source, 1)), "checkpoint"
 
 
@@ -120,19 +120,16 @@ def are_checkpoints(words: Sequence[str]) -> bool:
 
 
 def _origin(path: Path) -> dict[str, Any]:
-    from ...agents.nets.onnx_file import OnnxFile
-    from ...agents.nets.weight_files import LABEL_KEY
-
     file = path / NET_FILE if path.is_dir() else path
     return load_net(file).origin if LABEL_KEY in OnnxFile(file).metadata else {}
 
 
-def _games_in(checkpoint: Any) -> int | None:
+def _games_in(checkpoint: Any) -> float | None:
     is_onnx = _is_file(checkpoint) and Path(checkpoint).suffix == ".onnx"
     return _origin(Path(checkpoint).expanduser()).get("games") if is_onnx else None
 
 
-def _number_in(checkpoint: Any) -> int | None:
+def _number_in(checkpoint: Any) -> float | None:
     """The last in a file's name, as in ppo_20000_steps.zip."""
     numbers = re.findall(r"\d+", Path(checkpoint).stem) if _is_file(checkpoint) else []
     return int(numbers[-1]) if numbers else None

@@ -71,19 +71,13 @@ class Match:
     """Two agents, made once, whose further games add to the same count."""
 
     def __init__(
-        self,
-        game: Game,
-        agent: Any,
-        opponent: Any,
-        openings: Any,
-        seed: int,
-        name: str | None = None,
+        self, game: Game, agent: Any, opponent: Any, openings: Any, seed: int, name: str = ""
     ) -> None:
         self._game, self._given = game, (agent, opponent)
         self._seed, self._played = whole_number("seed", seed, 0), 0
         self._openings = choose_openings(game, openings) if openings else None
         self._names = list(label_agents(self._given))
-        if name is not None:  # the opponent then keeps its spec, even if the agent is that very one
+        if name:  # the opponent then keeps its spec, even if the agent is that very one
             self._names = [f"{name}#2" if name == opponent else name, opponent]
         settings = Settings({}, dict.fromkeys(self._names), 2, seed, openings=self._openings)
         self.counts, self._agents = PairCounts(settings), list[Agent]()
@@ -118,15 +112,11 @@ class Match:
     def _games_in_step(self) -> int:
         """1 unless some agent gains by it."""
         games = GameArrays([self._game], 1, 1)
-        takes_batches = [
-            isinstance(one, BatchedPolicy) or bool(batched_form(one, games)) for one in self._agents
-        ]
-        kinds = zip(self._agents, takes_batches, strict=True)
-        if all(is_batched or isinstance(one, FunctionAgent) for one, is_batched in kinds):
+        kinds = BatchedPolicy, FunctionAgent
+        if all(isinstance(one, kinds) or batched_form(one, games) for one in self._agents):
             return _MOST_IN_STEP
-        return (
-            _MOST_WITH_COPIES if any(isinstance(one, BatchedPolicy) for one in self._agents) else 1
-        )
+        has_policy = any(isinstance(one, BatchedPolicy) for one in self._agents)
+        return _MOST_WITH_COPIES if has_policy else 1
 
     def _starts(self, numbers: range) -> Iterator[State]:
         for round_, pair in itertools.groupby(numbers, lambda number: number // 2):

@@ -99,18 +99,16 @@ def rate_agent(game: Game, agent: Any, scale: Scale, games: int, seed: int) -> S
 
         def play(rung: int, count: int) -> Pair:
             if rung not in matches:
-                match = Match(
-                    game, player, specs[rung], scale.openings, derive_seed(seed, rung), name
-                )
+                sides, own_seed = (player, specs[rung]), derive_seed(seed, rung)
+                match = Match(game, *sides, scale.openings, own_seed, name)
                 matches[rung] = stack.enter_context(match)
             return matches[rung].play(count)
 
         # From the bottom up, as the weaker rungs are also the cheaper.
         rung, left = 0, games - _PROBE_GAMES
         while play(rung, _PROBE_GAMES).score > 50 and rung < len(specs) - 1 and left > games // 2:
-            rung = min(
-                max(int(elos.searchsorted(elos[rung] + _PROBE_STEP)), rung + 1), len(specs) - 1
-            )
+            higher = int(elos.searchsorted(elos[rung] + _PROBE_STEP))
+            rung = min(max(higher, rung + 1), len(specs) - 1)
             left -= _PROBE_GAMES
         for stage in range(_STAGES, 0, -1):
             nearest = abs(elos - _fit(scale, matches).elo).argsort(kind="stable")[:_NEAREST]
@@ -134,9 +132,8 @@ def rating_from(name: str, scale: Scale, matches: dict[int, Match]) -> ScaleRati
         shares[rung] = pair.games * max(expected * (1 - expected), 1e-12)
     error = Z * math.sqrt(max(float(shares @ scale.covariance @ shares), 0)) / shares.sum()
     ends = elo - math.hypot(elo - low, error), elo + math.hypot(high - elo, error)
-    return ScaleRating(
-        name, scale.name, *as_reported(Rating(elo, *ends)), float(error), tuple(pairs.values())
-    )
+    rating = as_reported(Rating(elo, *ends))
+    return ScaleRating(name, scale.name, *rating, float(error), tuple(pairs.values()))
 
 
 def _fit(scale: Scale, matches: dict[int, Match]) -> Rating:

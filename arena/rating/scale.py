@@ -109,14 +109,15 @@ def load_scale(source: str | os.PathLike[str] | Results | Scale) -> Scale:
     return _scale_of_a_run(source)
 
 
-def usual_scale(game: Game) -> Scale:
+def default_scale(game: Game) -> Scale:
     """The newest one shipped for exactly these rules."""
     scales = [load_scale(name) for name in reversed(shipped_scales())]
-    if fitting := [scale for scale in scales if scale.game == describe_game(game)]:
+    found = describe_game(game)
+    if fitting := [scale for scale in scales if scale.game == found]:
         return fitting[0]
     shipped = "; ".join(f"{scale.name} is for {game_title(scale.game)}" for scale in scales)
     raise ValueError(
-        f"no scale is shipped for {game_title(describe_game(game))}: give the folder of a "
+        f"no scale is shipped for {game_title(found)}: give the folder of a "
         f"finished tournament as the scale ({shipped})"
     )
 
@@ -155,9 +156,8 @@ def _scale_of_a_run(results: Results) -> Scale:
     specs = [SpecIn(str(settings.spec_of(label)), home) for label in settings.agents]
     rated = [ratings[label] for label in settings.agents]
     scores = results._counts.observations()[0]
-    return replace(
-        fitted_scale(name, settings.game, settings.openings, specs, rated, scores), _run=run
-    )
+    scale = fitted_scale(name, settings.game, settings.openings, specs, rated, scores)
+    return replace(scale, _run=run)
 
 
 def _home_of_the_rungs(run: RunFolder, settings: Settings, rungs: Iterable[str] = ()) -> Path:

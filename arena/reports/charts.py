@@ -62,20 +62,12 @@ def curve_chart(rows: list[dict[str, Any]], unit: str) -> bytes:
         figure = Figure(figsize=(_WIDTH, 4), layout="constrained")
         axes = figure.subplots()
         axes.plot(steps[is_bounded], elos[is_bounded], color=_BLUE, marker="o")
-        axes.fill_between(
-            steps[is_bounded],
-            lows[is_bounded],
-            highs[is_bounded],
-            color=_BLUE,
-            alpha=0.2,
-            linewidth=0,
-        )
+        band = steps[is_bounded], lows[is_bounded], highs[is_bounded]
+        axes.fill_between(*band, color=_BLUE, alpha=0.2, linewidth=0)
         for ends, marker in ((lows, "^"), (highs, "v")):
             axes.plot(steps[~is_bounded], ends[~is_bounded], marker, color=_BLUE)
-        axes.set(
-            xlabel=unit.capitalize(),
-            ylabel=f"Elo on {_short(rows[0]['scale'])}, with 95% intervals",
-        )
+        axes.set_xlabel(unit.capitalize())
+        axes.set_ylabel(f"Elo on {_short(rows[0]['scale'])}, with 95% intervals")
         axes.grid(alpha=0.3)
         figure.savefig(content, format="png", dpi=150)
     return content.getvalue()
@@ -121,9 +113,8 @@ def _ratings(summary: Summary) -> Figure | None:
     for row, one in enumerate(rated):
         elo, (low, high), side = one["elo"], one["elo_interval"], one["elo_bounded"]
         if side == "both":
-            axes.errorbar(
-                elo, row, xerr=[[elo - low], [high - elo]], fmt="o", color=_BLUE, capsize=3
-            )
+            reaches = [[elo - low], [high - elo]]
+            axes.errorbar(elo, row, xerr=reaches, fmt="o", color=_BLUE, capsize=3)
             continue
         end, marker = {"below": (low, ">"), "above": (high, "<"), "neither": (0, "")}[side]
         leftward = end > 0  # towards the anchor, where there is room
@@ -150,11 +141,7 @@ def _cross_table(summary: Summary) -> Figure:
             scores[a, b], scores[b, a] = pair["score"], 100 - pair["score"]
     side = max(_WIDTH, 2 + 0.2 * len(names))
     figure = Figure(figsize=(side, min(1.6 + 0.5 * len(names), 0.8 * side)), layout="constrained")
-    axes, labels, places = (
-        figure.subplots(),
-        [_short(name) for name in names],
-        np.arange(len(names)),
-    )
+    axes, labels, places = figure.subplots(), [*map(_short, names)], np.arange(len(names))
     style: dict[str, Any] = {"cmap": "RdBu", "vmin": 0, "vmax": 100, "edgecolors": "white"}
     cells = axes.pcolormesh(places, places, scores, **style)
     axes.set_xticks(places, labels, rotation=30, ha="right")

@@ -44,7 +44,7 @@ def export(results: Results, options: Namespace) -> bool:
         elif name == "html":
             from .page import report_page
 
-            _write(path, report_page(summary, _games(run)))
+            _write(path, report_page(summary, run.read_games(run.read_settings())))
         elif name == "charts":
             from .charts import save_charts
 
@@ -68,14 +68,11 @@ def _write(path: Path, text: str | Iterator[str]) -> None:
         write_whole(path, (piece.encode(errors="replace") for piece in pieces))
 
 
-def _games(run: RunFolder) -> Iterator[GameRecord]:
-    return run.read_games(run.read_settings())
-
-
 def _as_sgf(run: RunFolder) -> Iterator[tuple[GameRecord, str]]:
-    game = built_in_game(run.read_settings().game)
+    settings = run.read_settings()
+    game = built_in_game(settings.game)
     assert isinstance(game, Go)
-    for record in _games(run):
+    for record in run.read_games(settings):
         try:
             state = replay(game, record.moves)
         except ValueError as error:

@@ -35,7 +35,7 @@ def report_page(summary: Summary, records: Iterator[GameRecord]) -> str:
     forfeits = tables.html_table(Table(2, ["Agent", "Cause", "Games"], causes))
     parts = {
         "title": html.escape(printable(game_title(summary["game"]))),
-        "notes": "".join(f"<p>{html.escape(printable(one))}</p>" for one in tables.notes(summary)),
+        "notes": tables.html_notes(summary),
         "standings": tables.html_table(tables.standings_table(summary)),
         "pairs": tables.html_pairs(summary),
         "forfeits": forfeits if causes else "<p>No game was forfeited.</p>",
@@ -43,9 +43,8 @@ def report_page(summary: Summary, records: Iterator[GameRecord]) -> str:
         "times": "<p>The run has no record of times.</p>",
         **charts,
     }
-    return single_file_page(
-        "report", parts, ("board.js", "report.js"), _viewer_data(summary, records)
-    )
+    data = _viewer_data(summary, records)
+    return single_file_page("report", parts, ("board.js", "report.js"), data)
 
 
 def _viewer_data(summary: Summary, records: Iterator[GameRecord]) -> dict[str, Any]:

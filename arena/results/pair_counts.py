@@ -1,8 +1,8 @@
 """Every pair's counts in one array, because 1,000 agents make half a million pairs."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, islice
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +77,7 @@ class PairCounts:
             wins, draws, losses, forfeits, distinct = counts
             return Series(wins, draws, losses, forfeits, distinct, bool(row[_STOCHASTIC]))
 
+        rounds = dict(zip(_ROUND_POINTS, row[_ROUNDS:], strict=True)) if self._by_rounds else None
         first, second = row[:_SEAT_WIDTH], row[_SEAT_WIDTH : 2 * _SEAT_WIDTH]
         return Pair(
             **vars(series([one + other for one, other in zip(first, second, strict=True)])),
@@ -84,15 +85,13 @@ class PairCounts:
             b=b,
             first=series(first),
             second=series(second),
-            _rounds=dict(zip(_ROUND_POINTS, row[_ROUNDS:], strict=True))
-            if self._by_rounds
-            else None,
+            _rounds=rounds,
             _distinct_rounds=row[_DISTINCT_ROUNDS],
         )
 
     def repetitive(self, share: float) -> int:
         """The number of pairs with at most this share of their games distinct."""
-        totals = self._totals(self._table())
+        totals = self._totals()
         games, distinct = totals[:, :_FORFEITS].sum(1), totals[:, _DISTINCT]
         return int(((games > 0) & (distinct <= share * games)).sum())
 
@@ -105,24 +104,19 @@ class PairCounts:
             pairs, numbers, scores = np.array(self._round_log).reshape(-1, 3).T
             rounds = Rounds(pairs.astype(int), np.unique_inverse(numbers)[1], scores)
         else:
-            totals = self._totals(table)
-            counts, distinct, points = (
-                totals[:, :_FORFEITS],
-                totals[:, _DISTINCT],
-                np.array(_POINTS),
-            )
+            totals, points = self._totals(), np.array(_POINTS)
+            counts, distinct = totals[:, :_FORFEITS], totals[:, _DISTINCT]
         seen = counts.sum(1)
         sizes = np.where(table[:, _STOCHASTIC], seen, distinct).astype(float)
         means, squares = (counts @ points**power / seen.clip(1) for power in (1, 2))
         a, b = np.array(self._agents, int).reshape(-1, 2).T
         return Scores(a, b, sizes, means, squares), rounds
 
-    def _opening(self, record: GameRecord) -> Iterator[int]:
+    def _opening(self, record: GameRecord) -> list[int]:
         openings = self._openings or 0
-        length = (
-            openings if isinstance(openings, int) else len(openings[record.round % len(openings)])
-        )
-        return islice(record.moves, length)
+        if isinstance(openings, int):
+            return record.moves[:openings]
+        return record.moves[: len(openings[record.round % len(openings)])]
 
     def _add_to_round(self, number: int, round_: int, points: float, game: int) -> None:
         key, row = round_ * len(self) + number, number * _WIDTH
@@ -140,6 +134,6 @@ class PairCounts:
     def _table(self) -> NDArray[np.intc]:
         return np.frombuffer(self._cells, np.intc).reshape(-1, _WIDTH)
 
-    @staticmethod
-    def _totals(table: NDArray[np.intc]) -> NDArray[np.intc]:
+    def _totals(self) -> NDArray[np.intc]:
+        table = self._table()
         return table[:, :_SEAT_WIDTH] + table[:, _SEAT_WIDTH : 2 * _SEAT_WIDTH]

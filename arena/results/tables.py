@@ -70,9 +70,8 @@ def sprt_text(summary: Summary) -> str:
     if sprt["verdict"]:
         near, far = (sprt["elo0"], sprt["elo1"])[:: 1 if sprt["verdict"] == "H0" else -1]
         finding = f"{sprt['verdict']} accepted: {pair['a']} is nearer {near:+g} Elo than {far:+g}"
-    return "SPRT: {}. LLR {:.2f} (bounds {:.2f} and {:.2f}).".format(
-        finding, sprt["llr"], *sprt["bounds"]
-    )
+    low, high = sprt["bounds"]
+    return f"SPRT: {finding}. LLR {sprt['llr']:.2f} (bounds {low:.2f} and {high:.2f})."
 
 
 def notes(summary: Summary) -> Iterator[str]:
@@ -80,11 +79,7 @@ def notes(summary: Summary) -> Iterator[str]:
     yield f"{heading(summary)}. Intervals are 95%, over {unit}."
     if summary["sprt"]:
         yield sprt_text(summary)
-    yield from warning_lines(summary)
-
-
-def warning_lines(summary: Summary, prefix: str = "") -> Iterator[str]:
-    return (f"{prefix}{warning}." for warning in summary["warnings"])
+    yield from (f"{warning}." for warning in summary["warnings"])
 
 
 def pairs_left_out(summary: Summary) -> str:
@@ -144,12 +139,8 @@ def as_latex(summary: Summary) -> str:
     for names, headings, rows in (standings_table(summary), pairs_table(summary)):
         columns = "l" * names + "r" * (len(headings) - names)
         lines += ["", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(headings, names)]
-        lines += [
-            r"\midrule",
-            *(line(row, names) for row in rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
+        lines += [r"\midrule", *(line(row, names) for row in rows)]
+        lines += [r"\bottomrule", r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 
 
@@ -160,7 +151,6 @@ def as_csv_text(text: str) -> str:
 
 def as_csv(summary: Summary) -> str:
     """A row for each pair, with unrounded numbers and both agents' ratings."""
-
     name = functools.cache(as_csv_text)
     counts = ("games", "distinct", *RESULTS, "forfeits")
     measures = ("win_percent", "draw_percent", "loss_percent", "score", "a_elo", "b_elo")
@@ -183,14 +173,12 @@ def as_csv(summary: Summary) -> str:
 
 
 def html_table(table: Table) -> str:
+    def cell(column: int, text: str, tag: str) -> str:
+        side = "left" if column < table.name_columns else "right"
+        return f'<{tag} style="text-align:{side}">{html.escape(printable(text))}</{tag}>'
+
     def row(cells: list[str], tag: str) -> str:
-        sides = ["left"] * table.name_columns + ["right"] * len(cells)
-        return "<tr>{}</tr>".format(
-            "".join(
-                f'<{tag} style="text-align:{side}">{html.escape(printable(cell))}</{tag}>'
-                for cell, side in zip(cells, sides, strict=False)
-            )
-        )
+        return f"<tr>{''.join(cell(*one, tag) for one in enumerate(cells))}</tr>"
 
     body = "".join(row(cells, "td") for cells in table.rows)
     return f"<table><thead>{row(table.headings, 'th')}</thead><tbody>{body}</tbody></table>"
@@ -202,8 +190,11 @@ def html_pairs(summary: Summary) -> str:
     return html_table(pairs_table(summary))
 
 
+def html_notes(summary: Summary) -> str:
+    return "".join(f"<p>{html.escape(printable(note))}</p>" for note in notes(summary))
+
+
 def as_html(summary: Summary) -> str:
     """For a notebook. The classes keep its MathJax away from dollar signs in names."""
-    lines = "".join(f"<p>{html.escape(printable(note))}</p>" for note in notes(summary))
     tables = html_table(standings_table(summary)) + html_pairs(summary)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{lines}{tables}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html_notes(summary)}{tables}</div>'

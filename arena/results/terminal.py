@@ -9,16 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..console.text import printable
-from .tables import (
-    RESULTS,
-    Summary,
-    count_of,
-    heading,
-    pairs_left_out,
-    sprt_text,
-    standings_table,
-    warning_lines,
-)
+from .tables import RESULTS, Summary, count_of, heading, pairs_left_out, sprt_text, standings_table
 
 _CAUSES_SHOWN = 3
 _MOST_PAIRS = 190  # a round robin of 20 agents
@@ -64,7 +55,7 @@ def _parts(summary: Summary) -> Iterator[RenderableType]:
             yield Text(f"mlp drew {share:.1f}% of its {count_of(pair['games'])} against minimax.")
     if summary["sprt"]:
         yield _plain(sprt_text(summary), "bold")
-    yield from (_plain(line, "yellow") for line in warning_lines(summary, "Warning: "))
+    yield from (_plain(f"Warning: {warning}.", "yellow") for warning in summary["warnings"])
     yield _plain(f"The games are saved in {summary['folder']}")
 
 
@@ -75,11 +66,8 @@ def _pair_lines(pairs: Iterable[Summary]) -> Iterator[Text]:
     for pair in pairs:
         forfeits = f"  ({count_of(pair['forfeits'])} forfeited)" if pair["forfeits"] else ""
         yield _plain(f"{pair['a']} v {pair['b']}{forfeits}", "bold")
-        for name, series in (
-            ("overall", pair),
-            ("first", pair["first"]),
-            ("second", pair["second"]),
-        ):
+        for name in ("overall", "first", "second"):
+            series = pair.get(name, pair)
             if series["games"]:
                 shares = (_share(series, result) for result in RESULTS)
                 counts = f"{series['games']:7} {series['distinct']:8}"

@@ -1,10 +1,10 @@
 """A run's folder: its settings, their history, its games and its thinking times."""
 
+import contextlib
 import itertools
 import json
 import platform
 import time
-import warnings
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 from ...envs.support.checks import finite_number, whole_number
 from ...envs.support.files import read_utf8, write_whole
-from .records import MAX_LINE_BYTES, GameRecord, Item, Lines, Times, parse_record
+from .records import GameRecord, Lines, Times, parse_record
 from .settings import Settings
 
 SETTINGS_FILE = "settings.json"
@@ -24,37 +24,12 @@ _MAX_SETTINGS_BYTES = 64 * 2**20
 _PACKAGES = ("jigo", "numpy", "numba", "onnxruntime", "torch", "stable-baselines3", "open-spiel")
 
 
-class _LenientLines(Lines[Item]):
-    """For the files that hold no games: a damaged line is not worth losing the run for."""
-
-    def read(self) -> Iterator[Item]:
-        self._whole_bytes, self._lacks_newline = 0, False
-        if not self._path.exists():
-            return
-        damaged = []
-        with self._path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
-                try:
-                    if line.strip():
-                        yield self._parsed(json.loads(line), number)
-                except (ValueError, RecursionError):
-                    if not line.endswith(b"\n") and not file.peek(1):
-                        break  # torn by a crash, or still being written
-                    damaged.append(number)
-                self._whole_bytes += len(line)
-                self._lacks_newline = not line.endswith(b"\n")
-        if damaged:
-            first, *others = damaged
-            more = f" and {len(others):,} more" if others else ""
-            warnings.warn(f"{self._path}: left out the damaged line {first}{more}", stacklevel=2)
-
-
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.games = Lines(path / GAMES_FILE, parse_record)
-        self.times = _LenientLines(path / TIMES_FILE, _parse_times)
-        self._history = _LenientLines(path / HISTORY_FILE, _parse_entry)
+        self.games = Lines(path / GAMES_FILE, parse_record, is_needed=True)
+        self.times = Lines(path / TIMES_FILE, _parse_times)
+        self._history = Lines(path / HISTORY_FILE, _parse_entry)
 
     def read_settings(self) -> Settings:
         path = self.path / SETTINGS_FILE
@@ -106,15 +81,12 @@ def check_folder_is_free(folder: Path) -> None:
 def new_run_folder(prefix: str = "") -> Path:
     stem = prefix + time.strftime("%Y-%m-%d-%H%M%S")
     Path("runs").mkdir(exist_ok=True)
-    attempts = itertools.count(2)
-    folder = Path("runs", stem)
+    folder, attempts = Path("runs", stem), itertools.count(2)
     while True:
-        try:
+        with contextlib.suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            folder = Path("runs", f"{stem}-{next(attempts)}")
-        else:
             return folder
+        folder = Path("runs", f"{stem}-{next(attempts)}")
 
 
 def _parse_times(fields: Any) -> Times:

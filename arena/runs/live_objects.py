@@ -1,4 +1,4 @@
-"""A live object's state, as a hash of all that is sent to a worker."""
+"""A live object's state, as a hash of all that is sent to a referee."""
 
 import hashlib
 import platform

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from .schedule import Fixture
 MAX_LINE_BYTES = 16 * 2**20
 
 _JOINED = re.compile(rb'\}\s*\{"\w')  # no one JSON object holds this
+_DAMAGE = ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError
 
 Item = TypeVar("Item")
 Times = dict[str, tuple[int, float]]  # moves and seconds, by label
@@ -52,7 +54,8 @@ class GameRecord:
 
 def parse_record(fields: Any) -> GameRecord:
     first, second = fields["players"]
-    forfeit = fields.get("forfeit")
+    if (forfeit := fields.get("forfeit")) is not None:
+        forfeit = Forfeit(forfeit["player"], str(forfeit["cause"]), forfeit.get("traceback"))
     record = GameRecord(
         str(fields["id"]),
         (str(first), str(second)),
@@ -62,9 +65,7 @@ def parse_record(fields: Any) -> GameRecord:
         fields["winner"],
         str(fields["reason"]),
         None if fields.get("margin") is None else float(fields["margin"]),
-        None
-        if forfeit is None
-        else Forfeit(forfeit["player"], str(forfeit["cause"]), forfeit.get("traceback")),
+        forfeit,
     )
     if record.winner not in (0, 1, None) or {*map(type, record.moves)} - {int}:
         raise ValueError("its winner must be 0, 1 or null, and its moves whole numbers")
@@ -72,40 +73,38 @@ def parse_record(fields: Any) -> GameRecord:
 
 
 class Lines(Generic[Item]):
-    """A file of JSON lines that is only ever added to. A crash can tear its last line."""
+    """A file of JSON lines that is only ever added to. A crash can tear its last line.
 
-    def __init__(self, path: Path, parse: Callable[[Any], Item]) -> None:
-        self._path, self._parse = path, parse
-        self._whole_bytes = 0
-        self._lacks_newline = False
+    Other damage is left out with a warning, or raises `ValueError` if every line `is_needed`.
+    """
+
+    def __init__(self, path: Path, parse: Callable[[Any], Item], is_needed: bool = False) -> None:
+        self._path, self._parse, self._is_needed = path, parse, is_needed
+        self._whole_bytes, self._lacks_newline = 0, False
 
     def read(self) -> Iterator[Item]:
-        """All but a torn last line. Other damage raises `ValueError`."""
-        self._whole_bytes, self._lacks_newline, torn = 0, False, None
+        self._whole_bytes, self._lacks_newline, damaged = 0, False, []
         if not self._path.exists():
             return
         with self._path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
-                if line.strip():
-                    if torn is not None:
-                        raise ValueError(f"{self._path}, line {torn}, is not JSON of at most 16 MB")
-                    try:
-                        fields = json.loads(line)
-                    except (ValueError, RecursionError):
-                        if number == 1 and not line.startswith((b"{", b"\0")):
-                            raise ValueError(f"{self._path} is not JSON lines in UTF-8") from None
-                        if _JOINED.search(line):  # resuming would cut off all of them
-                            cause = "holds several records: each must end with a line feed"
-                            raise ValueError(f"{self._path}, line {number}, {cause}") from None
-                        if line.endswith(b"\n") and b"\0" not in line:  # a crash leaves no such one
-                            cause = "is not JSON: mend it, or delete it to play that game again"
-                            raise ValueError(f"{self._path}, line {number}, {cause}") from None
-                        torn = number
-                        continue
-                    yield self._parsed(fields, number)
-                if torn is None:
-                    self._whole_bytes += len(line)
-                    self._lacks_newline = not line.endswith(b"\n")
+            lines = iter(lambda: file.readline(MAX_LINE_BYTES), b"")
+            for number, line in enumerate(lines, 1):
+                try:
+                    if line.strip():
+                        yield self._parse(json.loads(line))
+                except _DAMAGE as error:
+                    if self._is_needed and (cause := _damage(error, number, line, lines)):
+                        raise ValueError(f"{self._path}, line {number}, {cause}") from None
+                    if self._is_needed or not (line.endswith(b"\n") or file.peek(1)):
+                        break  # torn by a crash, or still being written
+                    damaged.append(number)
+                self._whole_bytes += len(line)
+                self._lacks_newline = not line.endswith(b"\n")
+        if damaged:
+            more = f" and {len(damaged) - 1:,} more" if damaged[1:] else ""
+            warnings.warn(
+                f"{self._path}: left out the damaged line {damaged[0]}{more}", stacklevel=2
+            )
 
     @contextlib.contextmanager
     def appending(self) -> Iterator[Callable[[str], None]]:
@@ -126,9 +125,15 @@ class Lines(Generic[Item]):
 
             yield append
 
-    def _parsed(self, fields: Any, number: int) -> Item:
-        try:
-            return self._parse(fields)
-        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise ValueError(f"{self._path}, line {number}, is damaged: {cause}") from None
+
+def _damage(error: Exception, number: int, line: bytes, rest: Iterator[bytes]) -> str | None:
+    """What is wrong with a line of games. None if it is only torn."""
+    if not isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError):
+        return f"is damaged: {f'it has no {error}' if isinstance(error, KeyError) else error}"
+    if number == 1 and not line.startswith((b"{", b"\0")):
+        return "is not JSON lines in UTF-8"
+    if _JOINED.search(line):  # resuming would cut off all of them
+        return "holds several records: each must end with a line feed"
+    if line.endswith(b"\n") and b"\0" not in line:  # a crash leaves no such one
+        return "is not JSON: mend it, or delete it to play that game again"
+    return "is not JSON of at most 16 MB" if any(map(bytes.strip, rest)) else None

@@ -19,11 +19,10 @@ from .settings import Settings
 def stored_settings(run: RunFolder) -> tuple[Settings, Path]:
     """The run's settings, and the folder that its agents' paths start from."""
     settings, history = run.read_settings(), run.read_history()
+    unanchored = replace(settings, anchor=None)
     # A crash can come between writing the history and the settings.
     recorded = [Settings.from_dict(entry["settings"]) for entry in history[-2:]]
-    if recorded and replace(settings, anchor=None) not in [
-        replace(s, anchor=None) for s in recorded
-    ]:
+    if recorded and all(replace(one, anchor=None) != unanchored for one in recorded):
         change = _difference(recorded[-1].to_dict(), settings.to_dict())
         raise ValueError(f"cannot resume: {SETTINGS_FILE} has been edited: {change}")
     files = [name for hashes in settings.hashes.values() for name in files_in(hashes)]

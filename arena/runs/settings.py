@@ -81,7 +81,7 @@ class Settings:
         return with_defaults(spec, None if is_users_game(self.game) else self.game.get("name"))
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {one.name: getattr(self, one.name) for one in dataclasses.fields(self)}
+        fields = dict(vars(self))
         hashes, full = fields.pop("hashes"), fields.pop("full_specs")
         fields["agents"] = [
             {

@@ -56,7 +56,7 @@ class StreamPort:
 
 
 @dataclass
-class _Job:
+class _Task:
     request: Request
     cancelled: threading.Event = field(default_factory=threading.Event)
     is_searching: bool = False  # so it will answer a cancel by itself
@@ -95,8 +95,8 @@ class Worker:
     ) -> None:
         self._port, self._max_seconds, self._agents = port, max_seconds, agents or {}
         self._turns = turns or threading.Semaphore()
-        self._queue: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._unanswered: dict[str | int, _Job] = {}
+        self._queue: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
+        self._unanswered: dict[str | int, _Task] = {}
         self._lock = threading.RLock()
         self._max_waiting, self._is_abandoned = max_waiting, False
         self._last_agent: tuple[str, Agent] | None = None  # building one may take seconds
@@ -121,8 +121,8 @@ class Worker:
     def abandon(self) -> None:
         """Stop all searches, and start no more. Any thread may call this."""
         with self._lock:
-            for job in self._unanswered.values():
-                job.cancelled.set()
+            for task in self._unanswered.values():
+                task.cancelled.set()
             self._unanswered.clear()
             self._is_abandoned = True
 
@@ -148,36 +148,35 @@ class Worker:
             if len(self._unanswered) > self._max_waiting:
                 raise ValueError(f"{self._max_waiting:,} requests are already waiting")
             if not self._is_abandoned:
-                self._unanswered[request.id] = job = _Job(request)
-                self._queue.put(job)
+                self._unanswered[request.id] = task = _Task(request)
+                self._queue.put(task)
 
     def _cancel(self, identifier: str | int) -> None:
         with self._lock:
-            job = self._unanswered.get(identifier)
-            if job is not None:
-                job.cancelled.set()
-                if not job.is_searching:  # it may be waiting, compiling, or unable to stop
-                    state = job.request.state
+            task = self._unanswered.get(identifier)
+            if task is not None:
+                task.cancelled.set()
+                if not task.is_searching:  # it may be waiting, compiling, or unable to stop
+                    state = task.request.state
                     is_go = isinstance(state, GoState)
                     action = self._quick_player.act(state) if is_go else legal_actions(state)[0]
-                    self._answer(job, messages.result(identifier, Analysis(action, 0.0, 0, ())))
+                    self._answer(task, messages.result(identifier, Analysis(action, 0.0, 0, ())))
 
     def _think(self) -> None:
-        while (job := self._queue.get()) is not None:
-            with contextlib.nullcontext() if job.cancelled.is_set() else self._turns:
-                if not job.cancelled.is_set():
-                    self._answer(job, self._reply_to(job))
+        while (task := self._queue.get()) is not None:
+            with contextlib.nullcontext() if task.cancelled.is_set() else self._turns:
+                if not task.cancelled.is_set():
+                    self._answer(task, self._reply_to(task))
         self._last_agent = None  # which ends an outside engine
 
-    def _reply_to(self, job: _Job) -> Message:
-        request = job.request
+    def _reply_to(self, task: _Task) -> Message:
+        request = task.request
         try:
             if self._last_agent is None or self._last_agent[0] != request.spec:
                 self._last_agent = request.spec, make_agent(request.spec)
             agent = self._last_agent[1]
-            agent.reset(
-                request.game, secrets.randbits(31) if request.seed is None else request.seed
-            )
+            seed = secrets.randbits(31) if request.seed is None else request.seed
+            agent.reset(request.game, seed)
             state = request.state.copy()
             # The komi already holds any compensation for handicap.
             if (
@@ -188,8 +187,8 @@ class Worker:
                 analysis = Analysis(state.game.board_size**2, 0.0, 0, ())
             elif isinstance(agent, Searcher):
                 with self._lock:
-                    job.is_searching = True
-                analysis = agent.analyse(state, self._budget(job, agent.budget), request.top)
+                    task.is_searching = True
+                analysis = agent.analyse(state, self._budget(task, agent.budget), request.top)
             else:
                 state.play(agent.act(state.copy()))
                 analysis = Analysis(state.moves[-1], 0.0, 0, ())
@@ -197,24 +196,23 @@ class Worker:
             resigned = messages.result(request.id, Analysis(0, 0.0, 0, ()))
             return resigned | {"move": None, "resigned": True}
         except (Exception, SystemExit) as error:
-            return messages.error(
-                request.id, error if type(error) is ValueError else describe(error)
-            )
+            cause = error if type(error) is ValueError else describe(error)
+            return messages.error(request.id, cause)
         return messages.result(request.id, analysis)
 
-    def _budget(self, job: _Job, own: Budget) -> Budget:
+    def _budget(self, task: _Task, own: Budget) -> Budget:
         """A request's limits replace the agent's own, or its clock would spoil a fixed count."""
-        simulations, seconds = job.request.simulations, job.request.seconds
+        simulations, seconds = task.request.simulations, task.request.seconds
         if simulations is None and seconds is None:
             simulations, seconds = own.simulations, own.seconds
         if self._max_seconds is not None:
             seconds = min(self._max_seconds, math.inf if seconds is None else seconds)
-        return Budget(simulations, seconds, job.cancelled.is_set)
+        return Budget(simulations, seconds, task.cancelled.is_set)
 
-    def _answer(self, job: _Job, reply: Message) -> None:
+    def _answer(self, task: _Task, reply: Message) -> None:
         with self._lock:
-            if self._unanswered.get(job.request.id) is job:
-                del self._unanswered[job.request.id]
+            if self._unanswered.get(task.request.id) is task:
+                del self._unanswered[task.request.id]
                 self._send(reply)
 
     def _send(self, message: Message) -> None:

@@ -115,7 +115,7 @@ def test_an_agent_can_meet_itself():
         ({"game": Go}, "not the class Go"),
         ({"agents": "random"}, "a list of two or more"),
         ({"agents": ["random", 3]}, "an agent is a spec, an object"),
-        ({"agents": ["random", threading.Lock()]}, "cannot be sent to a worker"),
+        ({"agents": ["random", threading.Lock()]}, "cannot be sent to another process"),
     ],
 )
 def test_bad_arguments(options, message):

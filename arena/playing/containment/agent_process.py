@@ -22,7 +22,6 @@ from ..building import Packed, build_agent, build_game
 from ..players import CHANGED_STATE, LocalPlayer
 from ..seeding import has_torch, seed_generators
 
-SHOW_STACK = getattr(signal, "SIGUSR1", None)
 COMPILING = "compiling"
 
 
@@ -33,7 +32,7 @@ class UnseededTorch(Exception):
 def main(
     requests: Connection,
     output: Connection,
-    group: int | None,
+    group: int,
     uses_torch: bool,
     label: str,
     entrant: Packed,
@@ -45,8 +44,7 @@ def main(
     A request is a seed for `reset`, or a position: how many known moves to keep, and the others.
     A dictionary is no answer, but comes before one, and tells of files that the agent has read.
     """
-    if group is not None:
-        os.setpgid(0, group)
+    os.setpgid(0, group)
     _redirect_output(output)
     if uses_torch:
         with contextlib.suppress(ImportError):  # the agent's own import will say so
@@ -126,10 +124,7 @@ def _is_same(lent: State, state: State) -> bool:
 def _redirect_output(output: Connection) -> None:
     for descriptor in (1, 2):
         os.dup2(output.fileno(), descriptor)
-    stream = io.FileIO(2, "w", closefd=False)
-    sys.stdout = sys.stderr = io.TextIOWrapper(
-        stream, errors="backslashreplace", write_through=True
-    )
+    file = io.FileIO(2, "w", closefd=False)
+    sys.stdout = sys.stderr = io.TextIOWrapper(file, errors="backslashreplace", write_through=True)
     faulthandler.enable(2)
-    if SHOW_STACK is not None:
-        faulthandler.register(SHOW_STACK, 2)
+    faulthandler.register(signal.SIGUSR1, 2)

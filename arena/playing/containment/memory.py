@@ -40,7 +40,7 @@ class MemoryCap:
         found: set[int] = set()
         with contextlib.suppress(psutil.Error):
             found.update(child.pid for child in psutil.Process(self._pid).children(recursive=True))
-        for pid in psutil.pids() if self._group is not None else ():
+        for pid in psutil.pids():
             with contextlib.suppress(OSError):
                 if os.getpgid(pid) == self._group and pid not in (self._pid, self._group):
                     found.add(pid)
@@ -48,17 +48,14 @@ class MemoryCap:
 
 
 def _resident_bytes(pid: int) -> int:
-    try:
+    with contextlib.suppress(psutil.Error):
         return int(psutil.Process(pid).memory_info().rss)
-    except psutil.Error:
-        return 0
+    return 0
 
 
 def _proportional_bytes(pid: int) -> int:
     """A shared page is divided among the processes that share it. Only Linux reports that."""
-    if not psutil.LINUX:
-        return _resident_bytes(pid)
-    try:
-        return int(psutil.Process(pid).memory_full_info().pss)
-    except psutil.Error:
-        return 0
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        return int(process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss)
+    return 0

@@ -191,19 +191,16 @@ class ContainedPlayer:
         self._last_output = (self._last_output + chunk)[-MAX_TRACEBACK_LENGTH:]
         if room >= 0:
             notice = f"\n[the rest of {self._recipe[0]!r}'s output in this game is not shown]\n"
+            text = chunk[:room].decode(errors="replace") + notice * (len(chunk) > room)
             with contextlib.suppress(OSError):
-                sys.stderr.write(
-                    chunk[:room].decode(errors="replace") + notice * (len(chunk) > room)
-                )
-                sys.stderr.flush()
+                print(text, end="", file=sys.stderr, flush=True)
         return bool(chunk)
 
     def _stopped(self, reason: str, cause: str) -> Fault:
         """End a process that is still running, once it has said where it was."""
         self._shown, self._last_output = SHOWN_OUTPUT_BYTES + 1, b""
-        if agent_process.SHOW_STACK is not None:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self._process.pid, agent_process.SHOW_STACK)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self._process.pid, signal.SIGUSR1)  # it then prints its stack
         stack, give_up = b"", time.monotonic() + 0.3
         while time.monotonic() < give_up and self._output.poll(0.02 if stack else 0.2):
             chunk = os.read(self._output.fileno(), 2**20)

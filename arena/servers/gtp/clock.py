@@ -15,9 +15,6 @@ class GameClock:
     period_stones: int
 
     def __post_init__(self) -> None:
-        self.restart()
-
-    def restart(self) -> None:
         self.set(self.main, 0)
 
     def set(self, seconds: float, stones: int) -> None:

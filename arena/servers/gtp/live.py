@@ -13,8 +13,8 @@ from ....envs.go.notation import move_name
 from .protocol import PLAYERS, SYNTAX_ERROR, read_integer
 
 # Between reports. Each one costs a copy of the tree, and quicker ones would keep less of it.
-_FEWEST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.1, 1.0, 3600.0
-_USUAL_MOVES = 20
+_FEWEST_SECONDS, _DEFAULT_SECONDS, _MOST_SECONDS = 0.1, 1.0, 3600.0
+_DEFAULT_MOVES = 20
 _ENOUGH_VISITS = 10**8  # a client reads them as 32-bit numbers
 
 
@@ -47,8 +47,8 @@ def read_watch(arguments: Sequence[str], player: int, show: Callable[[str], None
             numbers["interval"] = read_integer(word)
         else:
             raise ValueError(SYNTAX_ERROR)
-    seconds = numbers.get("interval", 0) / 100 or _USUAL_SECONDS
-    moves = numbers.get("maxmoves", max(numbers.get("minmoves", 0), _USUAL_MOVES))
+    seconds = numbers.get("interval", 0) / 100 or _DEFAULT_SECONDS
+    moves = numbers.get("maxmoves", max(numbers.get("minmoves", 0), _DEFAULT_MOVES))
     return Watch(player, min(max(seconds, _FEWEST_SECONDS), _MOST_SECONDS), moves, show)
 
 

@@ -18,7 +18,7 @@ PLAYERS = {"b": 0, "black": 0, "w": 1, "white": 1}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
-class Protocol:
+class GtpProtocol:
     """The method `do_name` is the command `name`. A `ValueError` is its failure."""
 
     def __init__(self) -> None:

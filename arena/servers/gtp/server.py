@@ -22,10 +22,10 @@ from .clock import Clocks
 from .game import GtpGame, Terms
 from .live import Watch, read_watch
 from .player import GtpPlayer
-from .protocol import SYNTAX_ERROR, Protocol, read_integer, read_player, read_real, read_seconds
+from .protocol import SYNTAX_ERROR, GtpProtocol, read_integer, read_player, read_real, read_seconds
 
 
-class GtpServer(Protocol):
+class GtpServer(GtpProtocol):
     """The arguments are the flags of `python -m arena gtp`."""
 
     def __init__(
@@ -170,9 +170,8 @@ class GtpServer(Protocol):
             record = read_record(Path(path))
             state = record.state(int(min(limit, record.move_count)))
             game, rules = state.game, self._game.terms.rules
-            terms = Terms(
-                game.board_size, game.komi, rules, handicap_of(state), game.ko == "simple"
-            )
+            is_simple = game.ko == "simple"
+            terms = Terms(game.board_size, game.komi, rules, handicap_of(state), is_simple)
             self._player.check(terms.game)
             self._game.lay_out(terms, steps_of(state))
         except ValueError:

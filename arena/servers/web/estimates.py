@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ....agents import load_net
 from ....agents.basic.ranking import rank_moves
 from ....agents.go.counting import with_compensation
+from ....agents.go.review import forget_pass
 from ....envs.game import replay, reward
 from ....envs.go import GoState
 from ....envs.go.state import Setup, steps_of
@@ -61,8 +62,7 @@ def _positions(last: GoState, wanted: range) -> Iterator[GoState]:
 def _without_passes(state: GoState) -> GoState:
     """After a pass, the net expects the game to end with its dead stones counted as alive."""
     twin = state.copy()
-    if twin.moves[-1:] == [twin.game.board_size**2]:
-        twin.set_up()
+    forget_pass(twin)
     return twin
 
 

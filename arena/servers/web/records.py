@@ -27,15 +27,18 @@ def open_record(content: bytes, game: str) -> Message:
         raise ValueError(f"{_NAME} has no game {game}: it holds {games}")
     try:
         record = as_record(chosen, _NAME, int(game))
-        state = _last_position(record)
+        if record.move_count > MAX_MOVES:
+            raise ValueError(f"the game is over the limit of {MAX_MOVES:,} moves")
+        state = record.state()
     except ValueError as error:
         return {"games": games, "fault": str(error)}
     warnings = list(record.warnings)
     if cut := [name for name, text in record.info.items() if len(text) > _MAX_INFO]:
         warnings.append(f"only the first {_MAX_INFO:,} characters of {', '.join(cut)} were kept")
+    options = {"game": "go", "size": record.size, "komi": state.game.komi, "ko": state.game.ko}
     return {
         "games": games,
-        "position": _rules(state) | {"moves": state.moves, "edits": _edits(state)},
+        "position": options | {"moves": state.moves, "edits": _edits(state)},
         "info": {name: text[:_MAX_INFO] for name, text in record.info.items()},
         "ending": _ending(record),
         "countsTerritory": record.counts_territory,
@@ -55,17 +58,6 @@ def position_as_sgf(message: Message) -> Message:
     black, white = (str(message.get(colour, "")) for colour in ("black", "white"))
     result = "" if resigned is None else "B+R" if resigned else "W+R"
     return {"sgf": to_sgf(state, black, white, result, info)}
-
-
-def _last_position(record: Record) -> GoState:
-    if record.move_count > MAX_MOVES:
-        raise ValueError(f"the game is over the limit of {MAX_MOVES:,} moves")
-    return record.state()
-
-
-def _rules(state: GoState) -> Message:
-    game = state.game
-    return {"game": "go", "size": game.board_size, "komi": game.komi, "ko": game.ko}
 
 
 def _edits(state: GoState) -> list[Message]:

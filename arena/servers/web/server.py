@@ -93,10 +93,9 @@ def make_app(options: Options) -> Starlette:
             lambda body, query: records.open_record(body, query.get("game", "1")), MAX_SGF_BYTES
         ),
     }
+    headers = _HEADERS | {"Content-Security-Policy": _POLICY}
     pages = {
-        path: Response(
-            (STATIC / name).read_bytes(), 200, _HEADERS | {"Content-Security-Policy": _POLICY}, kind
-        )
+        path: Response((STATIC / name).read_bytes(), 200, headers, kind)
         for path, (name, kind) in _FILES.items()
     }
     pages["/mlp"] = HTMLResponse(mlp_page(is_served=True), 200, _HEADERS)
@@ -144,12 +143,10 @@ def _api(function: Callable[[bytes, Mapping[str, str]], Message], limit: int) ->
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > limit:
-                    return JSONResponse(
-                        {"message": f"that is over the limit of {limit:,} bytes"}, 413
-                    )
-            return JSONResponse(
-                await run_in_threadpool(function, bytes(body), request.query_params)
-            )
+                    refusal = {"message": f"that is over the limit of {limit:,} bytes"}
+                    return JSONResponse(refusal, 413)
+            answer = await run_in_threadpool(function, bytes(body), request.query_params)
+            return JSONResponse(answer)
         except (ValueError, RecursionError, ClientDisconnect) as error:
             return JSONResponse({"message": ascii(str(error)[:500])[1:-1]}, 400)
 
