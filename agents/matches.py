@@ -20,7 +20,7 @@ from .batch_player import BatchPlayer
 MAX_CAUSE_LENGTH = 300
 MAX_TRACEBACK_LENGTH = 4000
 # Longer games are finished one by one, so that only one endless game is played up to the bound.
-MOST_TURNS_IN_STEP = 1000
+MOST_MOVES_IN_STEP = 2000
 _MOVES_SHOWN = 12
 
 Act = Callable[[State], int]
@@ -83,7 +83,7 @@ def play_in_step(
         player.begin(games.everyone, random)
     done, illegal, resigned, refused = (games.nobody.copy() for _ in range(4))
     actions, rewards = np.zeros(games.count, np.int64), np.zeros(games.count, np.float32)
-    for _ in range(MOST_TURNS_IN_STEP):
+    for _ in range(MOST_MOVES_IN_STEP // len(players)):
         for side, player in enumerate(players):
             chosen = (games.to_play == seats ^ side) & ~done
             player.choose(chosen, rng, actions)

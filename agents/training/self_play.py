@@ -1,5 +1,6 @@
 """Games to learn from: the net against itself, many in step, or `rave` against itself."""
 
+import itertools
 import time
 from dataclasses import dataclass, field
 from threading import Event
@@ -10,7 +11,7 @@ import numpy as np
 from ...envs import Batch, Game, Outcome, State
 from ...envs.compiling.structs import Array
 from ...envs.game import play_all
-from ..matches import check_length
+from ..matches import MOST_MOVES_IN_STEP, check_length
 from ..nets.loading import open_net
 from ..nets.net import Net
 from ..search.batch.agent import SELF_PLAY_SETTINGS
@@ -120,7 +121,9 @@ def _play_in_step(
     )
     opening = max(batch.masks.shape[1] / 6, _SHORTEST_OPENING)
     few, is_on = min(_DECIDED_SIMULATIONS, simulations), np.ones(len(records), np.bool_)
-    while is_on.any():
+    for step in itertools.count():
+        if not is_on.any() or (step == MOST_MOVES_IN_STEP and len(records) > 1):
+            break
         check_is_wanted(stop)
         found = search.run(
             is_on * [few if record.is_decided else simulations for record in records],
@@ -132,6 +135,9 @@ def _play_in_step(
             records[index].add(action, found.action_values.item(index, action), policies[index])
         batch.step(found.actions)
         is_on &= ~batch.done
+    for index in np.flatnonzero(is_on).tolist():  # so only one endless game reaches the bound
+        records[index].state = batch.state(index)
+        _play_in_step(net, [records[index]], simulations, [seeds[index]], stop)
 
 
 def _play_with_rave(record: _GameInPlay, stop: Event | None) -> None:

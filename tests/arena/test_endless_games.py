@@ -8,14 +8,15 @@ import pytest
 
 from helpers import saved_games
 from jigo.agents import BatchedPolicy, load_net, matches
+from jigo.agents.training import self_play
 from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.self_play import play_games
 from jigo.agents.training.sparring import sparring_points
 from jigo.arena.cli import main
 from jigo.arena.evaluation import evaluate, rate
 from jigo.arena.rating.scale import Scale
 from jigo.arena.runs.games import describe_game
 from jigo.envs import Rules, Shapes
+from jigo.envs.game import replay
 
 CAREFUL = "minimax:depth=1"
 
@@ -56,11 +57,16 @@ def careful(seen):
     return int(seen["observation"].argmax() < 2)
 
 
+def blank_net():
+    return load_net(lambda seen: (0 * seen[:, 0], 0 * seen[:, :2]), observation="flat")
+
+
 @pytest.fixture
 def endless(monkeypatch):
     """With lower bounds, which are quicker to reach."""
     monkeypatch.setattr(matches, "MAX_MOVES", 60)
-    monkeypatch.setattr(matches, "MOST_TURNS_IN_STEP", 10)
+    for module in (matches, self_play):
+        monkeypatch.setattr(module, "MOST_MOVES_IN_STEP", 20)
     return pytest.raises(ValueError, match=r"Shuffle\(\) has not ended after 60 moves.* \[., ., ")
 
 
@@ -87,8 +93,17 @@ def test_evaluate(agent, endless):
 
 
 def test_a_long_game_that_leaves_its_batch_is_played_to_its_end(monkeypatch):
-    monkeypatch.setattr(matches, "MOST_TURNS_IN_STEP", 1)
+    monkeypatch.setattr(matches, "MOST_MOVES_IN_STEP", 2)
     assert evaluate(Shuffle(), careful, "random", games=20, openings=0).wins == 20
+
+
+def test_so_is_a_long_game_of_self_play(monkeypatch):
+    monkeypatch.setattr(self_play, "MOST_MOVES_IN_STEP", 1)
+    games = self_play.play_games(blank_net(), Assignment(Shuffle(), list(range(8))), 1)
+    assert max(len(game.policies) for game in games) > 1
+    for game in games:
+        assert game.outcome is not None
+        assert replay(Shuffle(), game.moves).outcome == game.outcome
 
 
 def test_rate(endless):
@@ -99,12 +114,11 @@ def test_rate(endless):
 
 @pytest.mark.parametrize("player", ["sparring", "the net", "rave"])
 def test_training(player, endless):
-    net = load_net(lambda seen: (np.zeros(len(seen)), np.zeros((len(seen), 2))), observation="flat")
-    assignment = Assignment(Shuffle(), [0, 1])
+    net, assignment = blank_net(), Assignment(Shuffle(), [0, 1])
     plays = {
         "sparring": lambda: sparring_points(net, 8, Shuffle(), CAREFUL, 0, threading.Event()),
-        "the net": lambda: play_games(net, assignment, 8),
-        "rave": lambda: play_games(None, assignment, 8),
+        "the net": lambda: self_play.play_games(net, assignment, 8),
+        "rave": lambda: self_play.play_games(None, assignment, 8),
     }
     with endless:
         plays[player]()
