@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..agents.go.review import turns_of
 from ..envs import Game, Go, State
 from ..envs.contract import admit
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
-from ..envs.go.state import Setup, give_turn
 from ..envs.identity import identify
 from ..envs.layouts import LAYOUTS
 from ..envs.support.checks import one_of, whole_number
@@ -110,25 +110,17 @@ class Positions:
         return f"<{len(self):,} positions of {games:,} games, {skipped:,} skipped>"
 
 
-class _Trajectory:
-    """One game's rows, gathered as it is replayed."""
+class _Row(NamedTuple):
+    observation: NDArray[Any]
+    mask: NDArray[np.bool_]
+    action: int
+    to_play: int
 
-    def __init__(self, info: GameInfo, value: float) -> None:
-        self.info, self.value = info, value  # the first player's
-        self.observations: list[NDArray[Any]] = []
-        self.masks: list[NDArray[np.bool_]] = []
-        self.actions: list[int] = []
-        self.to_play: list[int] = []
 
-    def play(self, state: State, action: int) -> None:
-        # Copies, since a user's state may hand out its own arrays.
-        self.observations.append(np.array(state.observe(state.to_play)))
-        self.masks.append(np.array(state.legal_mask(), np.bool_))
-        self.to_play.append(state.to_play)
-        if not (0 <= action < len(self.masks[-1]) and self.masks[-1][action]):
-            raise ValueError(f"move {len(self.masks)} (action {action}) is illegal")
-        self.actions.append(action)
-        state.play(action)
+class _Trajectory(NamedTuple):
+    info: GameInfo
+    value: float  # the first player's
+    rows: list[_Row]
 
 
 def load_positions(
@@ -222,7 +214,7 @@ def _gathered(
             yield part()
             games, skipped, count = [], [], 0
         games.append(one)
-        count += len(one.actions)
+        count += len(one.rows)
     if not games:
         why = f": {_describe(skipped[0])}" if skipped else ""
         raise ValueError(f"{path} holds no game that can be used{why}")
@@ -230,17 +222,16 @@ def _gathered(
 
 
 def _stacked(games: list[_Trajectory], skipped: list[Skipped], layout: str) -> Positions:
-    seen = [row for game in games for row in game.observations]
-    observations = np.array(seen)
+    seen, masks, actions, movers = zip(*(row for game in games for row in game.rows), strict=True)
+    observations, to_play = np.array(seen), np.array(movers, np.int8)
     if layout == "channels_first":
         observations = np.moveaxis(observations, -1, 1).copy()
-    to_play = np.array([player for game in games for player in game.to_play], np.int8)
-    indices = np.repeat(np.arange(len(games)), [len(game.actions) for game in games])
+    indices = np.repeat(np.arange(len(games)), [len(game.rows) for game in games])
     values = np.array([(game.value, 0 - game.value) for game in games], np.float32)
     return Positions(
         observations.reshape(len(seen), -1) if layout == "flat" else observations,
-        np.array([mask for game in games for mask in game.masks]),
-        np.array([action for game in games for action in game.actions], np.int64),
+        np.array(masks),
+        np.array(actions, np.int64),
         values[indices, to_play],
         to_play,
         indices,
@@ -257,7 +248,7 @@ def _of_one_size(found: Iterable[_Trajectory | Skipped]) -> Iterator[_Trajectory
     first = 0
     for one in found:
         if isinstance(one, _Trajectory):
-            size = len(one.observations[0])
+            size = len(one.rows[0].observation)
             if size != (first := first or size):
                 cause = f"is {size}x{size}, and earlier games are {first}x{first}"
                 place = f"{one.info.path}, game {one.info.number}"
@@ -277,18 +268,16 @@ def _sgf_games(source: Path, size: int | None) -> Iterator[_Trajectory | Skipped
             for number, line in enumerate(lines_in_file(path), 1):
                 try:
                     record = read_game(line.nodes(), line.warnings)
-                    rows = _record_rows(record, path, number, size or record.size)
+                    yield _recorded(record, path, number, size or record.size)
                 except ValueError as error:
                     yield Skipped(path, number, str(error))
-                else:
-                    yield rows
         except ValueError as error:  # the file, or the rest of it
             if path is source and number == 0:
                 raise
             yield Skipped(path, number + 1, str(error).removeprefix(f"{path}: "))
 
 
-def _record_rows(record: Record, path: Path, number: int, size: int) -> _Trajectory:
+def _recorded(record: Record, path: Path, number: int, size: int) -> _Trajectory:
     if record.size != size:
         raise ValueError(f"its board is {record.size}x{record.size}, not {size}x{size}")
     if (value := record.value) is None:
@@ -299,14 +288,7 @@ def _record_rows(record: Record, path: Path, number: int, size: int) -> _Traject
     info = GameInfo(path, number, record.players, record.result, *details)
 
     def replayed(game: Go) -> _Trajectory:
-        rows, state = _Trajectory(info, value), game.new_state()
-        for step in record.steps:
-            if isinstance(step, Setup):
-                state.set_up(*step)
-            else:
-                give_turn(state, step.player)
-                rows.play(state, step.action)
-        return rows
+        return _Trajectory(info, value, [_row(*turn) for turn in turns_of(game, record.steps)])
 
     try:
         return replayed(Go(size, record.komi, max_moves=None))
@@ -332,21 +314,29 @@ def _run_games(run: RunFolder, game: Game | None) -> Iterator[_Trajectory | Skip
             yield Skipped(run.path, number, "it has no moves")
         else:
             try:
-                yield _played_rows(record, game, run.path, number)
+                yield _played(record, game, run.path, number)
             except ValueError as error:  # then the games that happen to fit are no better
                 cause = f"in game {number}, {error}. Give the run's own game as game="
                 raise ValueError(f"{run.path} was played under other rules: {cause}") from None
 
 
-def _played_rows(record: GameRecord, game: Game, path: Path, number: int) -> _Trajectory:
+def _played(record: GameRecord, game: Game, path: Path, number: int) -> _Trajectory:
     komi = game.komi if isinstance(game, Go) else None
     info = GameInfo(path, number, record.players, record.reason, komi=komi)
-    rows = _Trajectory(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner)
-    state = game.new_state()
+    state, rows = game.new_state(), []
     for action in record.moves:
-        rows.play(state, action)
+        rows.append(row := _row(state, action))
+        if not (0 <= action < len(row.mask) and row.mask[action]):
+            raise ValueError(f"move {len(rows)} (action {action}) is illegal")
+        state.play(action)
     if state.outcome is None and record.margin is not None:
         raise ValueError("the moves do not end the game")
     if state.outcome is not None and state.outcome.winner != record.winner:
         raise ValueError("the moves give another result than the recorded one")
-    return rows
+    return _Trajectory(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner, rows)
+
+
+def _row(state: State, action: int) -> _Row:
+    """With copies, since a user's state may hand out its own arrays."""
+    seen, mask = np.array(state.observe(state.to_play)), np.array(state.legal_mask(), np.bool_)
+    return _Row(seen, mask, action, state.to_play)

@@ -1,10 +1,11 @@
 """Reviewing a game: the win rate before each move, and the moves that cost the most of it."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ...envs.go import GoState
-from ...envs.go.state import Move, give_turn, steps_of
+from ...envs.go import Go, GoState
+from ...envs.go.state import Move, Setup, give_turn, steps_of
 from ..search.analysis import Analysis
 
 SMALLEST_COST = 0.02  # anything less is the search's noise
@@ -38,7 +39,8 @@ def review_game(
     on_move: Callable[[], None] = lambda: None,
 ) -> Review:
     """Up to `count` mistakes of the game that led to `end`. The closing passes are not judged."""
-    turns = _turns(end)
+    line = itertools.islice(turns_of(end.game, steps_of(end)), moves_to_review(end))
+    turns = [(without_pass(state), action) for state, action in line]
     if not turns:
         return Review((), ())
     choices = []
@@ -72,30 +74,30 @@ def moves_to_review(end: GoState) -> int:
     return max((number for number, action in enumerate(moves, 1) if action != passing), default=0)
 
 
-def forget_pass(state: GoState) -> None:
-    """A search would answer a pass by ending the game, and count that with every stone alive."""
-    if state.moves[-1:] == [state.game.board_size**2]:
-        state.set_up(to_play=state.to_play)
+def without_pass(state: GoState) -> GoState:
+    """A copy. A search or a net would answer a pass by ending the game, with every stone alive."""
+    twin = state.copy()
+    if twin.moves[-1:] == [twin.game.board_size**2]:
+        twin.set_up()
+    return twin
 
 
-def _turns(end: GoState) -> list[tuple[GoState, int]]:
-    """The position before each move, and the move."""
-    state, turns = end.game.new_state(), []
-    for step in steps_of(end):
-        if isinstance(step, Move):
-            give_turn(state, step.player)
-            turns.append((state, step.action))
-            state = _after(state, step.action)
-        else:
+def turns_of(game: Go, steps: Iterable[Move | Setup]) -> Iterator[tuple[GoState, int]]:
+    """The position before each move, and the move. It is one state, which is then played on."""
+    state = game.new_state()
+    for step in steps:
+        if isinstance(step, Setup):
             state.set_up(*step)
-    return turns[: moves_to_review(end)]
+        else:
+            give_turn(state, step.player)
+            yield state, step.action
+            state.play(step.action)
 
 
 def _after(state: GoState, action: int) -> GoState:
     later = state.copy()
     later.play(action)
-    forget_pass(later)
-    return later
+    return without_pass(later)
 
 
 def _best(state: GoState, analyse: Callable[[GoState], Analysis]) -> tuple[int, float]:

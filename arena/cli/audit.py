@@ -4,13 +4,10 @@ import contextlib
 import json
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..console.text import printable
 from .flags import Parser
-
-if TYPE_CHECKING:
-    from ..playing.players import Player
 
 
 def make_parser() -> Parser:
@@ -27,10 +24,13 @@ def make_parser() -> Parser:
 def audit(options: Namespace) -> None:
     from ...agents.basic.ranking import best_actions, open_positions
     from ...agents.specs import parse_spec
+    from ...envs import TicTacToe
     from ...envs.game import legal_actions
     from ...envs.support.checks import finite_number, whole_number
     from .. import audit as audits
     from ..console.progress import progress_bar
+    from ..playing.containment.player import Limits
+    from ..playing.placing import make_player, warn_if_uncontained
 
     known_policies: dict[str, audits.Chooser] = {"random": legal_actions, "minimax": best_actions}
     spec = parse_spec(options.spec)
@@ -41,7 +41,9 @@ def audit(options: Namespace) -> None:
     if spec.source is None and spec.name in known_policies and not spec.options:
         policy, tries = audits.uniform_policy(known_policies[spec.name]), None
     else:
-        player = _player(options.spec, seed, options.move_timeout)
+        limits = Limits.chosen(options.move_timeout, None, 1)
+        warn_if_uncontained([options.spec], limits)
+        player = make_player(options.spec, options.spec, TicTacToe(), "tictactoe", seed, limits)
         total = samples * len(open_positions())
         with contextlib.closing(player), progress_bar("Moves", total) as advance:
             policy, tries = audits.sample_policy(player, samples, seed, advance)
@@ -49,16 +51,6 @@ def audit(options: Namespace) -> None:
     is_random = any(len(chances) > 1 for chances in policy.values())
     found = {"agent": spec.label, "random": is_random, "samples": tries, **audits.audit(policy)}
     print(json.dumps(found, indent=2) if options.json else "\n".join(map(printable, _lines(found))))
-
-
-def _player(spec: str, seed: int, move_timeout: float | None) -> "Player":
-    from ...envs import TicTacToe
-    from ..playing.containment.player import Limits
-    from ..playing.placing import make_player, warn_if_uncontained
-
-    limits = Limits.chosen(move_timeout, None, 1)
-    warn_if_uncontained([spec], limits)
-    return make_player(spec, spec, TicTacToe(), "tictactoe", seed, limits)
 
 
 def _lines(found: dict[str, Any]) -> Iterator[str]:

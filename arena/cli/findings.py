@@ -7,7 +7,7 @@ from typing import Any
 
 from ...agents import Analysis, Life, judge_life
 from ...agents.go.life import handicap_of
-from ...agents.go.review import SMALLEST_COST, Review, forget_pass
+from ...agents.go.review import SMALLEST_COST, Review, without_pass
 from ...agents.go.rule_sets import rule_set_of
 from ...envs.go import GoState
 from ...envs.go.notation import move_name
@@ -29,9 +29,8 @@ class Findings:
         rules = rule_set_of(record.rules)
         self._compensation = 0 if all_alive else rules.compensation(handicap_of(state))
         game = replace(state.game, komi=state.game.komi + self._compensation, max_moves=None)
-        self.searched = replay_steps(game, steps_of(state))
-        if not all_alive:
-            forget_pass(self.searched)
+        searched = replay_steps(game, steps_of(state))
+        self.searched = searched if all_alive else without_pass(searched)
         self._is_at_end = len(state.moves) == record.move_count
         self._life: Life | None = None
         self.analysis: Analysis | None = None

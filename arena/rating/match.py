@@ -5,7 +5,7 @@ import itertools
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -67,12 +67,13 @@ def evaluate(
     return pair
 
 
-class Match:
-    """Two agents, made once, whose further games add to the same count."""
+class Match(contextlib.ExitStack[None]):
+    """Two agents, made once, whose further games add to the same count. Leaving it closes them."""
 
     def __init__(
         self, game: Game, agent: Any, opponent: Any, openings: Any, seed: int, name: str = ""
     ) -> None:
+        super().__init__()
         self._game, self._given = game, (agent, opponent)
         self._seed, self._played = whole_number("seed", seed, 0), 0
         self._openings = choose_openings(game, openings) if openings else None
@@ -87,13 +88,7 @@ class Match:
                 self._agents.append(as_agent(given))
                 stack.callback(close_if_made_here, given, self._agents[-1])
                 reset_or_refuse(self._agents[-1], name, game, 0)
-            self._closing = stack.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._closing.close()
+            self.push(stack.pop_all())
 
     def play(self, games: int) -> Pair:
         """That many more. Returns the count of all so far."""

@@ -142,7 +142,7 @@ def play(seen): ...
 
 
 @pytest.mark.slow
-def test_an_agent_that_was_made_here_takes_its_own_neighbours_to_the_workers():
+def test_an_agent_that_was_made_here_takes_its_own_neighbours_to_the_referees():
     for folder, square in {"old": 1, ".": 7}.items():
         write({f"{folder}/model.py": f"SQUARE = {square}"})
     cached = (

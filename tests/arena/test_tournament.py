@@ -31,7 +31,7 @@ class Remembering:
 class Seeded:
     def reset(self, game, seed): pass
     def act(self, state):
-        import torch  # late, and so only in some workers' first games
+        import torch  # late, and so only in some referees' first games
         legal = np.flatnonzero(state.legal_mask())
         return legal[(torch.randint(99, ()).item() + random.randrange(99)) % len(legal)]
 """
@@ -43,7 +43,7 @@ def users_file(scratch_folder):
 
 
 @pytest.mark.slow
-def test_the_games_depend_on_neither_the_workers_nor_the_other_entrants():
+def test_the_games_depend_on_neither_the_referees_nor_the_other_entrants():
     agents = ["mcts:sims=30", "bots.py:global_generators", "bots:Remembering", "bots:Seeded"]
     alone = run_tournament(Go(4), agents, games=7, jobs=1, seed=5, out="one")
     shared = run_tournament(Go(4), agents, games=7, jobs=2, seed=5, out="two")
@@ -91,7 +91,7 @@ def test_the_numbers_are_those_of_the_records():
     assert read_results(results.folder).to_dict() == results.to_dict()
 
 
-def test_a_users_game_travels_to_the_workers():
+def test_a_users_game_travels_to_the_referees():
     results = run_tournament(Nim(7), ["mcts", "minimax:depth=7"], games=4, jobs=1)
     assert (results.pairs[0].first.wins, results.pairs[0].second.losses) == (2, 2)
 

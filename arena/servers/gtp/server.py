@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from ....agents.go.life import handicap_of
-from ....agents.go.review import forget_pass
+from ....agents.go.review import without_pass
 from ....agents.go.rule_sets import RULE_SETS, RuleSet
 from ....envs import Go
 from ....envs.go.handicap import fixed_handicap, free_handicap
@@ -124,8 +124,7 @@ class GtpServer(GtpProtocol):
     def do_lz_analyze(self, *arguments: str) -> None:
         watch = read_watch(arguments, self._game.state.to_play, self._stream)
         state = self._game.turn_of(watch.player)
-        if not self._all_alive:
-            forget_pass(state)
+        state = state if self._all_alive else without_pass(state)
         self._stream()
         self._player.ponder(state, watch, self._watch_for_input())
 

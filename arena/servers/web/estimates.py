@@ -1,15 +1,14 @@
 """Who is ahead, for the page's graph and its ownership marks: the Go net's view, without search."""
 
 import itertools
-from collections.abc import Iterator
 
 from ....agents import load_net
 from ....agents.basic.ranking import rank_moves
 from ....agents.go.counting import with_compensation
-from ....agents.go.review import forget_pass
+from ....agents.go.review import turns_of, without_pass
 from ....envs.game import replay, reward
 from ....envs.go import GoState
-from ....envs.go.state import Setup, steps_of
+from ....envs.go.state import steps_of
 from ....envs.support.checks import whole_number
 from ....envs.tictactoe import TicTacToeState
 from ..messages import Message, read_position
@@ -33,37 +32,18 @@ def win_rates(message: Message, all_alive: bool) -> Message:
 def ownership(message: Message, all_alive: bool) -> Message:
     """By action, from 1 for surely Black's to -1 for surely White's."""
     state = go_position(message)
-    state = _without_passes(state if all_alive else with_compensation(state))
+    state = without_pass(state if all_alive else with_compensation(state))
     owners = load_net("go").ownership(state).ravel().tolist()
     return {"ownership": [round(_for_first(owner, state.to_play), 2) for owner in owners]}
 
 
 def _net_values(last: GoState, wanted: range) -> list[float]:
     """Each is a mean with the position before, as the net's view swings with the side to move."""
-    line = _positions(last, range(max(wanted.start - 1, 0), wanted.stop))
-    values = [_for_first(load_net("go").value(state), state.to_play) for state in line]
+    line = itertools.chain((state for state, _ in turns_of(last.game, steps_of(last))), [last])
+    states = map(without_pass, itertools.islice(line, max(wanted.start - 1, 0), wanted.stop))
+    values = [_for_first(load_net("go").value(state), state.to_play) for state in states]
     values = values if wanted.start else [values[0], *values]
     return [(before + value) / 2 for before, value in itertools.pairwise(values)]
-
-
-def _positions(last: GoState, wanted: range) -> Iterator[GoState]:
-    state = last.game.new_state()
-    for step in steps_of(last):
-        if isinstance(step, Setup):
-            state.set_up(*step)
-            continue
-        if len(state.moves) in wanted:
-            yield _without_passes(state)
-        state.play(step.action)
-    if len(state.moves) in wanted:
-        yield _without_passes(state)
-
-
-def _without_passes(state: GoState) -> GoState:
-    """After a pass, the net expects the game to end with its dead stones counted as alive."""
-    twin = state.copy()
-    forget_pass(twin)
-    return twin
 
 
 def _exact_value(state: object) -> float:

@@ -51,7 +51,7 @@ def dies_later(seen):
 
 def slow(seen): return time.sleep(0.3) or seen["action_mask"].argmax()
 
-def kills_the_worker(seen):
+def kills_the_referee(seen):
     if not os.path.exists("killed"):
         import psutil
         open("killed", "w").close()
@@ -120,8 +120,8 @@ def test_a_crash_during_the_opponents_move_is_not_the_opponents():
     ]
 
 
-def test_losing_a_worker_loses_no_game():
-    results = run_tournament(agents=["bots.py:kills_the_worker", "random"], games=4, jobs=1)
+def test_losing_a_referee_loses_no_game():
+    results = run_tournament(agents=["bots.py:kills_the_referee", "random"], games=4, jobs=1)
     assert Path("killed").exists()
     assert (results.pairs[0].games, results.pairs[0].forfeits) == (4, 0)
 

@@ -34,7 +34,7 @@ class Client:
         return json.loads(self.replies.get(timeout=120))
 
     def wait_for_search(self):
-        wait_until(lambda: any(job.is_searching for job in [*self.worker._unanswered.values()]))
+        wait_until(lambda: any(task.is_searching for task in [*self.worker._unanswered.values()]))
 
 
 @pytest.fixture
