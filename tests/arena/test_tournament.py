@@ -6,11 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import torch
 
 from helpers import ROOT, Nim, saved_games
 from jigo.agents import make_agent
 from jigo.arena.cli import main
-from jigo.arena.runs.schedule import fixtures
+from jigo.arena.runs.schedule import derive_seed, fixtures
 from jigo.arena.runs.settings import label_agents
 from jigo.arena.tournament import read_results, run_tournament
 from jigo.envs import Go, TicTacToe
@@ -120,7 +121,7 @@ def test_an_agent_can_meet_itself():
 )
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
-        run_tournament(**options)
+        run_tournament(**options, jobs=1)
 
 
 @pytest.mark.slow
@@ -129,9 +130,13 @@ def test_weights_drawn_while_torch_is_first_imported_are_seeded():
         "import torch\nweights = torch.rand(9).numpy()\n"
         "def play(seen): return (weights * seen['action_mask']).argmax()"
     )
-    for out in ("one", "two"):
-        run_tournament(agents=["drawn.py:play", "random"], games=6, jobs=1, out=out)
-    assert saved_games("one") == saved_games("two")
+    run_tournament(agents={"drawn": "drawn.py:play", "b": "random"}, games=6, jobs=1, out="run")
+    weights = torch.rand(9, generator=torch.Generator().manual_seed(derive_seed(0, "drawn")))
+    for game in saved_games("run"):
+        assert game["forfeit"] is None
+        for turn in range(game["players"].index("drawn"), len(game["moves"]), 2):
+            free = set(range(9)) - set(game["moves"][:turn])
+            assert game["moves"][turn] == max(free, key=lambda square: weights[square])
 
 
 @pytest.mark.slow
@@ -246,7 +251,8 @@ def test_every_field_of_the_json_is_an_attribute(sprt):
 
 @pytest.mark.slow
 def test_a_toml_file_finds_its_neighbours_and_yields_to_flags(capsys):
-    assert main(["run", str(ROOT / "examples/tournament.toml"), "--games", "2", "--json"]) == 0
+    flags = ["--games", "2", "--jobs", "1", "--json"]
+    assert main(["run", str(ROOT / "examples/tournament.toml"), *flags]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert [one["name"] for one in summary["agents"]][2:] == ["quick mcts", "greedy"]
     assert (summary["seed"], summary["openings"], summary["pairs"][0]["games"]) == (7, 2, 2)

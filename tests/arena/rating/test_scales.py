@@ -27,7 +27,7 @@ from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.ratings import expected_score
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
-from own_games import Kalah
+from own_games import Kalah, interpreted
 
 PINNED = json.loads((ROOT / "tests/data/rungs.json").read_text())
 
@@ -129,7 +129,7 @@ def test_any_finished_run_is_a_scale_for_its_own_game():
     found = rate(Kalah(), "minimax:depth=4,epsilon=0.5", scale=results)
     assert found.low < scale.rungs[specs[2]] < found.high
     with pytest.raises(ValueError, match="this game has other rules"):
-        rate(Kalah(seeds=3), "random", scale="run")
+        rate(interpreted(Kalah(seeds=3)), "random", scale="run")
     with pytest.raises(ValueError, match=r"go9-1 is for Go 9x9, komi 7\.5"):
         rate(Go(9, komi=5.5), "random", scale="go9-1")
     with pytest.raises(ValueError, match="no scale is shipped for Go 7x7"):

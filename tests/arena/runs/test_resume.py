@@ -28,22 +28,33 @@ def play(seen):
 FLAGS = ["--agents", "agent.py:play", "random", "--games", "300", "--jobs", "1"]
 
 
-@pytest.fixture(autouse=True)
-def users_files(scratch_folder):
+def write_users_files():
     for name, text in {"agent.py": AGENT, "helper.py": "", "weights.txt": "1"}.items():
         Path(name).write_text(text)
 
 
-def check_resumes_to_the_unbroken_run():
+@pytest.fixture(autouse=True)
+def users_files(scratch_folder):
+    write_users_files()
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    with contextlib.chdir(tmp_path_factory.mktemp("unbroken")):
+        write_users_files()
+        assert main([*FLAGS, "--out", "run"]) == 0
+        return saved_games("run")
+
+
+def check_resumes_to(unbroken):
     assert 0 < read_results("run").pairs[0].games < 300
     assert main(["run", "--resume", "run", "--jobs", "1"]) == 0
-    assert main([*FLAGS, "--out", "unbroken"]) == 0
-    assert saved_games("run") == saved_games("unbroken")
+    assert saved_games("run") == unbroken
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_leaves_no_process_and_resumes(name, capsys):
+def test_a_stopped_run_leaves_no_process_and_resumes(name, unbroken, capsys):
     Path("stall").touch()
     command = [sys.executable, "-m", "arena", *FLAGS, "--out", "run", "--json"]
     # A shell's background job inherits SIGINT as ignored.
@@ -69,11 +80,11 @@ def test_a_stopped_run_leaves_no_process_and_resumes(name, capsys):
         assert summary["pairs"][0]["games"] == len(saved_games("run"))
         assert err.endswith("to go on: python -m arena run --resume run\n")
     Path("stall").unlink()
-    check_resumes_to_the_unbroken_run()
+    check_resumes_to(unbroken)
 
 
 @pytest.mark.slow
-def test_a_full_disk_and_then_a_torn_line():
+def test_a_full_disk_and_then_a_torn_line(unbroken):
     limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (9000, 9000))
     done = arena(*FLAGS, "--out", "run", preexec_fn=limit)
     assert done.returncode == 1
@@ -81,18 +92,7 @@ def test_a_full_disk_and_then_a_torn_line():
     whole = len(saved_games("run"))
     Path("run/games.jsonl").write_bytes(Path("run/games.jsonl").read_bytes()[:-20])
     assert read_results("run").pairs[0].games == whole - 1
-    check_resumes_to_the_unbroken_run()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("ending", [b"\r", b""])
-def test_records_run_together_are_not_taken_for_a_torn_line(ending, capsys):
-    run_tournament(agents=["random", "mlp"], games=3, jobs=1, out="run")
-    games = Path("run/games.jsonl")
-    games.write_bytes(joined := games.read_bytes().replace(b"\n", ending))
-    assert main(["--resume", "run", "--jobs", "1"]) == 2
-    assert "line 1, holds several records" in capsys.readouterr().err
-    assert games.read_bytes() == joined
+    check_resumes_to(unbroken)
 
 
 @pytest.mark.slow
@@ -109,10 +109,8 @@ def test_more_games_and_another_agent_leave_the_old_games_alone():
 @pytest.mark.slow
 def test_changes_are_refused_by_name(capsys):
     agents = ["agent.py:play", "mcts:sims=5,name=m"]
-    assert (
-        main(["--game", "go", "--size", "3", "--agents", *agents, "--games", "2", "--out", "run"])
-        == 0
-    )
+    flags = ["--game", "go", "--size", "3", "--games", "2", "--jobs", "1", "--out", "run"]
+    assert main([*flags, "--agents", *agents]) == 0
     before = {path: path.read_bytes() for path in Path("run").glob("*.json*")}
 
     def refusal(*flags):

@@ -58,6 +58,15 @@ def test_a_run_with_damaged_times_and_history_reports_and_resumes(capsys):
     assert {name for line in added for name in json.loads(line)} == {"random", "mlp"}
 
 
+@pytest.mark.parametrize("ending", [b"\r", b""])
+def test_records_run_together_are_not_taken_for_a_torn_line(ending, capsys):
+    games = Path("run/games.jsonl")
+    games.write_bytes(joined := games.read_bytes().replace(b"\n", ending))
+    assert main(["--resume", "run", "--jobs", "1"]) == 2
+    assert "line 1, holds several records" in capsys.readouterr().err
+    assert games.read_bytes() == joined
+
+
 def test_a_whole_last_line_that_is_damaged_is_not_taken_for_a_torn_one():
     games = Path("run/games.jsonl")
     games.write_text(games.read_text().removesuffix("\n") + ",\n")
