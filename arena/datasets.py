@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from ..agents.go.review import turns_of
 from ..envs import Game, Go, State
 from ..envs.contract import admit
+from ..envs.declared import layout_of
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
 from ..envs.identity import identify
-from ..envs.layouts import LAYOUTS
+from ..envs.layouts import LAYOUTS, reordering
 from ..envs.support.checks import one_of, whole_number
 from .runs.folder import SETTINGS_FILE, RunFolder
 from .runs.games import built_in_game
@@ -121,6 +122,7 @@ class _Trajectory(NamedTuple):
     info: GameInfo
     value: float  # the first player's
     rows: list[_Row]
+    layout: str | None = None  # the game's own
 
 
 def load_positions(
@@ -224,8 +226,9 @@ def _gathered(
 def _stacked(games: list[_Trajectory], skipped: list[Skipped], layout: str) -> Positions:
     seen, masks, actions, movers = zip(*(row for game in games for row in game.rows), strict=True)
     observations, to_play = np.array(seen), np.array(movers, np.int8)
-    if layout == "channels_first":
-        observations = np.moveaxis(observations, -1, 1).copy()
+    if layout == reordering(games[0].layout):
+        axes = (-1, 1) if layout == "channels_first" else (1, -1)
+        observations = np.moveaxis(observations, *axes).copy()
     indices = np.repeat(np.arange(len(games)), [len(game.rows) for game in games])
     values = np.array([(game.value, 0 - game.value) for game in games], np.float32)
     return Positions(
@@ -333,7 +336,8 @@ def _played(record: GameRecord, game: Game, path: Path, number: int) -> _Traject
         raise ValueError("the moves do not end the game")
     if state.outcome is not None and state.outcome.winner != record.winner:
         raise ValueError("the moves give another result than the recorded one")
-    return _Trajectory(info, 0.0 if record.winner is None else 1.0 - 2 * record.winner, rows)
+    value = 0.0 if record.winner is None else 1.0 - 2 * record.winner
+    return _Trajectory(info, value, rows, layout_of(state))
 
 
 def _row(state: State, action: int) -> _Row:

@@ -7,7 +7,7 @@ import pytest
 from helpers import Nim, saved_games
 from jigo.arena.datasets import load_positions, stream_positions
 from jigo.arena.tournament import run_tournament
-from jigo.envs import Go, load_sgf
+from jigo.envs import Go, OpenSpielGame, load_sgf
 
 GAMES = (
     "(;SZ[5]KM[0.5]PB[A]BR[3k]PW[B]WR[1d]DT[2020-01-02]RE[W+R];B[cc];W[bb];B[])"
@@ -50,6 +50,14 @@ def test_layouts(games):
     assert first.flags.c_contiguous
     assert (first == last.transpose(0, 3, 1, 2)).all()
     assert (load_positions(games, observation="flat").observations == last.reshape(7, -1)).all()
+
+
+def test_layouts_of_a_game_that_has_its_planes_first():
+    game = OpenSpielGame("connect_four")
+    run = run_tournament(game, ["random", "random"], games=1, jobs=1, progress=False).folder
+    first = load_positions(run, game=game, observation="channels_first").observations
+    assert first.shape[1:] == (3, 6, 7)
+    assert np.array_equal(load_positions(run, game=game).observations, first.transpose(0, 2, 3, 1))
 
 
 def test_a_folder_says_what_it_skipped_and_why():

@@ -112,7 +112,7 @@ def test_an_agent_can_meet_itself():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"game": "chess"}, "use tictactoe, go or file.py:Name"),
+        ({"game": "chess"}, "use tictactoe, go, .* or file.py:Name"),
         ({"game": Go}, "not the class Go"),
         ({"agents": "random"}, "a list of two or more"),
         ({"agents": ["random", 3]}, "an agent is a spec, an object"),
