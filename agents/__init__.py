@@ -26,5 +26,5 @@ __all__ = [
     "make_agent",
 ]
 
-# ONNX Runtime reads this as it is imported, which is later. Workers inherit it.
+# ONNX Runtime reads this as it is imported, which is later. Child processes inherit it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,4 +1,4 @@
-"""The arena: games a second, two workers, and a million games. Needs two idle cores."""
+"""The arena: games a second, two referees, and a million games. Needs two idle cores."""
 
 import argparse
 import contextlib
@@ -40,7 +40,7 @@ def games_a_second(arguments: str, games: int) -> float:
     return games / arena(f"{arguments} --out run{next(RUNS)}")[0]
 
 
-def compare_workers(turns: int) -> None:
+def compare_referees(turns: int) -> None:
     """Start-up is timed as the same command with next to nothing to play."""
     seconds = {2: [], 1: []}
     for _, jobs in itertools.product(range(turns), seconds):
@@ -55,7 +55,7 @@ def compare_workers(turns: int) -> None:
             for times in seconds.values()
         ]
         sides = (functools.partial(next, side) for side in rates)
-        compare(f"Go searches, {title}: two workers v one", *sides, turns)
+        compare(f"Go searches, {title}: two referees v one", *sides, turns)
 
 
 def pettingzoo_games_a_second() -> float:
@@ -71,7 +71,7 @@ def main() -> None:
     turns, cores = parser.parse_args().turns, sorted(os.sched_getaffinity(0))
     print(HEADING)
     arena(f"{SEARCHES} 2 --games 1")  # compile
-    compare_workers(turns)
+    compare_referees(turns)
     os.sched_setaffinity(0, cores[-1:])
     ours = functools.partial(games_a_second, f"{RANDOM} 100000", 100_000)
     compare("Random tic-tac-toe v a bare PettingZoo loop", ours, pettingzoo_games_a_second, turns)

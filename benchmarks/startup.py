@@ -1,4 +1,4 @@
-"""Wall time of whole commands, and the peak memory of their largest worker."""
+"""Wall time of whole commands, and the peak memory of their largest referee."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ def measure(arguments: str, folder: str, cache: str) -> tuple[float, float]:
     )
     while process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
-            peak = max([peak, *(worker.memory_info().rss for worker in process.children())])
+            peak = max([peak, *(referee.memory_info().rss for referee in process.children())])
         time.sleep(0.02)
     if process.returncode:
         raise SystemExit(f"python -m arena {arguments} failed")
@@ -41,7 +41,7 @@ def main() -> None:
         ("The README's Go tournament, compiled", GO, "shared"),
         ("A million simulations on 19x19, compiling", FULL_TREE, "empty"),
     ]
-    print("| Command | Seconds | Largest worker, MB |\n|---|---|---|")
+    print("| Command | Seconds | Largest referee, MB |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for title, arguments, cache in commands:
             seconds, megabytes = measure(arguments, folder, f"{folder}/{cache}")

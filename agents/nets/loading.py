@@ -17,6 +17,7 @@ from .function_net import FunctionModel
 from .net import Net
 from .onnx_file import OnnxFile
 from .onnx_net import OnnxModel
+from .tiny5 import Tiny5Model
 from .views import INPUT_PLANES, PLANES, net_kind
 from .weight_files import LABEL_KEY, SHIPPED, read_label
 
@@ -113,6 +114,8 @@ def open_net(source: Path | bytes, name: str, precision: str = "auto") -> Net:
     if len(shape) != 4 or shape[1] != INPUT_PLANES[kind]:
         wanted = f"a {kind} net takes (batch, {INPUT_PLANES[kind]}, height, width)"
         raise ValueError(f"{name} takes the shape {shape}, but {wanted}")
+    if kind == "tiny5":
+        return Net(name, Tiny5Model(OnnxModel(file)), origin)
     # Another tool may have rewritten the graph, and kept its label.
     is_exact = precision == "float32" or IS_JIT_OFF
     if is_exact or "stem.matrix" not in (tensors := file.tensors()):

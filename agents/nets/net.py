@@ -58,7 +58,6 @@ class Net:
         self._name, self._forward = name, forward
         self._kind: str | None = origin.get("net") if origin.get("net") in INPUT_PLANES else None
         self._layout: str | None = layout or origin.get("observation")
-        self.is_for_first_player = self._kind == "tiny5"  # its raw value is Black's
         self.has_policy = self._kind in ("go", "tictactoe")  # for a user's net, found by trial
         self._layouts: dict[tuple[int, ...], list[str]] = {}  # that fit, by the observation's shape
         self._trained_game = TrainedGame(f"the net {name}", origin)
@@ -113,8 +112,7 @@ class Net:
         view = self.view_of(state)
         if state.outcome is not None:
             return reward(state.outcome, state.to_play)
-        value = float(self.judge(view, view.planes(state)[None], False).values[0])
-        return -value if self.is_for_first_player and state.to_play else value
+        return float(self.judge(view, view.planes(state)[None], False).values[0])
 
     def policy(self, state: State) -> Array:
         """A probability for each action, 0 for illegal ones. Uniform if the net has no policy."""

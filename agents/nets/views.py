@@ -83,15 +83,8 @@ def built_in_view(kind: str | None, state: State) -> View | None:
     if kind is not None and kind == played:
         return View((INPUT_PLANES[kind], size, size), actions, is_symmetric=True, is_keyed=True)
     if (kind, played, size) == ("tiny5", "go", 5):
-        return View((INPUT_PLANES["tiny5"], size, size), actions, colour_planes)
+        return observation_view(state, "channels_last")
     return None
-
-
-def colour_planes(observations: Array) -> Array:
-    """tiny5's input, from the Go observations of the side to move: black, white and empty."""
-    theirs, own, is_white = (observations[..., plane] for plane in (0, 1, -1))
-    black, white = np.where(is_white, theirs, own), np.where(is_white, own, theirs)
-    return np.stack([black, white, ~(black | white)], 1, dtype=np.float32)
 
 
 def observation_view(state: State, layout: str) -> View:

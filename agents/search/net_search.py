@@ -139,8 +139,6 @@ class NetAgent(Searcher):
                 values, leads, logits = net.judge(
                     view, view.batch(inputs, waiting), self._uses_policy
                 )
-                if net.is_for_first_player:
-                    values = values * (1 - 2 * leaves.details[:waiting, puct.PLAYER]).astype("f")
                 with lock:
                     puct.absorb(tree, leaves, values, leads, logits, settings.playout_share)
             return waiting + finished

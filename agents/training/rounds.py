@@ -115,12 +115,12 @@ class Training:
         player = self._player(net, number)
         learning = pool.submit(self._learn, number)
         matches = self._start_matches(pool, net, number)
-        workers, stop = (self._remote, None) if self._remote else (pool, self._stop)
+        executor, stop = (self._remote, None) if self._remote else (pool, self._stop)
         plan, game = self.plan, self._trainable.game
         in_step = plan.defaults.in_step if self._plays_on_cpu else _GAMES_IN_STEP_ON_A_GPU
         random = np.random.default_rng([plan.seed, number, 0])
         batches = [
-            workers.submit(play_timed, player, assignment, plan.sims, stop)
+            executor.submit(play_timed, player, assignment, plan.sims, stop)
             for assignment in assignments(plan.curriculum(game), number, in_step, random)
         ]
         answers = [batch.result() for batch in batches]

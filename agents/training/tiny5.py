@@ -11,7 +11,7 @@ from ...envs import Go
 from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions, reward
 from ...envs.symmetry import SYMMETRIES, turn
-from ..nets.views import colour_planes
+from ..nets.tiny5 import colour_planes
 from ..search.mcts import RaveAgent
 from .export import Exporter
 

@@ -66,7 +66,7 @@ def make_parser() -> Parser:
     add("--agents", nargs="+", action="extend", metavar="SPEC", help="default: the basic agents")
     add("--games", type=int, metavar="PER_PAIR", help="default: 100")
     add("--seed", type=int, metavar="S", help="fixes every game (default: 0)")
-    add("--jobs", type=int, metavar="J", help="worker processes (default: one for each core)")
+    add("--jobs", type=int, metavar="J", help="processes that play (default: one for each core)")
     add("--out", type=Path, metavar="DIR", help="the run's folder (default: a new one in runs/)")
     add("--resume", type=Path, metavar="DIR", help="finish a run, or add --games or --agents to it")
     add("--ray", metavar="ADDRESS", help="play on a Ray cluster; local starts one")

@@ -1,4 +1,4 @@
-"""Making the game and an entrant's agent in a worker, and finding out which files they are."""
+"""Making the game and an entrant's agent in a referee, and finding out which files they are."""
 
 import os
 import pickle

@@ -1,10 +1,10 @@
-"""A position as arrays: PettingZoo's 17 planes, the legal-move mask and the plain board."""
+"""A position as arrays: PettingZoo's 17 planes, and the mask of legal moves."""
 
 import numpy as np
 
 from ..compiling.kernels import inlined
 from ..compiling.structs import Array, store_word, unsigned
-from .board import BLACK, EMPTY, STRIDE, WHITE, opposite, point_at
+from .board import EMPTY, STRIDE, opposite, point_at
 from .turns import LEGAL, Position, action_of, judge
 
 PLANES = 17
@@ -58,12 +58,3 @@ def write_mask(position: Position, history: Array, mask: Array) -> None:
         point = unsigned(board.region[slot])
         mask[unsigned(action_of(point, size))] = judge(position, history, point) == LEGAL
     mask[size * size] = True
-
-
-@inlined
-def write_signs(colours: Array, signs: Array) -> None:
-    """From colours by point to shape (size, size): 1 for Black, -1 for White, 0 for neither."""
-    for row in range(len(signs)):
-        for column in range(len(signs)):
-            colour = colours[point_at(row, column)]
-            signs[row, column] = (colour == BLACK) - (colour == WHITE)

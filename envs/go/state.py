@@ -12,8 +12,10 @@ from ..game import check_player
 from ..state import RulesState
 from ..support.checks import whole_number
 from . import features, turns
-from .board import BLACK
+from .board import BLACK, STRIDE
 from .scoring import mark_owners
+
+_SIGNS = np.array([0, 1, -1, 0, 0], np.int8)  # by colour
 
 
 class Move(NamedTuple):
@@ -149,15 +151,18 @@ replay_steps.__module__ = "jigo.envs.go.game"  # where stored pickles look for i
 
 def territory(state: GoState) -> NDArray[np.int8]:
     """Shape (size, size): 1 where a point counts for Black, -1 for White, and 0 for neither."""
-    owners = np.empty((state.game.board_size,) * 2, np.int8)
-    _write_owners(state._position, owners)
-    return owners
+    _mark_owners(state._position)
+    return _signs(state._position["board"]["owner"][0], state.game.board_size)
 
 
 def stones_of(positions: Array, size: int) -> NDArray[np.int8]:
-    stones = np.empty((size, size), np.int8)
-    _write_stones(positions, stones)
-    return stones
+    return _signs(positions["board"]["colour"][0], size)
+
+
+def _signs(colours: Array, size: int) -> NDArray[np.int8]:
+    """From colours by point to shape (size, size): 1 for Black, -1 for White, 0 for neither."""
+    rows = colours[STRIDE : (size + 1) * STRIDE].reshape(size, STRIDE)
+    return _SIGNS.take(rows[:, 1 : size + 1])
 
 
 @atomic_kernel
@@ -168,11 +173,5 @@ def _set_stones(positions: Array, history: Array, stones: Array, to_play: int) -
 
 
 @atomic_kernel
-def _write_owners(positions: Array, owners: Array) -> None:
+def _mark_owners(positions: Array) -> None:
     mark_owners(positions[0].board)
-    features.write_signs(positions[0].board.owner, owners)
-
-
-@atomic_kernel
-def _write_stones(positions: Array, stones: Array) -> None:
-    features.write_signs(positions[0].board.colour, stones)

@@ -1,4 +1,4 @@
-"""Lets a class with a `cached_property` be pickled whole, as a script's game is for a worker."""
+"""Lets a class with a `cached_property` be pickled whole, as a script's game is for a referee."""
 
 import copyreg
 import functools

@@ -181,21 +181,12 @@ class BatchSearch:
             while count := kernels.advance(*given, answers, count):
                 if failed.is_set():
                     return
-                answers = self._judge(inputs, space, count)
+                size = stop - first if self._net.wants_one_batch_size else count
+                answers = tuple(self._net.judge(self._view, self._view.batch(inputs, size)))
         except BaseException:
             failed.set()
             raise
         kernels.conclude(trees, settings, temperatures, found, first, stop)
-
-    def _judge(self, inputs: Inputs, space: Workspace, count: int) -> tuple[Array, Array, Array]:
-        net, view = self._net, self._view
-        size = len(space.waiting) if net.wants_one_batch_size else count
-        values, leads, logits = net.judge(view, view.batch(inputs, size))
-        if net.is_for_first_player:
-            games = space.waiting[:count]
-            sides = self._trees.nodes["side"][games, self._trees.progress["leaf"][games]]
-            values = values[:count] * sides
-        return values, leads, logits
 
     def _new_trees(self, seed: Any, slots: int) -> Trees:
         games, actions = self._games.count, self._view.actions
