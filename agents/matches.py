@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..envs import Game, IllegalMove, Resignation, State
+from ..envs import Game, IllegalMove, Outcome, Resignation, State
 from ..envs.adapters.episode import ILLEGAL_MOVE
 from ..envs.adapters.vector import RESIGNS
 from ..envs.compiling.rng import new_rng
@@ -65,13 +65,12 @@ def play_game(game: Game, state: State, seats: Sequence[Act]) -> Ending:
         except Fault as fault:
             return lost_by(state.to_play, state, fault)
         try:
-            state.play(checked_action(action, actions))
+            is_plain = type(action) is int and 0 <= action < actions  # quicker than the call
+            state.play(action if is_plain else checked_action(action, actions))
         except IllegalMove as error:
             return lost_by(state.to_play, state, Fault(ILLEGAL_MOVE, str(error)))
         count += 1
-    # A user's game may give NumPy numbers, and None for the margin.
-    winner = None if outcome.winner is None else int(outcome.winner)
-    return Ending(state, winner, str(outcome.reason), float(outcome.margin or 0))
+    return _on_the_board(state, outcome)
 
 
 def play_in_step(
@@ -95,14 +94,16 @@ def play_in_step(
             games.play(actions, chosen & ~done, rewards, done)
         if done.all():
             break
-    for index, seat in enumerate(seats):
+    for index in range(games.count):
         state = games.state(index)
-        if resigned[index] or illegal[index]:
+        if state.outcome is not None:
+            yield _on_the_board(state, state.outcome)
+        elif resigned[index] or illegal[index]:
             fault = Fault(ILLEGAL_MOVE, ILLEGAL_MOVE) if illegal[index] else None
             yield lost_by(state.to_play, state, fault)
         else:
             acts = [on_copies(player.agent_of(index)) for player in players]
-            yield play_game(games.game, state, acts[::-1] if seat else acts)
+            yield play_game(games.game, state, acts[::-1] if seats[index] else acts)
 
 
 def on_copies(agent: Agent) -> Act:
@@ -125,3 +126,9 @@ def check_length(game: Game, moves: Sequence[int]) -> None:
             f"{game} has not ended after {MAX_MOVES:,} moves, of which the first were {first}: "
             "every game must end, so give it a move limit or a rule against repetition"
         )
+
+
+def _on_the_board(state: State, outcome: Outcome) -> Ending:
+    """A user's game may give NumPy numbers, and None for the margin."""
+    winner = None if outcome.winner is None else int(outcome.winner)
+    return Ending(state, winner, str(outcome.reason), float(outcome.margin or 0))

@@ -61,7 +61,7 @@ class Referee:
                 raise ValueError(f"in a new process the game plays otherwise: {cause}")
         self._players: dict[str, Player] = {}
         self._untold: dict[str, Found] = {}
-        self._times: Times = {}
+        self._times = {label: [0, 0.0] for label in entrants}  # moves and seconds, in this batch
         hashes, callbacks = {}, (on_compile, self._check_game_is_unedited)
         try:
             for label, entrant in entrants.items():
@@ -77,7 +77,8 @@ class Referee:
 
     def play(self, batch: list[Fixture]) -> Played:
         records, failure, deadline = [], None, time.perf_counter() + BATCH_SECONDS
-        self._times = {}
+        for spent in self._times.values():
+            spent[:] = 0, 0.0
         for fixture in batch:
             try:
                 records.append(self._play_one(fixture))
@@ -85,7 +86,7 @@ class Referee:
                 failure = _blamed_on_the_game(fixture, error)
             if failure or time.perf_counter() > deadline:
                 break
-        times = {label: (moves, round(spent, 6)) for label, (moves, spent) in self._times.items()}
+        times = {label: (int(n), round(took, 6)) for label, (n, took) in self._times.items() if n}
         return Played(records, times, self._new_hashes(), failure)
 
     def retrace(self, label: str, records: list[GameRecord]) -> str | None:
@@ -106,12 +107,12 @@ class Referee:
         return GameRecord.of(fixture, play_game(self._game, state, seats))
 
     def _timed(self, label: str) -> Act:
-        act, clock = self._players[label].act, time.perf_counter
+        act, spent, clock = self._players[label].act, self._times[label], time.perf_counter
 
         def timed(state: State) -> int:
             started, action = clock(), act(state)
-            moves, seconds = self._times.get(label, (0, 0.0))
-            self._times[label] = moves + 1, seconds + clock() - started
+            spent[0] += 1
+            spent[1] += clock() - started
             return action
 
         return timed

@@ -95,10 +95,11 @@ class Match(contextlib.ExitStack[None]):
         if whole_number("games", games, 1) % 2 and self._openings:
             raise ValueError("games must be even, as each opening is played from both seats")
         in_step, stop = self._games_in_step(), self._played + games
+        play = self._play_in_step if in_step > 1 else self._play_one_by_one
+        size = in_step if in_step > 1 else games
         with borrowed_generators(derive_seed(self._seed, "playing", self._played)):
-            for first in range(self._played, stop, in_step):
-                numbers = range(first, min(first + in_step, stop))
-                play = self._play_in_step if in_step > 1 else self._play_one_by_one
+            for first in range(self._played, stop, size):
+                numbers = range(first, min(first + size, stop))
                 for number, ending in zip(numbers, play(numbers), strict=True):
                     self._count(number, ending)
         self._played = stop
