@@ -102,7 +102,7 @@ class ContainedPlayer:
 
         # A fork server makes starting again cheap, and shares the libraries' memory.
         context: Any = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([f"{__package__}.preload"])
+        context.set_forkserver_preload([agent_process.__name__])
         # First, so that the agent inherits the server's folder for any sockets of its own.
         forkserver.ensure_running()
         self._requests, their_requests = context.Pipe()
