@@ -4,15 +4,17 @@ In each round the net of the round before plays new games, while the learner tak
 games so far. Neither waits for the other, and the number of cores does not change the result.
 """
 
+import itertools
 import math
 import statistics
 import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import numpy as np
 import torch
@@ -123,6 +125,9 @@ class Training:
             executor.submit(play_timed, player, assignment, plan.sims, stop)
             for assignment in assignments(plan.curriculum(game), number, in_step, random)
         ]
+        pending: list[Future[Any]] = [*batches, *itertools.chain(*matches.values())]
+        for future in as_completed(pending):
+            future.result()  # an error stops the round at once
         answers = [batch.result() for batch in batches]
         games = [played for batch, _ in answers for played in batch]
         # So that every size has its share of the games that are held out.

@@ -31,7 +31,7 @@ def random_below(rng: Array, limit: int) -> int:
     """For a hook that is given `rng`: an integer from 0 to `limit` - 1, which is under 2**32.
 
     Examples:
-        >>> random_below(np.zeros(1, np.uint64), 6)
+        >>> int(random_below(np.zeros(1, np.uint64), 6))
         5
     """
     return signed(((_mix(rng) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
@@ -72,7 +72,7 @@ def chance(rng: Array, percent: int) -> bool:
 
 @inlined
 def shuffle(rng: Array, items: Array, start: int, stop: int) -> None:
-    """For a hook that is given `rng`: put `items[start:stop]` in a random order.
+    """For a hook that is given `rng`: put `items` from `start` to before `stop` in random order.
 
     Examples:
         >>> moves = np.arange(5)

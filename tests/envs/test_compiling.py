@@ -18,7 +18,11 @@ from jigo.envs.game import replay
 from jigo.envs.game_arrays import GameArrays
 from own_games import TakeAway, interpreted, variant
 
-checked = numba.njit(**CHECKED)  # as a game's method is compiled, without the game's kernels
+
+def checked(method):
+    """As a game's method is compiled, without the game's kernels."""
+    helper = numba.extending.register_jitable(**CHECKED)(method)
+    return numba.njit(lambda *given: helper(*given))
 
 
 class HigherDigit(Rules):
@@ -251,9 +255,9 @@ def test_arrays_of_bools_stay_bools_and_numba_stays_as_it_was():
     assert not hasattr(numba.boolean, "bitwidth")
 
 
-def test_a_batch_that_was_stored_with_arrays_of_bools_gets_what_kernels_take():
-    shapes = Shapes(3, (22,), [("taken", "i2"), ("turn", "i1"), ("free", "?", (4,))])
+def test_a_pickled_batch_with_arrays_of_bools_has_what_kernels_take():
+    fields = [("taken", "i2"), ("turn", "i1"), ("seen", "?", (3,))]
+    shapes = Shapes(3, (22,), fields)
     games = GameArrays([variant(TakeAway(), shapes=lambda self: shapes, compiled=False)], 2, 1)
-    games.rows = games.rows._replace(positions=games.rows.positions.view(shapes.position))
-    restored = copy.copy(games).rows.positions
+    restored = copy.deepcopy(games).rows.positions
     assert numba.typeof(restored) == numba.typeof(games.rows.starts)

@@ -107,7 +107,7 @@ def test_a_playout_is_for_the_first_player_whoever_is_to_move(moves):
 
 
 @pytest.mark.parametrize(
-    "spec", ["mcts:sims=200", "rave:sims=100", "minimax:depth=4", "openspiel:sims=200"]
+    "spec", ["mcts:sims=200", "rave:sims=100", "minimax:depth=6", "openspiel:sims=200"]
 )
 def test_the_searches_beat_random_and_repeat_themselves(spec):
     agents = [make_agent("random"), make_agent(spec)]

@@ -6,12 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
 os.environ |= {"http_proxy": "http://", "no_proxy": "127.0.0.1,localhost"}  # as in ray_cluster.py
 
 from ray.cluster_utils import Cluster
 
 from helpers import arena, wait_until
+from jigo.arena.cli import main
 
 assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
 PLAY = ["--agents", f"{Path('agent.py').absolute()}:play:name=x", "mcts:sims=20"]
@@ -20,8 +21,8 @@ LOOPBACK = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory"
 
 
 def check(*arguments):
-    done = arena(*arguments)
-    assert done.returncode == 0, done.stderr
+    """In this process, which then imports torch and exports a net only once."""
+    assert main([*map(str, arguments)]) == 0
 
 
 cluster = Cluster(initialize_head=True, head_node_args=LOOPBACK | {"include_dashboard": False})
@@ -37,7 +38,7 @@ try:
     assert run.returncode == 0
 finally:
     cluster.shutdown()
-check(*PLAY, "--games", 4, "--out", "local", "--ray", "local", "--jobs", 1)
+assert arena(*PLAY, "--games", 4, "--out", "local", "--ray", "local", "--jobs", 1).returncode == 0
 check(*PLAY, "--games", 200, "--out", "here", "--jobs", 1)
 check(*TRAIN, "--out", "net-here")
 refused = arena(*PLAY, "--ray", "127.0.0.1:1")

@@ -54,7 +54,7 @@ def test_names_stay_text(capsys):
         ("--game go --agents random mlp", "mlp plays only tic-tac-toe; random, minimax and mcts"),
         ("--game chess", "tictactoe"),
         ("--game go --size 20", "from 2 to 19"),
-        ("--game go --size 9x9", "from 2 to 19"),
+        ("--game go --size 9x9", "a whole number such as 9"),
         ("--game go --komi nan", "finite number"),
         ("--game go --komi 7,5", "such as 7.5"),
         ("--size 9", "add --game go"),
