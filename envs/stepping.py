@@ -1,4 +1,4 @@
-"""The kernels behind `Games`. Each works on the rows from `first` to before `stop`.
+"""The kernels behind `GameArrays`. Each works on the rows from `first` to before `stop`.
 
 Whether a game is chosen, or has ended, cannot be foreseen. So such games are first listed without
 a branch, and then served in a loop of their own.

@@ -176,7 +176,8 @@ class BatchSearch:
         played = rows.began, games.log.since(self._clock)
         count = kernels.plant(trees, space, settings, *played, self._kept_nodes, first, stop)
         answers: Any = np.zeros(0, "f"), np.zeros(0, "f"), np.zeros((0, 0), "f")
-        given = rules, rows, trees, space, inputs, settings
+        positions = cells([None] * 2) if games.is_plain else np.zeros(2, rows.positions.dtype)
+        given = rules, rows, trees, space, positions, inputs, settings
         try:
             while count := kernels.advance(*given, answers, count):
                 if failed.is_set():
@@ -219,7 +220,6 @@ class BatchSearch:
         rows, (_, nodes, actions) = self._games.rows, self._trees.priors.shape
         room = rows.histories.shape[1]
         return Workspace(
-            cells([None] * 2) if self._games.is_plain else np.zeros(2, rows.positions.dtype),
             np.zeros(room and room + nodes, np.int64),
             np.zeros(actions, np.bool_),
             np.zeros(nodes, np.int64),

@@ -55,9 +55,8 @@ class Trees(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Of one thread."""
+    """Of one thread. It holds no position, so the kernels that take it serve every game."""
 
-    positions: Array  # (2,): the simulation's, and one for the hooks
     history: Array
     mask: Array
     path: Array  # the actions from the root
@@ -131,6 +130,7 @@ def advance(
     rows: Rows,
     trees: Trees,
     space: Workspace,
+    positions: Array,
     inputs: Inputs,
     settings: SearchSettings,
     answers: tuple[Array, Array, Array],
@@ -138,9 +138,9 @@ def advance(
 ) -> int:
     """Give the waiting games the net's answers, and search on until each needs another.
 
-    Returns how many do.
+    Returns how many do. `positions` has room for two: the simulation's, and one for the hooks.
     """
-    position, history, waiting = space.positions[0], space.history, 0
+    position, history, waiting = positions[0], space.history, 0
     for row in range(count):
         game = space.waiting[row]
         progress, nodes, priors = trees.progress[game], trees.nodes[game], trees.priors[game]
@@ -161,7 +161,7 @@ def advance(
                     key = signed(rules.key(position) if trees.cache_keys.shape[1] else NO_KEY)
                     if _recall(trees, space, settings, game, leaf, key):
                         continue
-                    symmetry, scratch = progress["symmetry"], space.positions[1]
+                    symmetry, scratch = progress["symmetry"], positions[1]
                     write_input(rules, position, inputs, waiting, symmetry, history, scratch)
                     space.waiting[waiting] = game
                     waiting += 1

@@ -222,6 +222,7 @@ def test_what_cannot_be_trained_is_refused_before_anything_is_written(options, m
     assert not list(Path().iterdir())
 
 
+@pytest.mark.filterwarnings("ignore:.*copying from a non-meta")  # the imitated device has that name
 @pytest.mark.parametrize("game", [ConnectFour(), Go(5)], ids=str)
 def test_search_and_learning_keep_their_tensors_on_the_nets_device(game):
     is_go, found = game == Go(5), []
