@@ -3,7 +3,6 @@
 import difflib
 import functools
 import random
-import weakref
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,6 @@ from .hooks import hook
 from .shapes import Shapes
 
 _MEMORY_MB = 1000
-_BOTS: weakref.WeakKeyDictionary[random.Random, Any] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -118,10 +116,7 @@ class OpenSpielState(StoredAsMoves):
 
     @hook
     def play_out(self, rng: random.Random) -> float:
-        """OpenSpiel offers a playout only as a search of one simulation."""
-        if (bot := _BOTS.get(rng)) is None:
-            bot = _BOTS[rng] = search_bot(self._loaded.game, 1, rng.getrandbits(31))
-        root = bot.mcts_search(self.theirs)
+        root = _playout_bot(self.game.name, rng).mcts_search(self.theirs)
         margin: float = root.total_reward * (1 if root.player == self._loaded.first else -1)
         return (margin > 0) - (margin < 0)
 
@@ -134,6 +129,12 @@ def search_bot(game: Any, simulations: int, seed: int, c: float = 1.4, solve: bo
     pyspiel = import_pyspiel()
     playouts = pyspiel.RandomRolloutEvaluator(1, seed)
     return pyspiel.MCTSBot(game, playouts, c, simulations, _MEMORY_MB, solve, seed, False)
+
+
+@functools.lru_cache(256)
+def _playout_bot(name: str, rng: random.Random) -> Any:
+    """One for each search. OpenSpiel offers a playout only as a search of one simulation."""
+    return search_bot(_load(name).game, 1, rng.getrandbits(31))
 
 
 def import_pyspiel() -> Any:

@@ -68,10 +68,10 @@ def squashed_lead(rules: Hooks, position: Any, scale: float) -> float:
 
 @inlined
 def follow_path(rules: Hooks, simulator: Simulator, tree: Tree, depth: int) -> None:
-    position = simulator.now[0]
+    position, line, history = simulator.now[0], tree.line, simulator.history
     rules.copy_position(position, simulator.root[0])
     for step in range(1, depth + 1):
-        rules.play(position, tree.line[step], simulator.history)
+        rules.play(position, line[step], history)
 
 
 @inlined

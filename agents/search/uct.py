@@ -26,11 +26,16 @@ def simulate(
     count: int,
 ) -> int:
     """Add up to `count` simulations, and return how many. A proof of the root ends the search."""
-    position, history = simulator.now[0], simulator.history
+    position, history, rng, mask = (
+        simulator.now[0],
+        simulator.history,
+        simulator.rng,
+        simulator.mask,
+    )
+    depth, may_grow = _descend(tree, exploration)
     for done in range(count):
         if solve and tree.nodes[ROOT]["proof"] != UNPROVEN:
             return done
-        depth, may_grow = _descend(tree, exploration)
         follow_path(rules, simulator, tree, depth)
         result = exact_result(rules, position, tree, depth, solve)
         if may_grow and math.isnan(result):
@@ -40,9 +45,18 @@ def simulate(
             depth += 1
             result = exact_result(rules, position, tree, depth, solve)
         if math.isnan(result):
-            result = float(rules.play_out(position, simulator.rng, None, history, simulator.mask))
-        back_up(tree, depth, result)
+            result = float(rules.play_out(position, rng, None, history, mask))
+        depth, may_grow = _back_up_and_descend(tree, depth, result, exploration)
     return count
+
+
+@inlined_kernel
+def _back_up_and_descend(
+    tree: Tree, depth: int, result: float, exploration: float
+) -> tuple[int, bool]:
+    """As one call, since a game that runs as Python pays a microsecond for each."""
+    back_up(tree, depth, result)
+    return _descend(tree, exploration)
 
 
 @inlined_kernel
