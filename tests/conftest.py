@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,6 +11,12 @@ from jigo.envs import Go
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already share out the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """A very long test that began last would leave the other cores idle."""
+    items.sort(key=lambda item: item.get_closest_marker("longest") is None)
+    gc.freeze()  # or every full collection would go through all of torch and JAX
 
 
 @pytest.fixture(autouse=True)

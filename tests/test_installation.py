@@ -133,6 +133,7 @@ def test_kernels_run_where_no_cache_can_be_written():
     assert (done.stdout.split()[0], done.stderr) == ("compiled", "")
 
 
+@pytest.mark.longest
 def test_rules_and_search_stay_within_their_arrays():
     overrun = (
         "from jigo.envs import Go; "

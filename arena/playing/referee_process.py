@@ -5,6 +5,7 @@ the caller's script again in it, or fork a process that has threads.
 """
 
 import contextlib
+import gc
 import os
 import pickle
 import subprocess
@@ -116,6 +117,7 @@ class RefereeProcess:
 
 def main() -> None:
     """Receives a tournament, and then calls of the referee's methods until they end."""
+    gc.freeze()  # or the caller would wait at the end while the libraries' objects are collected
     requests, replies = take_standard_streams()
 
     def reply(content: object) -> None:

@@ -6,7 +6,6 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-import torch
 
 from helpers import ROOT, Nim, saved_games
 from jigo.agents import make_agent
@@ -126,6 +125,8 @@ def test_bad_arguments(options, message):
 
 @pytest.mark.slow
 def test_weights_drawn_while_torch_is_first_imported_are_seeded():
+    import torch  # at the top, each process that gets an agent from this file would import it
+
     Path("drawn.py").write_text(
         "import torch\nweights = torch.rand(9).numpy()\n"
         "def play(seen): return (weights * seen['action_mask']).argmax()"

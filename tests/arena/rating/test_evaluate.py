@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from helpers import Nim, NimState, random_actions
 from jigo.agents import BatchedPolicy, make_agent
@@ -52,6 +51,8 @@ def test_a_batched_policy_gets_all_its_games_in_one_call():
 
 
 def test_it_writes_nothing_repeats_and_leaves_generators_and_modes_alone():
+    import torch  # at the top, each process that gets an agent from this file would import it
+
     net = torch.nn.Sequential(torch.nn.Linear(18, 1), torch.nn.Dropout(), torch.nn.Tanh())
 
     def noisy(boards, masks):
