@@ -142,5 +142,6 @@ def test_rules_and_search_stay_within_their_arrays():
     assert "IndexError" in python("-c", overrun, NUMBA_BOUNDSCHECK="1").stderr
     files = [next(ROOT.glob(f"tests/**/test_{name}.py")) for name in BOUNDS_CHECKED]
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}  # most of the time goes on compiling
-    done = python("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=ROOT, **checked)
+    options = "-p", "no:cacheprovider", "-k", "not mctx"  # other tests there run the same kernels
+    done = python("-m", "pytest", *options, *files, cwd=ROOT, **checked)
     assert done.returncode == 0, done.stdout
