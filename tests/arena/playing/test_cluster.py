@@ -119,7 +119,6 @@ def test_the_paths_in_specs_name_the_copies_on_a_node(folder, monkeypatch):
     assert shlex.split(command) == words
 
 
-@pytest.mark.longest
 def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
     Path("nodes").mkdir()
     Path("agent.py").write_text(AGENT.format(home=str(Path.cwd())))
