@@ -26,12 +26,8 @@ def simulate(
     count: int,
 ) -> int:
     """Add up to `count` simulations, and return how many. A proof of the root ends the search."""
-    position, history, rng, mask = (
-        simulator.now[0],
-        simulator.history,
-        simulator.rng,
-        simulator.mask,
-    )
+    position, history = simulator.now[0], simulator.history
+    rng, mask = simulator.rng, simulator.mask
     depth, may_grow = _descend(tree, exploration)
     for done in range(count):
         if solve and tree.nodes[ROOT]["proof"] != UNPROVEN:
