@@ -3,6 +3,7 @@
 import functools
 import re
 import reprlib
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +15,14 @@ from .compiling.structs import Array, duplicate
 from .game import State, legal_actions
 from .hooks import STATE_HOOKS, Hooks
 from .shapes import Shapes
-from .state import RulesState, bound_rules, follows_its_rules, kernel_arrays
+from .state import Prepared, RulesState, bound_rules, follows_its_rules, kernel_arrays
+
+_Names = dict[str, set[int]]
+_SPELLINGS: list[Callable[[str], str]] = [
+    str.strip,
+    lambda name: re.sub(r"[\s,-]", "", name).lower(),
+]
+_KEPT_NAMES = weakref.WeakKeyDictionary[Prepared, list[_Names]]()
 
 
 def find_hook(state: State, name: str) -> Callable[..., Any] | None:
@@ -68,21 +76,39 @@ def parse_action(state: State, text: str) -> int:
 
     Without a board, on which a number might mean a column, it may be the action's number.
     """
-    is_rules, shapes = isinstance(state, RulesState), shapes_of(state)
-    actions = range(len(state.legal_mask())) if is_rules else legal_actions(state)
+    for spell, table in zip(_SPELLINGS, _tables_of_names(state), strict=True):
+        found = table.get(spell(text), set())
+        if len(found) > 1:
+            found = found & set(legal_actions(state))
+        if len(found) == 1:
+            return min(found)
+    shapes = shapes_of(state)
+    if re.fullmatch(r"[0-9]{1,9}", text.strip()) and not (shapes and shapes.board):
+        return int(text)
+    examples = [action_name(state, one) for one in (legal_actions(state) or _named(state))[:3]]
+    raise ValueError(f"{reprlib.repr(text)} is not a move, such as {' or '.join(examples)}")
+
+
+def _named(state: State) -> Sequence[int]:
+    """A Python object names only its legal actions."""
+    return range(len(state.legal_mask())) if isinstance(state, RulesState) else legal_actions(state)
+
+
+def _tables_of_names(state: State) -> list[_Names]:
+    """One for each spelling. Those of `Rules` hold in every position, and so are kept."""
+    if follows_its_rules(state) and state._prepared in _KEPT_NAMES:
+        return _KEPT_NAMES[state._prepared]
+    shapes, actions = shapes_of(state), _named(state)
     names = [(action_name(state, action), action) for action in actions]
     if shapes and shapes.board:  # the game may have names of its own as well
         names += [(shapes.board.action_name(action), action) for action in actions]
-    for spelling in (str.strip, lambda name: re.sub(r"[\s,-]", "", name).lower()):
-        found = {action for name, action in names if spelling(name) == spelling(text)}
-        if len(found) > 1:
-            found &= set(legal_actions(state))
-        if len(found) == 1:
-            return found.pop()
-    if re.fullmatch(r"[0-9]{1,9}", text.strip()) and not (shapes and shapes.board):
-        return int(text)
-    examples = [action_name(state, action) for action in (legal_actions(state) or actions)[:3]]
-    raise ValueError(f"{reprlib.repr(text)} is not a move, such as {' or '.join(examples)}")
+    tables: list[_Names] = [{} for _ in _SPELLINGS]
+    for spell, table in zip(_SPELLINGS, tables, strict=True):
+        for name, action in names:
+            table.setdefault(spell(name), set()).add(action)
+    if follows_its_rules(state):
+        _KEPT_NAMES[state._prepared] = tables
+    return tables
 
 
 @game_kernel

@@ -19,6 +19,7 @@ from ...envs.symmetry import action_maps
 
 INPUT_PLANES = {"go": 16, "tictactoe": 3, "tiny5": 3}  # by the kind of one of Jigo's own nets
 PLANES = "planes"  # in place of a layout, for a net that takes what `write_planes` writes
+_KIND_BY_WRITER = {vars(one.kind).get("write_planes"): name for name, one in SHIPPED_GAMES.items()}
 
 
 class Inputs(NamedTuple):
@@ -72,8 +73,7 @@ class View:
 def net_kind(state: State) -> str | None:
     """The shipped game whose planes this one writes, and whose nets therefore play it."""
     writer = getattr(find_hook(state, "write_planes"), "func", None)
-    kinds = {vars(one.kind).get("write_planes"): name for name, one in SHIPPED_GAMES.items()}
-    return kinds.get(writer) if writer else None
+    return _KIND_BY_WRITER.get(writer) if writer else None
 
 
 def built_in_view(kind: str | None, state: State) -> View | None:
