@@ -17,7 +17,7 @@ from ..envs.declared import layout_of
 from ..envs.go.sgf import Record, lines_in_file
 from ..envs.go.sgf_record import read_game
 from ..envs.identity import identify
-from ..envs.layouts import LAYOUTS, reordering
+from ..envs.layouts import LAYOUTS, rearranged
 from ..envs.support.checks import one_of, whole_number
 from .runs.folder import SETTINGS_FILE, RunFolder
 from .runs.games import built_in_game
@@ -225,14 +225,12 @@ def _gathered(
 
 def _stacked(games: list[_Trajectory], skipped: list[Skipped], layout: str) -> Positions:
     seen, masks, actions, movers = zip(*(row for game in games for row in game.rows), strict=True)
-    observations, to_play = np.array(seen), np.array(movers, np.int8)
-    if layout == reordering(games[0].layout):
-        axes = (-1, 1) if layout == "channels_first" else (1, -1)
-        observations = np.moveaxis(observations, *axes).copy()
+    observations = rearranged(np.array(seen), layout, games[0].layout)
+    to_play = np.array(movers, np.int8)
     indices = np.repeat(np.arange(len(games)), [len(game.rows) for game in games])
     values = np.array([(game.value, 0 - game.value) for game in games], np.float32)
     return Positions(
-        observations.reshape(len(seen), -1) if layout == "flat" else observations,
+        np.ascontiguousarray(observations),
         np.array(masks),
         np.array(actions, np.int64),
         values[indices, to_play],

@@ -21,9 +21,13 @@ class Shipped(NamedTuple):
     aec_defaults: Mapping[str, Any] = {}  # those of PettingZoo's own environment
     gymnasium_defaults: Mapping[str, Any] = {}
 
+    @property
+    def options(self) -> list[str]:
+        return list(inspect.signature(self.kind).parameters)
+
     def take_game(self, options: dict[str, Any]) -> Any:
         """The game, from those of the options that are its own. They are removed."""
-        own = options.keys() & inspect.signature(self.kind).parameters
+        own = options.keys() & self.options
         return self.kind(**{name: options.pop(name) for name in own})
 
 

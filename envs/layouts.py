@@ -14,12 +14,16 @@ def lay_out(observations: Array, layout: str, given: str | None) -> Array:
     """
     if layout == "dict":
         return observations
+    return rearranged(observations, layout, given).astype(np.float32, order="C")
+
+
+def rearranged(observations: Array, layout: str, given: str | None) -> Array:
+    """The batch in that layout, with its own dtype. It may be a view."""
     if layout == "flat":
-        observations = observations.reshape(len(observations), -1)
-    elif layout == reordering(given):
-        is_first = layout == "channels_first"
-        observations = np.moveaxis(observations, *((-1, 1) if is_first else (1, -1)))
-    return observations.astype(np.float32, order="C")
+        return observations.reshape(len(observations), -1)
+    if layout != reordering(given):
+        return observations
+    return np.moveaxis(observations, *((-1, 1) if layout == "channels_first" else (1, -1)))
 
 
 def reordering(given: str | None) -> str:

@@ -1,7 +1,6 @@
 """Games by name, and their descriptions in a run's settings."""
 
 import difflib
-import inspect
 import re
 from argparse import Namespace
 from collections.abc import Iterable
@@ -36,7 +35,7 @@ def load_game(spec: str, **flags: Any) -> Game:
         flags = options_for(shipped[1], flags)
         if twice := flags.keys() & options:
             raise ValueError(f"give {spec} its {min(twice)} only once")
-        if unknown := options.keys() - (known := inspect.signature(kind).parameters):
+        if unknown := options.keys() - (known := SHIPPED_GAMES[shipped[1]].options):
             advice = f"it has {', '.join(known) or 'none'}"
             raise ValueError(f"{shipped[1]} has no option {min(unknown)!r}: {advice}")
         return kind(**arguments_for(kind, options, flags))  # type: ignore[no-any-return]
@@ -64,12 +63,12 @@ def options_for(name: str, flags: dict[str, Any]) -> dict[str, Any]:
 
     def option(game: str, flag: str) -> str | None:
         wanted = SHIPPED_GAMES[game].size if flag == "size" else flag
-        return wanted if wanted in inspect.signature(SHIPPED_GAMES[game].kind).parameters else None
+        return wanted if wanted in SHIPPED_GAMES[game].options else None
 
     for flag in flags:
         if not option(name, flag):
             takers = " or ".join(game for game in SHIPPED_GAMES if option(game, flag))
-            known = inspect.signature(SHIPPED_GAMES[name].kind).parameters
+            known = SHIPPED_GAMES[name].options
             own = f", or write {name}:{'=...,'.join(known)}=..." * bool(known)
             raise ValueError(
                 f"{name} takes no --{flag.replace('_', '-')}: add --game {takers}{own}"

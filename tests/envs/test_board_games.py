@@ -4,7 +4,6 @@ import pickle
 import random
 
 import numpy as np
-import pettingzoo
 import pyspiel
 import pytest
 
@@ -168,39 +167,6 @@ def test_a_playout_has_the_odds_of_uniformly_random_moves(game, moves):
     results = [game.play_out(state.position, rng) for _ in range(playouts)]
     error = np.std(results) / playouts**0.5
     assert np.mean(results) == pytest.approx(mean_result(state), abs=3.5 * error)
-
-
-@pytest.mark.parametrize("blunder_rate", [0, 0.3])
-def test_connect_four_matches_pettingzoo_at_every_step(blunder_rate):
-    ours = pettingzoo.make("aec", "jigo/connect_four-v0")
-    theirs = pettingzoo.make("aec", "classic/connect_four-v3")
-    assert ours.possible_agents == theirs.possible_agents
-    for agent in ours.possible_agents:
-        assert ours.observation_space(agent) == theirs.observation_space(agent)
-        assert ours.action_space(agent) == theirs.action_space(agent)
-    rng, endings = random.Random(0), set()
-    for _ in range(60):
-        ours.reset()
-        theirs.reset()
-        for _ in ours.agent_iter():
-            for name in ("agents", "agent_selection", "rewards", "terminations", "truncations"):
-                assert getattr(ours, name) == getattr(theirs, name), name
-            assert ours.last(False)[:4] == theirs.last(False)[:4]
-            observation, _, ended, _, _ = ours.last()
-            for agent in ours.agents:
-                found, expected = ours.observe(agent), theirs.observe(agent)
-                expected["action_mask"] *= not ended  # a deliberate difference
-                assert found.keys() == expected.keys()
-                for key in found:
-                    np.testing.assert_array_equal(found[key], expected[key], strict=True)
-            if ended and len(ours.agents) == 2:
-                endings.add(tuple(ours.rewards.values()))
-            mask = observation["action_mask"] | (rng.random() < blunder_rate)
-            action = None if ended else rng.choice(np.flatnonzero(mask))
-            ours.step(action)
-            theirs.step(action)
-        assert theirs.agents == []
-    assert endings >= ({(-1, 0), (0, -1)} if blunder_rate else {(1, -1), (-1, 1)})
 
 
 @pytest.mark.parametrize(

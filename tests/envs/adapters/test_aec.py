@@ -40,6 +40,29 @@ def assert_same_step(ours, theirs):
             np.testing.assert_array_equal(found[key], expected[key], strict=True)
 
 
+def play_side_by_side(ours, theirs, games, blunder_rate):
+    """Asserts that every step agrees, and returns the rewards with which the games ended."""
+    assert ours.possible_agents == theirs.possible_agents
+    for agent in ours.possible_agents:
+        assert ours.observation_space(agent) == theirs.observation_space(agent)
+        assert ours.action_space(agent) == theirs.action_space(agent)
+    rng, endings = random.Random(0), set()
+    for _ in range(games):
+        ours.reset()
+        theirs.reset()
+        for _ in ours.agent_iter():
+            assert_same_step(ours, theirs)
+            observation, _, ended, _, _ = ours.last()
+            if ended and len(ours.agents) == 2:
+                endings.add(tuple(ours.rewards.values()))
+            mask = observation["action_mask"] | (rng.random() < blunder_rate)
+            action = None if ended else rng.choice(np.flatnonzero(mask))
+            ours.step(action)
+            theirs.step(action)
+        assert theirs.agents == []
+    return endings
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "games"),
@@ -59,22 +82,15 @@ def test_every_step_matches_pettingzoo(name, options, games, blunder_rate):
     else:
         ours = pettingzoo.make("aec", "jigo/tictactoe-v0")
         theirs = pettingzoo.make("aec", "classic/tictactoe-v3")
-    assert ours.possible_agents == theirs.possible_agents
-    for agent in ours.possible_agents:
-        assert ours.observation_space(agent) == theirs.observation_space(agent)
-        assert ours.action_space(agent) == theirs.action_space(agent)
-    rng = random.Random(0)
-    for _ in range(games):
-        ours.reset()
-        theirs.reset()
-        for _ in ours.agent_iter():
-            assert_same_step(ours, theirs)
-            observation, _, ended, _, _ = ours.last()
-            mask = observation["action_mask"] | (rng.random() < blunder_rate)
-            action = None if ended else rng.choice(np.flatnonzero(mask))
-            ours.step(action)
-            theirs.step(action)
-        assert theirs.agents == []
+    play_side_by_side(ours, theirs, games, blunder_rate)
+
+
+@pytest.mark.parametrize("blunder_rate", [0, 0.3])
+def test_connect_four_matches_pettingzoo_at_every_step(blunder_rate):
+    ours = pettingzoo.make("aec", "jigo/connect_four-v0")
+    theirs = pettingzoo.make("aec", "classic/connect_four-v3")
+    endings = play_side_by_side(ours, theirs, 60, blunder_rate)
+    assert endings >= ({(-1, 0), (0, -1)} if blunder_rate else {(1, -1), (-1, 1)})
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
