@@ -31,7 +31,7 @@ docs: $(VENV)/has-extra-docs $(VENV)/links
 	PYTHONPATH=$(VENV)/links $(BIN)/mkdocs build
 
 bench: $(VENV)/has-extra-bench
-	for script in speed batches games open_spiel_games own_game search batch_search int8 learner scale evaluation startup; do $(BIN)/python benchmarks/$$script.py || exit; done
+	for script in speed batches games open_spiel_games own_game search batch_search int8 learner self_play scale evaluation startup; do $(BIN)/python benchmarks/$$script.py || exit; done
 
 # These installs are heavy and conflict, so each has a virtual environment of its own.
 libraries: library-tianshou_dqn library-torchrl_reinforce library-rllib_ppo

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .nets.loading import SHIPPED_NETS, frozen_name
+from ..envs.catalogue import SHIPPED_GAMES
+from .nets.loading import frozen_name
 from .processes.children import split_command
 from .specs import BUILT_IN, JsonText, format_spec, parse_spec
 from .users.loading import is_file_name
@@ -16,7 +17,7 @@ from .users.loading import is_file_name
 def with_defaults(spec: str, game: str | None) -> str:
     """A built-in agent's spec with every option spelled out, so that it outlives the defaults.
 
-    `game` is the name of a shipped game, which a shipped net may share.
+    `game` is the name of a shipped game, if it is one.
     """
     parsed = parse_spec(spec)
     if parsed.source is not None:
@@ -28,7 +29,8 @@ def with_defaults(spec: str, game: str | None) -> str:
         defaults |= {"sims": budget.simulations, "seconds": budget.seconds}
     options = {name: str(one) for name, one in defaults.items() if one not in (None, "")}
     options |= parsed.options
-    if "net" in defaults and (net := options.get("net", game if game in SHIPPED_NETS else None)):
+    usual = SHIPPED_GAMES[game].net if game in SHIPPED_GAMES else None
+    if "net" in defaults and (net := options.get("net", usual)):
         options["net"] = frozen_name(net)
     return format_spec(replace(parsed, options=dict(sorted(options.items()))))
 

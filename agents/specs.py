@@ -18,8 +18,7 @@ from .basic.minimax import MinimaxAgent
 from .basic.mlp import MlpAgent
 from .basic.random_agent import RandomAgent
 from .basic.ranking import is_tictactoe
-from .nets.loading import SHIPPED_NETS
-from .nets.views import net_kind
+from .nets.loading import SHIPPED_NETS, default_net
 from .outside.batched_policy import BatchedPolicy
 from .outside.gtp_agent import GnuGoAgent, GtpAgent
 from .outside.open_spiel import OpenSpielAgent
@@ -138,7 +137,7 @@ def make_agent(spec: str, /, **objects: Any) -> Agent:
 def basic_specs(game: Game) -> list[str]:
     """The field of a tournament that names no agents."""
     state = game.new_state()
-    has_mlp, has_net = is_tictactoe(state), net_kind(state) is not None
+    has_mlp, has_net = is_tictactoe(state), bool(default_net(state))
     return ["random", "minimax", *["mlp"] * has_mlp, "mcts", *["mcts-value"] * has_net]
 
 

@@ -22,11 +22,7 @@ import torch
 from pgx.experimental import auto_reset
 
 from jigo.agents import BatchSearch, load_net
-from jigo.agents.nets.loading import open_net
-from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.plan import Plan
-from jigo.agents.training.self_play import play_games
-from jigo.agents.training.trainable import Trainable
+from jigo.agents.training import Recipe, TrainingRun, self_play
 from jigo.envs import Batch, Game, Go
 from turns import HEADING, compare
 
@@ -122,7 +118,7 @@ class Counted:
 
     def __init__(self, net: object) -> None:
         self.positions = self.seconds = 0
-        forward = net._forward
+        forward = net.forward
 
         def counting(batch: np.ndarray) -> object:
             answer, seconds = batches.timed(forward, batch)
@@ -143,17 +139,16 @@ def beside_its_net(title: str, net: object, size: int, turns: int) -> None:
         before, seconds = counted.positions, step()[1]
         return counted.positions - before, seconds
 
-    race(title, searched, lambda: (size, batches.timed(net._forward, inputs)[1]), turns)
+    race(title, searched, lambda: (size, batches.timed(net.forward, inputs)[1]), turns)
 
 
-def self_play(net: object) -> batches.Step:
-    counted, assignment = Counted(net), Assignment(Go(9, max_moves=12), list(range(32)))
+def self_play_steps(net: object) -> batches.Step:
+    counted, game = Counted(net), Go(9, max_moves=12)
+    recipe = Recipe(games=32, simulations=8, random_openings=0)
 
     def step() -> tuple[int, float]:
-        before, seconds = (
-            counted.positions,
-            batches.timed(play_games, counted.net, assignment, 8)[1],
-        )
+        before, playing = counted.positions, self_play(game, counted.net, recipe)
+        seconds = batches.timed(list, playing)[1]
         return counted.positions - before, seconds
 
     return batches.settled(step, 1)
@@ -196,9 +191,9 @@ def main() -> None:
     module = load_net(UsersNet(), observation="channels_first")
     beside_its_net("A user's torch net: positions v the bare net's", module, 64, turns)
     beside_its_net("`go-1` in 8 bits: positions v the bare net's", load_net("go-1"), 64, turns)
-    trainable = Trainable(Plan.for_game("go", net="UsersNet"), Go(9), UsersNet, "cpu")
-    users = open_net(trainable.export(trainable.module, {}), "a user's")
-    sides = self_play(users), self_play(load_net("go-1", "float32"))
+    # A run writes nothing before its first round.
+    users = TrainingRun(Go(9), UsersNet(), out="runs/unwritten", device="cpu").net.for_any_game()
+    sides = self_play_steps(users), self_play_steps(load_net("go-1", "float32"))
     race("Self-play: a user's net v `go-1` in float32", *sides, turns)
     os.sched_setaffinity(0, batches.CORES)
     sides = (our_steps(Go(9), 64, "go-1", threads=threads) for threads in (2, 1))

@@ -16,9 +16,7 @@ from jigo.agents.nets.int8.paths import QUAD, Path, available_paths
 from jigo.agents.nets.loading import net_file
 from jigo.agents.nets.net import Net
 from jigo.agents.nets.onnx_file import OnnxFile
-from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.go_curriculum import opening
-from jigo.agents.training.self_play import play_games
+from jigo.agents.training import Recipe, self_play
 from jigo.envs import Go, State
 from jigo.envs.game import replay
 from turns import HEADING, compare
@@ -30,9 +28,7 @@ CHAINS = 12  # sums that do not wait for one another
 
 def positions(net: Net, size: int, games: int, every: int) -> list[State]:
     """From self-play, on seeds that no training run is likely to draw."""
-    played = play_games(
-        net, Assignment(Go(size), list(range(games)), opening, reduces_visits=True), 8
-    )
+    played = self_play(Go(size), net, Recipe.for_game(Go(size), games=games, simulations=8))
     return [
         replay(one.game, one.moves[:n]) for one in played for n in one.kept.nonzero()[0][::every]
     ]
@@ -94,11 +90,11 @@ def spin(path: Path, count: int) -> None:
 
 def report_speed(name: str, path: Path, states: list[State], turns: int) -> None:
     exact, size = load_net(name, "float32"), states[0].game.board_size
-    model = Int8Model(OnnxFile(net_file(name)).tensors(), 16, True, path)
+    model = Int8Model(OnnxFile(net_file(name)).tensors(), 16, 1, path)
     net, planes = Net(name, model, exact.origin, "int8"), planes_of(exact, states[:BATCH])
     model(planes)
     bare = functools.partial(rate_of, lambda: model(planes), BATCH)
-    peer = functools.partial(rate_of, lambda: exact._forward(planes), BATCH)
+    peer = functools.partial(rate_of, lambda: exact.forward(planes), BATCH)
     title = f"{path.name}, {size}x{size}"
     compare(f"{title}: the bare net", bare, peer, turns)
     for label, options in (("the whole search", ""), ("with `cache=0`", ",cache=0")):

@@ -14,9 +14,7 @@ import numpy as np
 
 from jigo.agents import load_net
 from jigo.agents.search.simulator import new_simulator
-from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.go_curriculum import opening
-from jigo.agents.training.self_play import play_games
+from jigo.agents.training import Recipe, self_play
 from jigo.envs import Go, State
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
@@ -44,9 +42,7 @@ def mean_result(rules: tuple, simulator: tuple, is_heavy: bool, credits: np.ndar
 
 
 def own_games(net: object, count: int) -> Iterator[Played]:
-    for played in play_games(
-        net, Assignment(Go(9), list(range(count)), opening, reduces_visits=True), 32
-    ):
+    for played in self_play(Go(9), net, Recipe.for_game(Go(9), games=count)):
         end = replay(played.game, played.moves)
         yield played.game, end.moves, reward(end.outcome, 0)
 

@@ -101,8 +101,10 @@ def _methods(kind: type) -> dict[str, Method]:
         added = taken[len(needed) :]
         if len(taken) < len(needed) or not set(added) <= set(optional):
             extra = f", and may add {' and '.join(optional)}" * bool(optional)
-            raise ValueError(f"{kind.__name__}.{name} must take (self, {', '.join(needed)}){extra}")
-        if name in methods:  # `revise_ranking` is for no kernel
+            raise ValueError(
+                f"{kind.__name__}.{name} must take ({', '.join(['self', *needed])}){extra}"
+            )
+        if name in methods:  # the others are for no kernel
             offered = methods[name].function.__code__.co_varnames[1:]
             methods[name] = Method(
                 function, (*range(len(needed)), *map(offered.index, added)), True

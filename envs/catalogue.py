@@ -16,6 +16,7 @@ class Shipped(NamedTuple):
     kind: Any  # the class
     title: str  # for reports. It and `open_spiel` are filled in with the options
     open_spiel: str  # the same game there
+    net: str  # the newest of its shipped nets
     size: str | None = None  # the option that --size sets
     agents: tuple[str, str] = ("player_0", "player_1")  # in PettingZoo
     aec_defaults: Mapping[str, Any] = {}  # those of PettingZoo's own environment
@@ -38,6 +39,7 @@ SHIPPED_GAMES = {
         TicTacToe,
         "Tic-tac-toe",
         "tic_tac_toe",
+        "tictactoe",
         agents=("player_1", "player_2"),
         aec_defaults={"screen_height": 1000},
     ),
@@ -45,6 +47,7 @@ SHIPPED_GAMES = {
         Go,
         "Go {board_size}x{board_size}, komi {komi:g}, {ko} ko",
         "go(board_size={board_size},komi={komi:f},max_game_length={max_moves})",
+        "go-2",
         "board_size",
         ("black_0", "white_0"),
         {"board_size": 19},
@@ -54,9 +57,10 @@ SHIPPED_GAMES = {
         ConnectFour,
         "Connect Four, {rows} rows by {columns}",
         "connect_four(rows={rows},columns={columns})",
+        "",
     ),
-    "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "size"),
-    "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "size"),
+    "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "", "size"),
+    "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "", "size"),
 }
 
 
@@ -73,5 +77,5 @@ def options_of(game: Any) -> dict[str, Any]:
 
 def spec_of(game: Any) -> str:
     """A shipped game as `--game` takes it."""
-    options = ",".join(f"{name}={value}" for name, value in options_of(game).items())
+    options = ",".join(f"{name}={value}" for name, value in game.__getstate__().items())
     return f"{shipped_name(game)}:{options}".rstrip(":")

@@ -30,6 +30,9 @@ HOOKS = {
     "write_planes": ("position planes", "history scratch"),
     "barred_action": ("position", "at_root"),
     "revise_ranking": ("state ranking", ""),
+    "owners": ("state", ""),
+    "opening": ("game moves random", "value handicap"),
+    "recipe": ("", ""),
 }
 STATE_HOOKS = ("shapes", "action_name", "play_legal", "play_out")  # of a Python state
 

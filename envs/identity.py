@@ -6,11 +6,11 @@ They are stored, so the games that they are taken from may never change.
 import hashlib
 import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .declared import layout_of
+from .declared import layout_of, planes_of
 from .game import Game, IllegalMove, Outcome, State, legal_actions, replay
 from .hooks import MAX_MOVES, NO_LEGAL_MOVE
 
@@ -25,9 +25,13 @@ class Identity(NamedTuple):
     observations: str
 
 
-def identify(game: Game) -> Identity:
-    """From seeded random games, the same whether or not the game is compiled."""
+def identify(game: Game, sees_planes: bool = False) -> Identity:
+    """From seeded random games, the same whether or not the game is compiled.
+
+    With `sees_planes`, what its hook `write_planes` writes stands for the observations.
+    """
     rules, observations = hashlib.sha256(), hashlib.sha256()
+    look: Any = planes_of if sees_planes else lambda state: state.observe(state.to_play)
     draws, first = random.Random(0), game.new_state()
     actions, shape = len(first.legal_mask()), np.shape(first.observe(0))
     rules.update(repr(actions).encode())
@@ -44,7 +48,7 @@ def identify(game: Game) -> Identity:
             if len(turns) == MAX_MOVES:
                 raise ValueError(f"a random game has not ended after {MAX_MOVES:,} moves")
             if (moves := moves + 1) % stride == 0:
-                seen.append(np.array(state.observe(state.to_play)))
+                seen.append(np.array(look(state)))
             turns.append((int(state.to_play), legal))
             # Every other game is drawn out, to reach such rules as that for a full board.
             tries = _TRIES if number % 2 and len(turns) <= _PROLONGED_MOVES else 0

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .board import Board
+from .hooks import hook
 from .rules import Rules
 from .shapes import Shapes
 from .support.checks import whole_number
@@ -42,7 +43,8 @@ class Othello(Rules):
         fields += [("stuck", "u1")]  # 1 if the mover has no square, and 2 if neither player has
         board = Board(self.grid, rows_from="top", colours=("#2e7d4f", "#1c1c1c", "#fafafa"))
         actions, seen = size**2 + 1, (size, size, 3)
-        return Shapes(actions, seen, fields, np.int8, (0, 1), layout="channels_last", board=board)
+        declared: Any = {"layout": "channels_last", "board": board, "margin_scale": 2 * size}
+        return Shapes(actions, seen, fields, np.int8, (0, 1), **declared)
 
     def start(self, position: Any) -> None:
         half = self.size // 2
@@ -126,6 +128,10 @@ class Othello(Rules):
                 observation[row, column, 0] = own >> column & 1
                 observation[row, column, 1] = theirs >> column & 1
                 observation[row, column, 2] = 1
+
+    @hook
+    def owners(self, state: Any) -> NDArray[Any]:
+        return self.grid(state.position)
 
     def grid(self, position: Any) -> NDArray[Any]:
         black, white = position.discs[:, 1:-1, None] >> np.arange(self.size) & 1

@@ -55,6 +55,8 @@ class Prepared:
         self.hooks = marked_hooks(cast(Any, type(game)))
         if "write_planes" in self.hooks and not self.shapes.planes:
             raise ValueError("the hook write_planes needs their number: give Shapes(planes=...)")
+        if "owners" in self.hooks and not self.shapes.sides:
+            raise ValueError("the hook owners needs rows and columns: give Shapes(layout=...)")
         self.start, self.history = self.set_up(game)
         self.mask = np.zeros(self.shapes.actions, np.bool_)  # working space, under the GIL
         shapes, is_python = self.shapes, not is_compiled(self.rules)

@@ -140,6 +140,26 @@ class TicTacToe(Rules):
             is_own, is_theirs = position.moving >> square & 1, position.waiting >> square & 1
             planes[0 if is_own else 1 if is_theirs else 2, square // 3, square % 3] = 1
 
+    @hook
+    def recipe(self) -> dict[str, Any]:
+        """The matches are played without a search, which would hide the net's faults."""
+        return {
+            "blocks": 2,
+            "channels": 24,
+            "embedding": False,
+            "games": 128,
+            "simulations": 16,
+            "kept_share": 1.0,
+            "uses": 4.0,
+            "opening_moves": 4,
+            "batch_size": 64,
+            "default_rounds": 40,
+            "opponents": ("random", "minimax"),
+            "match_every": 2,
+            "match_games": 96,
+            "match_simulations": 1,
+        }
+
     def symmetries(self) -> Sequence[Symmetry]:
         return square_symmetries(3, SQUARES)
 

@@ -51,7 +51,7 @@ def train(method: str, seed: int, options: argparse.Namespace) -> dict:
     return ratings
 
 
-def draw(table: pd.DataFrame, path: str) -> None:
+def draw(table: pd.DataFrame, path: object, **labels: str) -> None:
     """A line for each method's mean, in a band from its lowest seed to its highest."""
     figure = Figure(figsize=(5.5, 3.4), layout="constrained")
     axes = figure.subplots()
@@ -59,7 +59,7 @@ def draw(table: pd.DataFrame, path: str) -> None:
         elo = rows.groupby("step")["elo"].agg(["mean", "min", "max"])
         axes.plot(elo.index, elo["mean"], marker="o", label=method)
         axes.fill_between(elo.index, elo["min"], elo["max"], alpha=0.2)
-    axes.set(xlabel="Environment steps", ylabel="Elo on go9-1")
+    axes.set(**labels)
     axes.legend()
     figure.savefig(path, dpi=120)
 
@@ -83,7 +83,7 @@ def main() -> None:
         for step, rating in ratings.items()
     )
     table.to_csv("two_methods.csv", index=False)
-    draw(table, "two_methods.png")
+    draw(table, "two_methods.png", xlabel="Environment steps", ylabel="Elo on go9-1")
     last = table["step"].max()
     print(compare({method: [runs[method, seed][last] for seed in SEEDS] for method in METHODS}))
 

@@ -9,21 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from ...envs import State
+from ...envs.catalogue import SHIPPED_GAMES, shipped_name
 from ...envs.compiling.kernels import IS_JIT_OFF
 from ...envs.layouts import LAYOUTS
-from ...envs.support.checks import one_of, true_or_false
+from ...envs.shapes import MAX_ACTIONS
+from ...envs.support.checks import one_of, true_or_false, whole_number
 from ..users.loading import blamed_on, import_object
 from .function_net import FunctionModel
-from .net import Net
+from .net import OBSERVING, RESNET, TINY5, Net
 from .onnx_file import OnnxFile
 from .onnx_net import OnnxModel
-from .tiny5 import Tiny5Model
-from .views import INPUT_PLANES, PLANES, net_kind
+from .tiny5 import COLOURS, Tiny5Model
+from .views import PLANES, net_kind
 from .weight_files import LABEL_KEY, SHIPPED, read_label
 
-SHIPPED_NETS = ("go", "go-1", "go-2", "tictactoe", "tiny5")
+SHIPPED_NETS = ("go", *sorted(file.stem for file in SHIPPED.glob("*.onnx")))
 PRECISIONS = ("auto", "int8", "float32")
-OBSERVING = "observing"  # the kind of a net that `train` made, and that takes observations
 NET_FILE = "net.onnx"  # in a training run's folder
 KEPT_NETS = "nets"  # a folder there, with a net for every few rounds
 
@@ -82,9 +83,18 @@ class ChosenNet:
     def for_state(self, state: State) -> Net:
         if isinstance(self._source, Net):
             return self._source
-        if not (name := self._source or net_kind(state)):
-            raise ValueError("the shipped nets play tic-tac-toe and Go: give your own with net=")
+        if not (name := self._source or default_net(state)):
+            game = getattr(state, "game", "this game")
+            raise ValueError(f"no net is shipped for {game}: train one, and give it with net=")
         return load_net(name, self._precision)
+
+
+def default_net(state: State) -> str | None:
+    """A net on a game's own planes plays it under any options, and another under the usual ones."""
+    game = getattr(state, "game", None)
+    name = shipped_name(game)
+    name = net_kind(state) or (name if name and game == SHIPPED_GAMES[name].kind() else None)
+    return SHIPPED_GAMES[name].net if name else None
 
 
 def net_file(source: str | os.PathLike[str]) -> Path:
@@ -99,22 +109,28 @@ def net_file(source: str | os.PathLike[str]) -> Path:
 
 def frozen_name(name: Any) -> Any:
     """What "go" stands for today. Any other name stands for itself."""
-    return "go-2" if name == "go" else name
+    return SHIPPED_GAMES[name].net if name == "go" else name
 
 
 def open_net(source: Path | bytes, name: str, precision: str = "auto") -> Net:
     file = OnnxFile(source)
     if LABEL_KEY not in file.metadata:
         return Net(name, OnnxModel(file), {})
-    origin = read_label(Path(name), file.metadata[LABEL_KEY], [*INPUT_PLANES, OBSERVING])
-    if origin["net"] == OBSERVING:
-        one_of(f"the observation in {name}", origin.get("observation"), LAYOUTS)
-        return Net(name, OnnxModel(file), origin)
+    kinds = [*SHIPPED_GAMES, TINY5, RESNET, OBSERVING]
+    origin = read_label(Path(name), file.metadata[LABEL_KEY], kinds)
     kind, shape = origin["net"], file.input_shape()
-    if len(shape) != 4 or shape[1] != INPUT_PLANES[kind]:
-        wanted = f"a {kind} net takes (batch, {INPUT_PLANES[kind]}, height, width)"
+    if kind in (RESNET, OBSERVING):
+        one_of(f"the observation in {name}", origin.get("observation"), (*LAYOUTS, PLANES))
+    if kind == OBSERVING:
+        return Net(name, OnnxModel(file), origin)
+    planes, passes = origin.get("planes", COLOURS), origin.get("passes", 0)
+    if kind in SHIPPED_GAMES:
+        shapes = SHIPPED_GAMES[kind].kind().shapes()
+        planes, passes = shapes.planes, len(shapes.board.passes)
+    if len(shape) != 4 or shape[1] != planes:
+        wanted = f"a {kind} net takes (batch, {planes}, height, width)"
         raise ValueError(f"{name} takes the shape {shape}, but {wanted}")
-    if kind == "tiny5":
+    if kind == TINY5:
         return Net(name, Tiny5Model(OnnxModel(file)), origin)
     # Another tool may have rewritten the graph, and kept its label.
     is_exact = precision == "float32" or IS_JIT_OFF
@@ -123,7 +139,8 @@ def open_net(source: Path | bytes, name: str, precision: str = "auto") -> Net:
     from .int8.model import Int8Model
 
     try:
-        return Net(name, Int8Model(tensors, INPUT_PLANES[kind], kind == "go"), origin, "int8")
+        passes = whole_number("its passes", passes, 0, MAX_ACTIONS)
+        return Net(name, Int8Model(tensors, planes, passes), origin, "int8")
     except ValueError as error:
         raise ValueError(f"{name} cannot run in 8 bits: {error}") from None
 

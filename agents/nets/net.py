@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...envs import Game, State
+from ...envs.binding import symmetries_of
 from ...envs.compiling.structs import Array
-from ...envs.declared import layout_of
+from ...envs.declared import find_hook, layout_of
 from ...envs.game import reward
 from ...envs.layouts import LAYOUTS
 from ..users.loading import locate
@@ -17,12 +18,14 @@ from .function_net import FunctionModel
 from .layout import fitting_layouts, only_layout, several_layouts
 from .probing import are_probabilities, softmax_refusal
 from .trained_game import TrainedGame
-from .views import INPUT_PLANES, View, built_in_view, observation_view
+from .views import PLANES, Reading, View, net_kind, observation_view, resnet_view
 
 Forward = Callable[[Array], Sequence[Array]]
 
 LOWEST_LOGIT = -1e38  # a net may give minus infinity to every legal move
-_GAMES = {"go": "Go", "tictactoe": "tic-tac-toe", "tiny5": "5x5 Go"}
+# The kinds of net that Jigo writes. A residual net on a shipped game's planes has that game's name.
+OBSERVING, RESNET, TINY5 = "observing", "resnet", "tiny5"
+_SIZES_ON_A_GPU = 16
 
 
 class Judgement(NamedTuple):
@@ -55,32 +58,34 @@ class Net:
         layout: str | None = None,
     ) -> None:
         self.origin, self.precision = origin, precision
-        self._name, self._forward = name, forward
-        self._kind: str | None = origin.get("net") if origin.get("net") in INPUT_PLANES else None
+        self._name, self.forward = name, forward
+        self._kind: str | None = None if origin.get("net") == OBSERVING else origin.get("net")
         self._layout: str | None = layout or origin.get("observation")
-        self.has_policy = self._kind in ("go", "tictactoe")  # for a user's net, found by trial
+        self.has_policy = self._kind not in (None, TINY5)  # for a user's net, found by trial
         self._layouts: dict[tuple[int, ...], list[str]] = {}  # that fit, by the observation's shape
         self._trained_game = TrainedGame(f"the net {name}", origin)
         self._gives_logits = bool(origin)  # for a user's net, found at its first answer
 
     @property
     def is_on_an_accelerator(self) -> bool:
-        example = getattr(self._forward, "example", None)
+        example = getattr(self.forward, "example", None)
         return example is not None and example.device.type != "cpu"
 
-    @property
-    def wants_one_batch_size(self) -> bool:
+    def padded_size(self, count: int, most: int) -> int:
         """JAX compiles, and a GPU's libraries tune themselves, for each size that they meet."""
-        return isinstance(self._forward, FunctionModel) or self.is_on_an_accelerator
+        if isinstance(self.forward, FunctionModel):
+            return most
+        step = -(-most // _SIZES_ON_A_GPU) if self.is_on_an_accelerator else 1
+        return min(-(-count // step) * step, most)
 
     @property
     def source(self) -> Any:
         """The module, the function or the bytes that it runs."""
-        return getattr(self._forward, "source", self._forward)
+        return getattr(self.forward, "source", self.forward)
 
     def may_cache(self, view: View) -> bool:
         """A user's module or function may go on learning while a search holds its answers."""
-        is_live = isinstance(self._forward, FunctionModel) or hasattr(self._forward, "example")
+        is_live = isinstance(self.forward, FunctionModel) or hasattr(self.forward, "example")
         return view.is_keyed and (self._kind is not None or not is_live)
 
     def with_layout(self, layout: str) -> "Net":
@@ -99,11 +104,10 @@ class Net:
 
     def check_plays(self, state: State, game: Game | None = None) -> None:
         """Refuse a game that it was not trained for. `game` is for a state that names none."""
-        if "observation_shape" in self.origin:
-            shape, found = self.origin["observation_shape"], list(np.shape(state.observe(0)))
-            if shape != found:
-                trained = f"{self.origin.get('game')}, with observations of shape {shape}"
-                raise ValueError(f"the net {self._name} was trained for {trained}, not {found}")
+        shape = self.origin.get("observation_shape")
+        if shape and shape != (found := list(np.shape(state.observe(0)))):
+            trained = f"{self.origin.get('game')}, with observations of shape {shape}"
+            raise ValueError(f"the net {self._name} was trained for {trained}, not {found}")
         self._trained_game.check(state, game)
 
     def value(self, state: State) -> float:
@@ -127,36 +131,43 @@ class Net:
         return policy
 
     def ownership(self, state: State) -> Array:
-        """Shape (size, size), in [-1, 1]: 1 where a point will end up with the side to move."""
+        """Shape (rows, columns), in [-1, 1]: 1 where a cell will end up with the side to move."""
+        self.check_plays(state)
         view = self.view_of(state)
-        outputs = self._forward(view.planes(state)[None]) if self._kind == "go" else ()
+        has_learned = self._kind and self.origin.get("owners", find_hook(state, "owners"))
+        outputs = self.forward(view.planes(state)[None]) if has_learned else ()
         if len(outputs) <= len(Judgement._fields):
             raise ValueError(f"the net {self._name} predicts no ownership in {self.precision}")
         return outputs[len(Judgement._fields)].reshape(view.shape[1:])
 
-    def view_of(self, state: State) -> View:
+    def view_of(self, state: State, learned_game: Game | None = None) -> View:
+        """To learn a game, a user's net too is shown it in its symmetries."""
         if self._kind is None:
-            return observation_view(state, self.layout_for(state))
-        view = built_in_view(self._kind, state)
-        if view is None:
+            return observation_view(state, self.layout_for(state), symmetries_of(learned_game))
+        if self._kind == TINY5 and net_kind(state) == "go" and len(state.observe(0)) == 5:
+            return observation_view(state, "channels_last")
+        if self._kind not in (RESNET, net_kind(state)):
             game = getattr(state, "game", "this game")
-            raise ValueError(f"the net {self._name} is for {_GAMES[self._kind]}, not for {game}")
-        return view
+            own = "5x5 Go" if self._kind == TINY5 else f"the game {self._kind!r}"
+            raise ValueError(f"the net {self._name} is for {own}, not for {game}")
+        return resnet_view(state, reading_in(self.origin), learned_game)
 
     def judge(self, view: View, planes: Array, uses_policy: bool = True) -> Judgement:
         """Everything is checked, because kernels read the answer."""
         count = len(planes)
         try:
-            outputs = self._forward(planes)
+            outputs = self.forward(planes)
         except Exception as error:
             raise ValueError(f"the net {self._name} raised {locate(error)}") from error
         if self.precision == "int8":  # our own runtime's answers need no checks
             found = Judgement(*outputs[: len(Judgement._fields)])
+            if found.logits.shape[1] != view.actions:
+                raise ValueError(f"the net {self._name} is not for {view.actions} actions")
             return found if uses_policy else found._replace(logits=np.zeros_like(found.logits))
         outputs = outputs[: len(Judgement._fields)] if self._kind else outputs
         scalars = [one.reshape(count) for one in outputs if one.shape in ((count,), (count, 1))]
         tables = [one for one in outputs if one.shape == (count, view.actions)]
-        if not scalars or len(scalars) + len(tables) != len(outputs):
+        if not scalars or (not tables and len(scalars) != len(outputs)):
             shapes = ", ".join(str(one.shape) for one in outputs)
             wanted = f"values of shape ({count},), and may add logits ({count}, {view.actions})"
             raise ValueError(f"the net {self._name} must give {wanted}, but gave {shapes}")
@@ -181,7 +192,7 @@ class Net:
         if self._layout:
             return self._layout
         name, shape = f"the net {self._name}", np.shape(state.observe(0))
-        if len(shape) == 3 and getattr(self._forward, "is_lazy", False):
+        if len(shape) == 3 and getattr(self.forward, "is_lazy", False):
             raise several_layouts(name, LAYOUTS)  # it would shape itself to the first
         if shape not in self._layouts:
             self._layouts[shape] = fitting_layouts(name, state, self._ask)
@@ -192,20 +203,25 @@ class Net:
 
     def _ask(self, layout: str, states: Sequence[State]) -> Sequence[Array]:
         view = observation_view(states[0], layout)
-        return self._forward(np.stack([view.planes(state) for state in states]))
+        return self.forward(np.stack([view.planes(state) for state in states]))
 
     def _check_are_logits(self, planes: Array, logits: Array) -> None:
         if are_probabilities(logits):
             others = [logits]
             with contextlib.suppress(Exception):  # a net need not take what is no position
                 noise = np.random.default_rng(0).random(planes.shape, np.float32)
-                others = [one for one in self._forward(noise) if one.shape == logits.shape]
+                others = [one for one in self.forward(noise) if one.shape == logits.shape]
             if any(map(are_probabilities, others)):
                 raise softmax_refusal(f"the net {self._name}")
         self._gives_logits = True
 
     def __repr__(self) -> str:
         return f"<net {self._name}>"
+
+
+def reading_in(origin: dict[str, Any]) -> Reading:
+    layout, is_symmetric = origin.get("observation", PLANES), origin.get("augment", True)
+    return Reading(layout, bool(origin.get("sees_moves")), bool(is_symmetric))
 
 
 def _as_floats(array: Array) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 from ...envs.compiling.structs import Array
 from .onnx_net import OnnxModel
 
+COLOURS = 3  # its planes
+
 
 @dataclass(frozen=True)
 class Tiny5Model:

@@ -19,9 +19,8 @@ _CALLS: dict[int, int] = {}
 class TorchModel:
     """Runs on the module's own device, in evaluation mode, and leaves its mode as it was."""
 
-    def __init__(self, module: torch.nn.Module, outputs: int | None = None) -> None:
-        """`outputs` is how many of the first are wanted, if not all."""
-        self.source, self._outputs = module, outputs
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.source = module
 
     @property
     def example(self) -> torch.Tensor:
@@ -37,11 +36,21 @@ class TorchModel:
 
     def __call__(self, batch: Array) -> list[Array]:
         with _evaluating(self.source), torch.no_grad():
-            answer = self.source(torch.from_numpy(batch).to(self.example))
-        return [
-            np.atleast_1d(output.float().cpu().numpy())
-            for output in as_outputs(answer)[: self._outputs]
-        ]
+            answer = self.source(on_device(batch, self.example.device).to(self.example.dtype))
+        outputs = as_outputs(answer)
+        is_on_cuda = bool(outputs) and outputs[0].is_cuda
+        copies = [one.float().to("cpu", non_blocking=is_on_cuda) for one in outputs]
+        if is_on_cuda:  # one wait for all of them, and none for what other threads queue later
+            torch.cuda.current_stream(outputs[0].device).record_event().synchronize()
+        return [np.atleast_1d(one.numpy()) for one in copies]
+
+
+def on_device(array: Array, device: torch.device) -> torch.Tensor:
+    """From pinned memory, a copy to a GPU need not wait for the work that is queued there."""
+    tensor = torch.from_numpy(array)
+    if device.type != "cuda":
+        return tensor.to(device)
+    return tensor.pin_memory().to(device, non_blocking=True)
 
 
 @contextmanager

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from ...envs import Game, Go, State
+from ...envs.declared import find_hook
 from ...envs.game import replay
 from ...envs.hooks import MAX_MOVES
 from ...envs.identity import Identity, identify
 from ...envs.state import follows_its_rules
 from .probing import random_move
+from .views import PLANES
 
 HASHES = ("rules_hash", "observations_hash")  # an `Identity`, as a label and a plan store it
 _ANYWAY = "give any_game=true to its agent, or any_game=True to load_net"
@@ -36,7 +38,10 @@ class TrainedGame:
         if (key := _key_of(game)) in self._passed:
             return
         stored = Identity(*(self._origin.get(name, "") for name in HASHES))
-        if part := changed_part(stored, identify(game)):
+        sees_planes = self._origin.get("observation") == PLANES
+        found = identify(game, sees_planes and bool(find_hook(state, "write_planes")))
+        is_variant = list(found) in self._origin.get("variants", ())
+        if not is_variant and (part := changed_part(stored, found)):
             cause = f"{self._name} was trained for {self._origin.get('game')}"
             raise ValueError(f"{cause}, and this game has other {part}: to play it, {_ANYWAY}")
         self._passed[key] = game

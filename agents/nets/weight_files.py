@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...envs.support.files import write_whole
 
 # The newest format of each kind of file. Every earlier one is still read.
-FORMATS = {"go": 2, "tictactoe": 2, "observing": 2, "checkpoint": 2}
+FORMATS = {"go": 2, "tictactoe": 2, "observing": 2, "checkpoint": 3}
 LABEL_KEY = "jigo"
 MAX_BYTES = 64 * 2**20
 SHIPPED = Path(__file__).parents[1] / "weights"

@@ -13,7 +13,8 @@ from ...envs.layouts import LAYOUTS
 from ...envs.support.checks import one_of, true_or_false
 from ..agent import check_not_over
 from ..nets.layout import fitting_layouts, only_layout
-from ..nets.loading import OBSERVING, open_net
+from ..nets.loading import open_net
+from ..nets.net import OBSERVING
 from ..nets.onnx_file import OnnxFile
 from ..nets.onnx_net import OnnxModel
 from ..nets.probing import are_probabilities, sample_positions, softmax_refusal
@@ -102,10 +103,10 @@ class OnnxAgent(PolicyAgent):
         self._net = None  # if Jigo wrote the file, which then says what it is for
         if LABEL_KEY in file.metadata:
             net = open_net(file.whole(), path, "float32")
-            if net.origin["net"] != OBSERVING:
-                raise ValueError(f"it has input planes of its own: enter it as gumbel:net={path}")
-            observation = observation or net.origin["observation"]
-            net = net.with_layout(observation)
+            if not (net.has_policy or net.origin["net"] == OBSERVING):
+                raise ValueError(f"it has no policy: enter it as gumbel:net={path}")
+            net = net.with_layout(observation) if observation else net
+            observation = LAYOUTS[0]  # so that none is looked for
             self._net = net.for_any_game() if true_or_false("any_game", any_game) else net
         super().__init__(deterministic, observation)
 
@@ -122,6 +123,9 @@ class OnnxAgent(PolicyAgent):
         return super().act(state)
 
     def _outputs(self, state: State, layout: str) -> list[Array]:
+        if self._net is not None:
+            view = self._net.view_of(state)
+            return [self._net.judge(view, view.planes(state)[None]).logits]
         shapes = [tuple(one.shape[1:]) for one in self._model.inputs]
         mask = np.asarray(state.legal_mask())
         batches = [

@@ -51,8 +51,16 @@ def connected(address: str, cpus: int | None = None) -> Iterator[Any]:
 class RemoteExecutor(Executor):
     """Runs functions as Ray tasks, which Ray runs again if their process is lost."""
 
-    def __init__(self, ray: Any) -> None:
-        self._task = ray.remote(num_cpus=1, max_retries=10, scheduling_strategy="SPREAD")(_call)
+    def __init__(self, ray: Any, wants_gpu: bool = False) -> None:
+        """Two tasks share a GPU, so that one can work on the CPU while the other waits."""
+        self.has_gpu = wants_gpu and ray.cluster_resources().get("GPU", 0) > 0
+        self._task = ray.remote(
+            num_cpus=1,
+            num_gpus=0.5 * self.has_gpu,
+            max_calls=0,  # with a GPU, Ray would else start a process for each task
+            max_retries=10,
+            scheduling_strategy="SPREAD",
+        )(_call)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
         future: Future[Any] = self._task.remote(_Parcel((function, arguments))).future()

@@ -1,12 +1,14 @@
 """A net's answers by position, so that a position met again costs no call."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...envs.compiling.kernels import inlined
+from ...envs.compiling.kernels import inlined, kernel
+from ...envs.compiling.rng import scramble
 from ...envs.compiling.structs import Array, signed
-from ...envs.hooks import NO_KEY
+from ...envs.hooks import NO_KEY, Hooks
+from ..nets.views import Inputs, write_input
 
 VALUE, LEAD, LOGITS = range(3)  # the columns of an answer; the logits are the right way up
 
@@ -28,9 +30,29 @@ def slots_within(size: int, actions: int) -> int:
 
 
 @inlined
-def slot_of(cache: Cache, key: int) -> int:
+def slot_of(keys: Array, key: int) -> int:
     """-1 if the position is not to be remembered."""
-    if key == NO_KEY or len(cache.keys) == 0:
+    if key == NO_KEY or len(keys) == 0:
         return -1
     bits = np.uint64(np.int64(key))  # NumPy wraps its own negative integers, but not Python's
-    return signed(bits % np.uint64(len(cache.keys)))
+    return signed(bits % np.uint64(len(keys)))
+
+
+@inlined
+def key_and_input(
+    rules: Hooks, position: Any, keys: Array, inputs: Inputs, row: int, history: Array, scratch: Any
+) -> int:
+    """The game's key, or else a hash of its planes. The input is written unless that is cached."""
+    key = signed(rules.key(position) if len(keys) else NO_KEY)
+    if key == NO_KEY or keys[slot_of(keys, key)] != key:
+        write_input(rules, position, inputs, row, history, scratch)
+    return _hash(inputs.bits) if key == NO_KEY and len(keys) and len(inputs.planes) else key
+
+
+@kernel
+def _hash(words: Array) -> int:
+    total = np.uint64(1)
+    for index in range(len(words)):
+        word = np.uint64(index) << np.uint64(32) | np.uint64(words[index])
+        total = np.add(total, scramble(word))
+    return signed(total >> np.uint64(1))

@@ -13,10 +13,10 @@ from ...envs.compiling.kernels import inlined, kernel, subroutine
 from ...envs.compiling.methods import game_kernel
 from ...envs.compiling.rng import random_below
 from ...envs.compiling.structs import Array, signed
-from ...envs.hooks import NO_KEY, Hooks, player_to_move
+from ...envs.hooks import Hooks, player_to_move
 from ..nets.net import LOWEST_LOGIT
-from ..nets.views import Inputs, write_input
-from .cache import LEAD, LOGITS, VALUE, Cache, slot_of
+from ..nets.views import Inputs, turn_input
+from .cache import LEAD, LOGITS, VALUE, Cache, key_and_input, slot_of
 from .simulator import Simulator, exact_result, follow_path, list_moves, squashed_lead
 from .tree import (
     LOSS,
@@ -100,11 +100,12 @@ def gather(
         )
         barred = signed(rules.barred_action(position, False))
         barred = settings.refused if depth == 0 and settings.refused >= 0 else barred
-        key = signed(rules.key(position) if len(leaves.cache.keys) else NO_KEY)
+        keys, scratch = leaves.cache.keys, simulator.scratch[0]
+        key = key_and_input(rules, position, keys, inputs, waiting, history, scratch)
         slot = _hold(tree, leaves, waiting, (depth, player, barred, key), move_count)
         if slot < 0:
             symmetry = leaves.details[waiting, SYMMETRY]
-            write_input(rules, position, inputs, waiting, symmetry, history, simulator.scratch[0])
+            turn_input(inputs.upright, inputs.orders, symmetry, inputs.planes, waiting)
         if settings.playout_share > 0:
             mask = simulator.mask
             leaves.playouts[waiting] = rules.play_out(position, leaves.rng, None, history, mask)
@@ -123,7 +124,7 @@ def absorb(
     """Finish the waiting simulations with the net's answers, which are for the side to move."""
     for leaf in range(len(values)):
         key, order = leaves.details[leaf, KEY], leaves.symmetries[leaves.details[leaf, SYMMETRY]]
-        slot, upright = slot_of(leaves.cache, key), tree.by_action
+        slot, upright = slot_of(leaves.cache.keys, key), tree.by_action
         if slot >= 0:
             leaves.cache.keys[slot], answer = key, leaves.cache.answers[slot]
             answer[VALUE], answer[LEAD], upright = values[leaf], leads[leaf], answer[LOGITS:]
@@ -221,7 +222,7 @@ def _hold(
         tree.nodes[tree.path[step]].pending += 1
     details = leaves.details[leaf]
     details[DEPTH], details[PLAYER], details[BARRED], details[KEY] = depth, player, barred, key
-    slot = slot_of(leaves.cache, key)
+    slot = slot_of(leaves.cache.keys, key)
     if slot >= 0 and leaves.cache.keys[slot] == key:
         return slot
     details[SYMMETRY] = random_below(leaves.rng, len(leaves.symmetries))

@@ -63,6 +63,11 @@ def squashed_lead(rules: Hooks, position: Any, scale: float) -> float:
         return 0.0
     is_over = rules.is_over(position)
     margin = float(rules.margin(position)) if is_over else float(rules.estimate_margin(position))
+    return squash(margin, scale)
+
+
+@inlined
+def squash(margin: float, scale: float) -> float:
     return margin / (abs(margin) + scale)
 
 

@@ -1,33 +1,13 @@
-"""A net to fit any game: a residual one for a board, and an MLP for any other observation."""
-
-import math
+"""The nets that the trainer makes, apart from the residual one, and where a game's board is."""
 
 import torch
 from torch import Tensor, nn
 
-from .resnet import POOL_EVERY, Block, Convolution
+from .resnet import Block, Convolution
 
+UNITS_A_CHANNEL = 4  # in the MLP
 _HEAD_CHANNELS, _HIDDEN = 4, 64
-_UNITS_A_CHANNEL = 4
 _FEW_PLANES = 4
-
-
-def default_net(
-    observation: tuple[int, ...],
-    actions: int,
-    blocks: int,
-    channels: int,
-    declared: str | None = None,
-    given: str = "",
-) -> tuple[nn.Module, str]:
-    """The module, and the layout that it takes. The game's is `declared`, or else `given`."""
-    if len(observation) != 3 or declared == "flat":
-        return Mlp(math.prod(observation), actions, blocks, _UNITS_A_CHANNEL * channels), "flat"
-    if (declared or given) != "channels_first":
-        return BoardNet(observation, actions, blocks, channels), "channels_first"
-    # Unless a game says otherwise, channels_last stands for the order in which it gives them.
-    layout = declared or "channels_last"
-    return BoardNet((*observation[1:], observation[0]), actions, blocks, channels), layout
 
 
 def check_planes_come_last(observation: tuple[int, ...], actions: int) -> None:
@@ -53,14 +33,13 @@ def check_planes_come_last(observation: tuple[int, ...], actions: int) -> None:
 
 
 class BoardNet(nn.Module):
-    """Its heads are dense, as nothing says which action belongs to which point."""
+    """What a run in format 3 or earlier trains for a user's board. No new run has one."""
 
-    def __init__(self, observation: tuple[int, ...], actions: int, blocks: int, channels: int):
+    def __init__(self, shape: tuple[int, ...], actions: int, blocks: int, channels: int):
         super().__init__()
-        rows, columns, planes = observation
-        pools = (index % POOL_EVERY == POOL_EVERY - 1 for index in range(blocks))
+        planes, rows, columns = shape
         self.trunk = nn.Sequential(
-            Convolution(planes, channels), *(Block(channels, one) for one in pools)
+            Convolution(planes, channels), *(Block(channels, index) for index in range(blocks))
         )
         self.narrow = nn.Conv2d(channels, 2 * _HEAD_CHANNELS, 1)
         features = _HEAD_CHANNELS * rows * columns

@@ -6,7 +6,6 @@ only given new weights. They keep their torch names, which the 8-bit runtime and
 
 import contextlib
 import copy
-import functools
 import io
 import logging
 import warnings
@@ -20,14 +19,34 @@ from onnxscript.optimizer import fold_constants, remove_unused_nodes
 from torch import nn
 from torch._dynamo import OptimizedModule
 
-from ..nets.function_net import as_outputs
-from ..nets.views import INPUT_PLANES
 from ..nets.weight_files import LABEL_KEY, make_label
 from ..users.loading import locate
-from .resnet import ResNet
+from .losses import values_and_logits
+from .resnet import Prediction, ResNet
 
 _OPSET = 18  # the lowest that the exporter writes without converting
+_TRIAL_SIDES = 5, 6  # the exporter would take equal sides for one, and a side of 1 for fixed
 _WRAPPERS = OptimizedModule, nn.DataParallel, nn.parallel.DistributedDataParallel
+
+
+class Player(nn.Module):
+    """A module that gives only what play needs of `net`'s outputs, in the order of `names`."""
+
+    def __init__(self, net: nn.Module, actions: int, has_owners: bool = False) -> None:
+        super().__init__()
+        self.net, self._actions = net, actions
+        names = "value", "lead", "logits", "ownership"
+        self.names = names[: 3 + has_owners] if isinstance(net, ResNet) else names[::2]
+
+    def forward(self, inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.pick(self.net(inputs))
+
+    def pick(self, outputs: Any) -> tuple[torch.Tensor, ...]:
+        if isinstance(outputs, Prediction):
+            return (outputs.values, outputs.leads, outputs.logits, outputs.owners)[
+                : len(self.names)
+            ]
+        return values_and_logits(outputs, self._actions)
 
 
 class Exporter:
@@ -37,14 +56,16 @@ class Exporter:
         self,
         module: nn.Module,
         shape: tuple[int, ...],
-        names: Sequence[str] = ("value", "logits"),
-        pick: Callable[[Any], Sequence[torch.Tensor]] | None = None,
-        has_any_size: bool = False,
+        names: Sequence[str],
+        pick: Callable[[Any], Sequence[torch.Tensor]],
+        input_name: str = "planes",
     ) -> None:
         module = copy.deepcopy(module).cpu().eval()
-        module.register_forward_hook(lambda *call: tuple((pick or values_and_logits)(call[2])))
-        size = torch.export.Dim("size")
-        axes = {0: torch.export.Dim("batch")} | ({2: size, 3: size} if has_any_size else {})
+        module.register_forward_hook(lambda *call: tuple(pick(call[2])))
+        axes = {0: torch.export.Dim("batch")}
+        if isinstance(module, ResNet) and module.takes_any_size:
+            axes |= {2: torch.export.Dim("rows"), 3: torch.export.Dim("columns")}
+            shape = shape[0], *_TRIAL_SIDES
         logging.getLogger("torch.onnx").setLevel(logging.ERROR)
         try:
             with (
@@ -54,7 +75,7 @@ class Exporter:
                 program = torch.onnx.export(
                     module,
                     (torch.zeros(7, *shape),),
-                    input_names=["observations" if pick is None else "planes"],
+                    input_names=[input_name],
                     output_names=names,
                     dynamic_shapes=[axes],
                     opset_version=_OPSET,
@@ -105,51 +126,3 @@ def unwrapped(net: Any) -> Any:
                 f"{what} is a {type(part).__name__}, which torch cannot export: {advice}"
             )
     return net
-
-
-def values_and_logits(answer: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    """Of shape (n,) and (n, actions), in whichever order a user's module gave them."""
-    values, logits = sorted(as_outputs(answer), key=lambda one: one.shape[1:].numel())[:2]
-    return values.reshape(-1), logits
-
-
-def export_resnet(net: ResNet, origin: dict[str, Any]) -> bytes:
-    shape = len(net.blocks), len(net.stem.matrix)
-    return _resnet_exporter(net.kind, *shape).write(net, net.kind, origin)
-
-
-@functools.cache
-def _resnet_exporter(kind: str, blocks: int, channels: int) -> Exporter:
-    is_go = kind == "go"
-    names = ("value", "lead", "logits", "ownership")[: 3 + is_go]
-    with torch.random.fork_rng([]):
-        net, side = ResNet(kind, blocks, channels), 9 if is_go else 3
-    shape = INPUT_PLANES[kind], side, side
-    return Exporter(net, shape, names, lambda prediction: prediction[: len(names)], is_go)
-
-
-@torch.no_grad()
-def restore_resnet(net: nn.Module, exported: bytes) -> None:
-    """Give a new `net` the weights that `export_resnet` wrote for one of its shape, or smaller.
-
-    Added channels and blocks keep their random weights, but nothing hears them yet: the answers
-    are the same as before.
-    """
-    stored = {one.name: one for one in onnx.load_from_string(exported).graph.initializer}
-    for name, tensor in net.state_dict().items():
-        if name.startswith("blocks.") and f"blocks.{name.split('.')[1]}.first.matrix" not in stored:
-            if name.endswith("second.norm.weight"):
-                tensor.zero_()
-        elif tensor.is_floating_point():
-            if name not in stored:
-                raise ValueError(f"the net to start from has no {name}")
-            _embed(name, torch.tensor(numpy_helper.to_array(stored[name])), tensor)
-
-
-def _embed(name: str, old: torch.Tensor, new: torch.Tensor) -> None:
-    if old.ndim != new.ndim or any(map(int.__gt__, old.shape, new.shape)):
-        raise ValueError(f"the net to start from has no {name} that fits {tuple(new.shape)}")
-    if name.endswith("matrix"):
-        old, new = old.view(len(old), 9, -1), new.view(len(new), 9, -1)
-    new[: len(old)] = 0
-    new[tuple(map(slice, old.shape))] = old

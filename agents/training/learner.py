@@ -1,163 +1,188 @@
 """Gradient steps on a net, and the state that a checkpoint must hold."""
 
 import copy
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ..users.loading import describe, locate
-from .export import values_and_logits
-from .losses import Figures, plain_losses, resnet_losses
-from .muon import Muon
-from .resnet import Convolution, ResNet
+from ..nets.torch_net import on_device
+from ..users.loading import locate
+from .devices import has_bfloat16, seeded
+from .losses import Figures, default_loss, figures_of
+from .optimizers import StoredOptimizer, recipe_optimizers
+from .recipe import Recipe
+from .resnet import ResNet
 from .samples import Minibatch
 
-WEIGHT_DECAY = 0.03
-_WARM_UP_STEPS = 30
-_HALF_RATE_STEPS = 6000  # the rate falls with the root of the steps, so a run needs no set end
-_LONGEST_AVERAGE = 500  # steps
-_LONGEST_GRADIENT = 3.0
+Loss = Callable[[Any, Minibatch], Any]
+MakeOptimizer = Callable[[Iterator[nn.Parameter]], Any]
 
-
-def chosen_device(name: str | None) -> torch.device:
-    """By default CUDA, if torch finds it. On MPS, batch norm fails in channels-last memory."""
-    chosen = name or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        # A device may be listed, and even add, where its driver or its libraries cannot learn.
-        board = torch.ones(1, 1, 3, 3, device=chosen, requires_grad=True)
-        loss = torch.conv2d(board, board).flatten(1).mm(board[0, 0, :1]).sum()
-        torch.autograd.grad(loss, board)[0].cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = f"torch cannot use the device {chosen!r}: {describe(error)[:200]}"
-        raise ValueError(f"{cause}. To do without it, give the device cpu") from None
-    return board.device
+_AVERAGED_SHARE = 1 / 20  # of the steps so far
 
 
 class Learner:
-    """`average` follows the weights slowly. It is the stronger net, and the one that plays."""
+    """Trains a module in place, on the device where it is.
+
+    Args:
+        net: The module.
+        recipe: Its fields from `value_loss` to `average_steps` count.
+        loss: As in `train`.
+        optimizer: As in `train`.
+
+    Attributes:
+        average: A copy that follows the weights slowly. It is the stronger net, which plays.
+        steps: How many it has taken.
+
+    Examples:
+        >>> with TrainingRun(TicTacToe(), out="runs/parts") as run:
+        ...     Learner(run.module, run.recipe).steps
+        0
+    """
 
     def __init__(
-        self, net: nn.Module, device: torch.device, main_actions: int, rate: float
+        self,
+        net: nn.Module,
+        recipe: Recipe,
+        loss: Loss | None = None,
+        optimizer: MakeOptimizer | None = None,
     ) -> None:
-        """`main_actions` tells the main size of board from any others."""
-        self._main_actions, self._rate = main_actions, rate
-        self._in_bfloat16 = getattr(net, "kind", None) == "go" and _has_bfloat16(device)
-        self.net, self.device, self.steps = net.to(device), device, 0
-        self.average = copy.deepcopy(self.net).eval().requires_grad_(False)
+        for name, one in (given := {"loss": loss, "optimizer": optimizer}).items():
+            if not (one is None or callable(one)):
+                raise ValueError(f"{name} must be a function, not {one!r:.80}")
+        self.net, self.recipe, self.steps = net, recipe, 0
+        self.was_given = {name for name, one in given.items() if one is not None}
+        self.loss = None if loss is default_loss else loss
+        self.average = copy.deepcopy(net).eval().requires_grad_(False)
+        self._device = next(net.parameters()).device
+        made = [optimizer(net.parameters())] if optimizer else recipe_optimizers(net, recipe)
+        self._optimizers = [StoredOptimizer(one) for one in made]
+        self.optimizer_name = type(made[0]).__name__ if optimizer else ""
         # Not such constants as a mask of minus infinity, of which a mean would make NaN.
-        self._changing = [
-            name
-            for name, one in self.net.state_dict().items()
+        self._averaged = [
+            (one, net.get_submodule(name.rpartition(".")[0]), name.rpartition(".")[2])
+            for name, one in (*self.average.named_parameters(), *self.average.named_buffers())
             if one.is_floating_point() and not one.isinf().any()
         ]
-        matrices = [part.matrix for part in net.modules() if isinstance(part, Convolution)]
-        others = [one for one in net.parameters() if not any(one is two for two in matrices)]
-        can_fuse = device.type in ("cpu", "cuda")
-        self._optimisers: list[torch.optim.Optimizer] = [
-            *([Muon(matrices, WEIGHT_DECAY)] if matrices else []),
-            torch.optim.AdamW(others, weight_decay=WEIGHT_DECAY / 10, fused=can_fuse),
-        ]
 
-    def learn(self, batches: Iterable[Minibatch], rate_share: float = 1.0) -> dict[str, float]:
-        """A step on each batch, at that share of the usual rate. Returns the mean losses."""
+    def learn(
+        self, batches: Iterable[Minibatch], rate_share: float = 1.0, seed: int = 0
+    ) -> dict[str, float]:
+        """A step on each of the `batches`, at `rate_share` of the rate. Returns the mean losses.
+
+        `seed` is for what the net or the loss draws, such as dropout.
+        """
         history = []
-        for batch in batches:
-            self.steps += 1
-            history.append(self._step(batch, rate_share))
-        weights = self.net.state_dict()
-        _check_finite("weights", (weights[name].isfinite().all() for name in self._changing))
+        with seeded(seed, self._device):
+            for batch in batches:
+                history.append(self._step(batch, rate_share))
+                self._update_average()
+        weights = (getattr(part, name) for _, part, name in self._averaged)
+        _check_finite("weights", (one.isfinite().all() for one in weights))
         return _means(history)
 
     def assess(self, batches: Iterable[Minibatch]) -> dict[str, float]:
+        """The mean losses of the average on the `batches`."""
         with torch.no_grad():
-            return _means([self._losses(self.average, batch)[1] for batch in batches])
+            return _means([figures_of(*self._ask(self.average, batch)) for batch in batches])
 
-    def tensors(self) -> dict[str, Tensor]:
-        found = {"steps": torch.tensor(self.steps)}
+    def try_out(self, batch: Minibatch) -> None:
+        """Refuse a loss that cannot work, and leave no trace."""
+        with seeded(0, self._device):
+            self._loss(*self._ask(copy.deepcopy(self.net).train(), batch))
+
+    def state(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        """Its tensors, and all else as JSON holds it."""
+        tensors, others = {"steps": torch.tensor(self.steps)}, {"optimisers": self._kinds}
         for prefix, module in (("net", self.net), ("average", self.average)):
-            found |= {f"{prefix}/{name}": value for name, value in module.state_dict().items()}
-        for number, optimiser in enumerate(self._optimisers):
-            for index, state in optimiser.state_dict()["state"].items():
-                found |= {f"optimiser{number}/{index}/{key}": one for key, one in state.items()}
-        return {name: value.detach().cpu().contiguous().clone() for name, value in found.items()}
+            tensors |= {f"{prefix}/{name}": value for name, value in module.state_dict().items()}
+        for number, optimizer in enumerate(self._optimizers):
+            for whole, part in zip((tensors, others), optimizer.state(), strict=True):
+                whole |= {f"optimiser{number}/{name}": one for name, one in part.items()}  # type: ignore[operator]
+        return {
+            name: one.detach().cpu().contiguous().clone() for name, one in tensors.items()
+        }, others
 
-    def restore(self, tensors: dict[str, Tensor]) -> None:
-        def under(prefix: str) -> dict[str, Tensor]:
-            names = [name for name in tensors if name.startswith(prefix)]
-            return {name.removeprefix(prefix): tensors[name] for name in names}
+    def restore(self, stored: dict[str, Any]) -> None:
+        """From both parts of `state`. Another kind of optimiser starts afresh."""
 
-        self.steps = int(tensors["steps"])
-        for prefix, module in (("net/", self.net), ("average/", self.average)):
-            new = module.state_dict()
-            module.load_state_dict(
-                {key: self._grown(old, new[key]) for key, old in under(prefix).items()}
-            )
-        for number, optimiser in enumerate(self._optimisers):
-            state: dict[int, dict[str, Any]] = {}
-            for name, value in under(f"optimiser{number}/").items():
-                index, key = name.split("/")
-                weights = optimiser.param_groups[0]["params"][int(index)]
-                value = self._grown(value, torch.zeros_like(weights))
-                if value.shape == weights.shape:  # a fused step needs the weights' order in memory
-                    value = torch.empty_like(weights).copy_(value)
-                state.setdefault(int(index), {})[key] = value
-            optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
+        def under(prefix: str) -> dict[str, Any]:
+            names = [name for name in stored if name.startswith(prefix)]
+            return {name.removeprefix(prefix): stored[name] for name in names}
+
+        self.steps = int(stored["steps"])
+        self.net.load_state_dict(under("net/"))
+        self.average.load_state_dict(under("average/"))
+        if stored["optimisers"] == self._kinds:
+            for number, optimizer in enumerate(self._optimizers):
+                optimizer.restore(under(f"optimiser{number}/"))
+
+    @property
+    def _kinds(self) -> list[Any]:
+        """Each optimiser's class, and how many tensors it trains."""
+        return [
+            [type(one).__name__, sum(len(group["params"]) for group in one.param_groups)]
+            for one in (stored.optimizer for stored in self._optimizers)
+        ]
 
     def _step(self, batch: Minibatch, rate_share: float) -> Figures:
-        rate = rate_share * self._rate * min(self.steps / _WARM_UP_STEPS, 1)
-        rate /= (1 + 3 * self.steps / _HALF_RATE_STEPS) ** 0.5
+        recipe, self.steps = self.recipe, self.steps + 1
+        rate_share *= min(self.steps / max(recipe.ramp_steps, 1), 1)
+        rate_share /= (1 + 3 * self.steps / (recipe.half_rate_steps or math.inf)) ** 0.5
         # Other sizes borrow the main size's normalisation, as they will in play.
-        self.net.train(batch.policies.shape[-1] == self._main_actions)
-        loss, figures = self._losses(self.net, batch)
+        self.net.train(not batch.is_variant)
+        outputs, batch = self._ask(self.net, batch)
+        loss, terms = self._loss(outputs, batch)
         self.net.zero_grad()
         torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self.net.parameters(), _LONGEST_GRADIENT)
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-        self._update_average()
-        return figures
+        if recipe.max_gradient:
+            nn.utils.clip_grad_norm_(self.net.parameters(), recipe.max_gradient)
+        for optimizer in self._optimizers:
+            optimizer.step(rate_share)
+        return figures_of(outputs, batch) | terms
 
-    def _losses(self, net: nn.Module, batch: Minibatch) -> tuple[Tensor, Figures]:
-        inputs, policies, targets, ownership = (
-            torch.from_numpy(one).to(self.device) for one in batch
-        )
+    def _ask(self, net: nn.Module, batch: Minibatch) -> tuple[Any, Minibatch]:
+        batch = batch.converted(functools.partial(on_device, device=self._device))
         if isinstance(net, ResNet):
-            loss, figures = resnet_losses(
-                net(inputs, self._in_bfloat16), policies, targets, ownership
-            )
-        else:
-            try:
-                answer = values_and_logits(net(inputs))
-            except Exception as error:
-                raise ValueError(f"in training, the net raised {locate(error)}") from error
-            loss, figures = plain_losses(*answer, policies, targets)
-        return loss, {name: figure.detach() for name, figure in figures.items()}
+            return net(batch.inputs, has_bfloat16(self._device)), batch
+        try:
+            return net(batch.inputs), batch
+        except Exception as error:
+            raise ValueError(f"in training, the net raised {locate(error)}") from error
 
-    def _grown(self, stored: Tensor, new: Tensor) -> Tensor:
-        """In format 1 the residual net has fewer outputs. Those that it lacks start as in `new`."""
-        can_grow = stored.ndim and isinstance(self.net, ResNet)
-        return torch.cat([stored, new[len(stored) :].cpu()]) if can_grow else stored
+    def _loss(self, outputs: Any, batch: Minibatch) -> tuple[Tensor, Figures]:
+        """The sum to descend, and what the log is to show of it."""
+        try:
+            answer = (
+                self.loss(outputs, batch)
+                if self.loss
+                else default_loss(outputs, batch, self.recipe)
+            )
+        except Exception as error:
+            raise ValueError(f"the loss raised {locate(error)}") from error
+        terms = answer if isinstance(answer, dict) else {"": answer}
+        are_numbers = all(isinstance(one, Tensor) and one.numel() == 1 for one in terms.values())
+        if not (are_numbers and any(one.requires_grad for one in terms.values())):
+            wanted = "a tensor of one number that depends on the net, or a dictionary of them"
+            raise ValueError(f"the loss must return {wanted}, not {answer!r:.200}")
+        loss = torch.stack([one.reshape(()) for one in terms.values()]).sum()
+        shown = {f"{name} loss".strip(): one.detach().sum() for name, one in terms.items()}
+        return loss, shown | {"loss": loss.detach()}
 
     @torch.no_grad()
     def _update_average(self) -> None:
-        share = 1 / min(1 + self.steps / 20, _LONGEST_AVERAGE)
-        slow, fast = self.average.state_dict(), self.net.state_dict()
-        for name in self._changing:
-            slow[name].lerp_(fast[name], share)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    is_nvidia = device.type == "cuda" and bool(torch.version.cuda)
-    return is_nvidia and torch.cuda.get_device_capability(device) >= (8, 0)
+        share = 1 / min(1 + self.steps * _AVERAGED_SHARE, self.recipe.average_steps)
+        for slow, part, name in self._averaged:
+            slow.lerp_(getattr(part, name), share)  # a forward pass may have replaced a buffer
 
 
 def _means(rows: list[Figures]) -> dict[str, float]:
-    names = rows[0] if rows else ()
-    means = {name: torch.stack([row[name] for row in rows]).mean().item() for name in names}
+    names = {name: None for row in rows for name in row}
+    columns = {name: [row[name] for row in rows if name in row] for name in names}
+    means = {name: torch.stack(column).mean().item() for name, column in columns.items()}
     _check_finite("loss", map(math.isfinite, means.values()))
     return means
 

@@ -5,6 +5,7 @@ The checkpoint is written last, in one step. Whatever it does not cover is made 
 
 import csv
 import io
+import json
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,13 +16,15 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from ...envs import Game, Go, Outcome
+from ...envs import Game, Outcome
 from ...envs.support.files import write_whole
 from ..nets.loading import KEPT_NETS, NET_FILE
 from ..nets.weight_files import LABEL_KEY, make_label, read_label
+from .migration import options_in_format_3
+from .openings import changed_options, with_options
 from .plan import Plan
 from .plan_file import PLAN_FILE, write_plan
-from .self_play import PlayedGame
+from .playing import PlayedGame
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 START_FILE = "start.onnx"
@@ -30,10 +33,11 @@ PLOT_FILE = "progress.png"
 EVENTS_FOLDER = "tensorboard"
 _CHECKPOINT = "checkpoint"
 _COLUMNS = ("moves", "values", "kept", "policies")
-_GAMES_FORMAT = 2  # format 1 has no `format`, `winners` or `margins`
+_GAMES_FORMAT = 3
 _DRAW = -1  # as a winner
 
 Log = list[dict[str, float]]  # a row for each finished round
+LearnerState = tuple[dict[str, Tensor], dict[str, Any]]  # its tensors, and all else
 
 
 def check_is_free(folder: Path) -> None:
@@ -48,12 +52,12 @@ def check_is_free(folder: Path) -> None:
         raise ValueError(f"training would replace {taken[0]}: give the run a new folder")
 
 
-def create(folder: Path, plan: Plan, rounds: int, start: bytes | None = None) -> None:
-    """It gets an empty checkpoint, so that a lost one cannot pass for a run that has just begun."""
+def create(folder: Path, plan: Plan, start: bytes | None, state: LearnerState) -> None:
+    """With a checkpoint, so that a lost one cannot pass for a run that has just begun."""
+    write_plan(folder, plan)
     if start is not None:
         write_whole(folder / START_FILE, start)
-    write_plan(folder, plan, rounds)
-    _save_checkpoint(folder, {}, [])
+    _save_checkpoint(folder, state, [])
 
 
 def check_has_checkpoint(folder: Path) -> None:
@@ -74,15 +78,14 @@ def stored_net(folder: Path) -> Path | None:
 
 
 def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame], game: Game) -> None:
-    """Where they were not played by the rules of `game` itself, they are Go with a komi each."""
+    """Each has the options in which its rules differ from those of `game`."""
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(played, name).ravel() for played in games])
         for name in _COLUMNS
     }
     arrays["lengths"] = np.array([len(played.moves) for played in games])
-    rules = [played.game for played in games if isinstance(played.game, Go)]
-    rules = [] if all(go == game for go in rules) else rules
-    arrays["rules"] = np.array([(go.board_size, go.komi, go.max_moves) for go in rules], float)
+    options = [changed_options(game, played.game) for played in games]
+    arrays["options"] = np.frombuffer(json.dumps(options * any(options)).encode(), np.uint8)
     ends = [played.outcome for played in games if played.outcome]
     arrays["winners"] = np.array(
         [_DRAW if end.winner is None else end.winner for end in ends], "i1"
@@ -94,25 +97,25 @@ def save_games(folder: Path, round_number: int, games: Sequence[PlayedGame], gam
     write_whole(games_path(folder, round_number), content.getvalue())
 
 
-def load_games(folder: Path, round_number: int, game: Game | None = None) -> list[PlayedGame]:
-    """`game` is for a file that holds no rules of its own."""
+def load_games(folder: Path, round_number: int, game: Game) -> list[PlayedGame]:
     path = games_path(folder, round_number)
     try:
         with np.load(path) as file:
             if (version := int(file.get("format", 1))) > _GAMES_FORMAT:
                 raise ValueError(f"it has format {version}; this Jigo reads 1 to {_GAMES_FORMAT}")
-            names = *_COLUMNS, "lengths", "rules", *("winners", "margins") * (version > 1)
+            names = *_COLUMNS, "lengths", *("winners", "margins") * (version > 1)
             arrays = {name: file[name] for name in names}
+            if version > 2:
+                options = json.loads(file["options"].tobytes())
+            else:
+                options = options_in_format_3(file["rules"])
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         advice = "Delete the file to go on without them"
         raise ValueError(f"cannot read the games in {path}: {error}. {advice}") from None
     games, first_move, first_policy = [], 0, 0
     for index, length in enumerate(arrays["lengths"].tolist()):
-        if len(arrays["rules"]):
-            size, komi, limit = arrays["rules"][index].tolist()
-            game = Go(int(size), komi, max_moves=int(limit))
-        assert game is not None
-        actions = len(game.new_state().legal_mask())
+        rules = with_options(game, options[index]) if options else game
+        actions = len(rules.new_state().legal_mask())
         rows = slice(first_move, first_move := first_move + length)
         moves, values, kept = (arrays[name][rows] for name in _COLUMNS[:3])
         cells = slice(first_policy, first_policy := first_policy + int(kept.sum()) * actions)
@@ -122,15 +125,13 @@ def load_games(folder: Path, round_number: int, game: Game | None = None) -> lis
             outcome = Outcome(None if winner == _DRAW else winner, "", margin)
         if policies.size < kept.sum() * actions:
             break
-        games.append(PlayedGame(game, moves, values, kept, policies.reshape(-1, actions), outcome))
+        games.append(PlayedGame(rules, moves, values, kept, policies.reshape(-1, actions), outcome))
     if first_policy != len(arrays["policies"]):
         raise ValueError(f"the games in {path} have another number of actions than this game")
     return games
 
 
-def save_round(
-    folder: Path, tensors: dict[str, Tensor], net: bytes, log: Log, keeps_net: bool
-) -> None:
+def save_round(folder: Path, state: LearnerState, net: bytes, log: Log, keeps_net: bool) -> None:
     table = io.StringIO()
     writer = csv.DictWriter(table, list({name: None for row in log for name in row}))
     writer.writeheader()
@@ -140,11 +141,11 @@ def save_round(
     if keeps_net:
         (folder / KEPT_NETS).mkdir(exist_ok=True)
         write_whole(folder / KEPT_NETS / f"{len(log):05}.onnx", net)
-    _save_checkpoint(folder, tensors, log)
+    _save_checkpoint(folder, state, log)
 
 
-def load_checkpoint(folder: Path) -> tuple[dict[str, Tensor], Log]:
-    """Both are empty if no round has finished."""
+def load_checkpoint(folder: Path) -> tuple[dict[str, Any], Log]:
+    """Both parts of the learner's state in one, and the log."""
     path = folder / CHECKPOINT_FILE
     if not path.exists():
         return {}, []
@@ -152,7 +153,8 @@ def load_checkpoint(folder: Path) -> tuple[dict[str, Tensor], Log]:
         with safetensors.safe_open(path, "pt") as file:
             label = read_label(path, (file.metadata() or {}).get(LABEL_KEY, ""), [_CHECKPOINT])
             names = file.keys()
-            return {name: file.get_tensor(name) for name in names}, label["log"]
+            tensors = {name: file.get_tensor(name) for name in names}
+            return tensors | label.get("learner", {}), label["log"]
     except (safetensors.SafetensorError, KeyError) as error:
         raise ValueError(f"{path} is cut off, or is not a checkpoint ({error})") from None
 
@@ -161,9 +163,9 @@ def games_path(folder: Path, round_number: int) -> Path:
     return folder / "games" / f"{round_number:05}.npz"
 
 
-def _save_checkpoint(folder: Path, tensors: dict[str, Tensor], log: Log) -> None:
-    metadata = {LABEL_KEY: make_label(_CHECKPOINT, {"log": log})}
-    write_whole(folder / CHECKPOINT_FILE, safetensors.torch.save(tensors, metadata))
+def _save_checkpoint(folder: Path, state: LearnerState, log: Log) -> None:
+    metadata = {LABEL_KEY: make_label(_CHECKPOINT, {"log": log, "learner": state[1]})}
+    write_whole(folder / CHECKPOINT_FILE, safetensors.torch.save(state[0], metadata))
 
 
 def _results(folder: Path) -> list[Path]:

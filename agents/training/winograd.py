@@ -4,18 +4,23 @@ A board is cut into tiles of 3x3 points, each of which reads 5x5. After a linear
 sides a tile takes 25 products for a pair of channels, and not 81. The gradient of the filters is
 such a convolution too, with each tile of the outputs' gradient as the filter.
 
-Boards are (n, size, size, channels), and the channels are a multiple of `LANES`.
+Boards are (n, rows, columns, channels), and the channels are a multiple of `LANES`.
 """
 
+import threading
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...envs.compiling.kernels import inlined, kernel, subroutine
 from ...envs.compiling.structs import Array
+from ..nets.int8.paths import Vnni, available_paths
 from ..nets.vectors import LANES, aligned, broadcast, load, load_one, multiply_add, store
 
 _ROWS = 6  # of a product that are summed at once: twelve of AVX2's sixteen registers
+# With AVX-512, twice as many sums fit, and none then waits for its last addition.
+_HAS_WIDE_REGISTERS = Vnni in map(type, available_paths())
 _TILES = 4 * _ROWS  # that are transformed at once, and stay in the processor's cache
 
 # A polynomial's values at 0, 1, -1, 2 and infinity, and the divisors of Lagrange's formula there.
@@ -23,28 +28,36 @@ _EVALUATION = np.array([[1, 0, 0], [1, 1, 1], [1, -1, 1], [1, 2, 4], [0, 0, 1]])
 _DIVIDED = _EVALUATION / np.array([2, -2, -6, 6, 1])[:, None]
 _FILTER_TRANSFORM = np.kron(_DIVIDED, _DIVIDED).astype(np.float32)  # (25, 9)
 
+_local = threading.local()
+
 
 def convolve(boards: Array, filters: Array, results: Array) -> None:
     """`filters` is (3, 3, inputs, outputs)."""
     inputs, outputs = filters.shape[2:]
-    transformed = aligned((25, inputs, outputs), "f")
+    transformed, _, *space = _workspace(inputs, outputs)
     _transform_filters(np.ascontiguousarray(filters).reshape(9, -1), transformed.reshape(25, -1))
-    _convolve(boards, transformed, results, *_workspace(inputs, outputs))
+    _convolve(boards, transformed, results, *space)
 
 
 def filter_gradient(boards: Array, gradients: Array) -> Array:
     """Shape (3, 3, inputs, outputs), from the gradient of the results."""
     inputs, outputs = boards.shape[-1], gradients.shape[-1]
-    sums = aligned((25, -(-inputs // _ROWS) * _ROWS, outputs), "f")
-    _correlate(boards, gradients, sums, *_workspace(inputs, outputs))
-    found: Array = np.einsum("pt,pio->tio", _FILTER_TRANSFORM, sums[:, :inputs])
-    return found.reshape(3, 3, inputs, outputs)
+    _, sums, *space = _workspace(inputs, outputs)
+    sums[:] = 0
+    _correlate(boards, gradients, sums, *space)
+    found = torch.from_numpy(_FILTER_TRANSFORM.T) @ torch.from_numpy(sums.reshape(25, -1))
+    return found.numpy().reshape(3, 3, -1, outputs)[:, :, :inputs]
 
 
-def _workspace(inputs: int, outputs: int) -> tuple[Array, Array, Array]:
-    # The spare tile keeps the 25 planes from sharing cache sets, and rows of padding in bounds.
-    tiles = (aligned((25, _TILES + 1, channels), "f") for channels in (inputs, outputs))
-    return next(tiles), next(tiles), aligned((25, LANES), "f")
+def _workspace(inputs: int, outputs: int) -> list[Array]:
+    """Filters, their gradients, tiles of both sides, and one half-transformed tile."""
+    spaces: dict[Any, list[Array]] = vars(_local)
+    if (inputs, outputs) not in spaces:
+        # The spare tile keeps the 25 planes from sharing cache sets, and rows of padding in bounds.
+        shapes = [(inputs, outputs), (-(-inputs // _ROWS) * _ROWS, outputs)]
+        shapes += [(_TILES + 1, inputs), (_TILES + 1, outputs), (1, LANES)]
+        spaces[inputs, outputs] = [aligned((25, *shape), "f") for shape in shapes]
+    return spaces[inputs, outputs]
 
 
 @kernel
@@ -98,7 +111,21 @@ def _multiply(
 ) -> None:
     """Six rows of a matrix product. `left` and `target` only mark where their first rows start."""
     width = right.shape[1]
-    for at in range(0, width, LANES):
+    paired = width // (2 * LANES) * 2 * LANES * _HAS_WIDE_REGISTERS
+    for at in range(0, paired, 2 * LANES):
+        a = b = c = d = e = f = g = h = i = j = k = m = broadcast(0)
+        for step in range(depth):
+            pair = load(right, step * width + at), load(right, step * width + at + LANES)
+            start = step * across
+            a, g = _multiply_pair(load_one(left, start), pair, a, g)
+            b, h = _multiply_pair(load_one(left, start + down), pair, b, h)
+            c, i = _multiply_pair(load_one(left, start + 2 * down), pair, c, i)
+            d, j = _multiply_pair(load_one(left, start + 3 * down), pair, d, j)
+            e, k = _multiply_pair(load_one(left, start + 4 * down), pair, e, k)
+            f, m = _multiply_pair(load_one(left, start + 5 * down), pair, f, m)
+        _store_rows(target, at, width, (a, b, c, d, e, f), adds)
+        _store_rows(target, at + LANES, width, (g, h, i, j, k, m), adds)
+    for at in range(paired, width, LANES):
         a = b = c = d = e = f = broadcast(0)
         for step in range(depth):
             row, start = load(right, step * width + at), step * across
@@ -108,34 +135,38 @@ def _multiply(
             d = multiply_add(load_one(left, start + 3 * down), row, d)
             e = multiply_add(load_one(left, start + 4 * down), row, e)
             f = multiply_add(load_one(left, start + 5 * down), row, f)
-        _store_three(target, at, width, (a, b, c), adds)
-        _store_three(target, at + 3 * width, width, (d, e, f), adds)
+        _store_rows(target, at, width, (a, b, c, d, e, f), adds)
 
 
 @inlined
-def _store_three(target: Array, at: int, stride: int, vectors: Any, adds: bool) -> None:
-    for index in range(3):
+def _multiply_pair(factor: Any, pair: Any, one: Any, other: Any) -> Any:
+    return multiply_add(factor, pair[0], one), multiply_add(factor, pair[1], other)
+
+
+@inlined
+def _store_rows(target: Array, at: int, stride: int, vectors: Any, adds: bool) -> None:
+    for index in range(len(vectors)):
         place, vector = at + index * stride, vectors[index]
         store(target, place, vector + load(target, place) if adds else vector)
 
 
 @inlined
 def _count_tiles(boards: Array) -> int:
-    return len(boards) * ((int(boards.shape[1]) + 2) // 3) ** 2
+    return len(boards) * ((int(boards.shape[1]) + 2) // 3) * ((int(boards.shape[2]) + 2) // 3)
 
 
 @inlined
 def _locate(boards: Array, tile: int) -> tuple[Array, int, int]:
     """The tile's board, and its first row and column there."""
-    across = (boards.shape[1] + 2) // 3
-    return boards[tile // across**2], tile // across % across * 3, tile % across * 3
+    down, across = (boards.shape[1] + 2) // 3, (boards.shape[2] + 2) // 3
+    return boards[tile // (down * across)], tile // across % down * 3, tile % across * 3
 
 
 @inlined
 def _read(board: Array, row: int, column: int, channel: int) -> Any:
-    size, _, channels = board.shape
-    is_on_board = (0 <= row < size) and (0 <= column < size)
-    return load(board, (row * size + column) * channels + channel) if is_on_board else broadcast(0)
+    rows, width, channels = board.shape
+    is_on_board = (0 <= row < rows) and (0 <= column < width)
+    return load(board, (row * width + column) * channels + channel) if is_on_board else broadcast(0)
 
 
 @inlined
@@ -186,16 +217,16 @@ def _transform_gradient(boards: Array, tile: int, tiles: Array, slot: int, halfw
 @inlined
 def _transform_output(tiles: Array, slot: int, boards: Array, tile: int, halfway: Array) -> None:
     (board, top, left), plane, channels = _locate(boards, tile), tiles[0].size, tiles.shape[2]
-    size = len(board)
+    rows, width, _ = board.shape
     for channel in range(0, channels, LANES):
         for column in range(5):
             line = _collect(_gather(tiles, column * plane + slot * channels + channel, 5 * plane))
-            _store_three(halfway, column * LANES, 5 * LANES, line, False)
-        for row in range(min(3, size - top)):
+            _store_rows(halfway, column * LANES, 5 * LANES, line, False)
+        for row in range(min(3, rows - top)):
             line = _collect(_gather(halfway, 5 * row * LANES, LANES))
             for column in range(3):
-                if left + column < size:
-                    at = ((top + row) * size + left + column) * channels + channel
+                if left + column < width:
+                    at = ((top + row) * width + left + column) * channels + channel
                     store(board, at, line[column])
 
 

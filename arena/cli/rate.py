@@ -69,15 +69,11 @@ def rate(options: Namespace) -> None:
 
 def _chosen_game(options: Namespace, scale: Any) -> Any:
     """Without flags, it is the game of the scale that is named, or else of a training folder."""
+    from ...agents.game_specs import check_files_are_here
+    from ...agents.training.plan import is_live
     from ...agents.training.plan_file import PLAN_FILE, read_plan
     from ..rating.curve import is_training_folder
-    from ..runs.games import (
-        DEFAULT_GAME,
-        built_in_game,
-        check_files_are_here,
-        game_flags,
-        make_game,
-    )
+    from ..runs.games import DEFAULT_GAME, built_in_game, game_flags, make_game
 
     folder = Path(options.specs[0]).expanduser()
     has_plan = is_training_folder(folder) and (folder / PLAN_FILE).exists()
@@ -87,8 +83,8 @@ def _chosen_game(options: Namespace, scale: Any) -> Any:
     if scale:
         run, game, spec = scale.name, built_in_game(scale.game), scale.game_spec()
     else:
-        plan = read_plan(folder)[0]
-        run, game, spec = folder, plan.built_in_game(), not plan.began_in_python and plan.game
+        name = read_plan(folder).game
+        run, game, spec = folder, None, not is_live(name) and name
     if game is not None:
         return game
     if not spec:

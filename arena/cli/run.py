@@ -140,8 +140,9 @@ def _with_file(flags: Namespace) -> tuple[Namespace, Path]:
 
 
 def _chosen_game(options: Namespace) -> Any:
+    from ...agents.game_specs import options_for
     from ..runs.folder import RunFolder
-    from ..runs.games import DEFAULT_GAME, built_in_game, game_flags, make_game, options_for
+    from ..runs.games import DEFAULT_GAME, built_in_game, game_flags, make_game
 
     flags, name = game_flags(options), options.game
     if options.resume is not None:  # what is left out is as the run has it

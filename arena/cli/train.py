@@ -1,36 +1,25 @@
 """`python -m arena train`. torch is imported only once the options are known to be sound."""
 
-from __future__ import annotations
-
+import argparse
+import contextlib
 import dataclasses
-import functools
+import json
+import re
 import shlex
+import sys
 import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...agents.training import Recipe
+from ...agents.training.libraries import check_libraries
 from ..console.text import printable
 from .flags import GAMES_HELP, Parser, board_size, komi
 
-if TYPE_CHECKING:
-    from ...agents.training.plan import Plan
-    from ...agents.training.start import Start
-    from ...agents.training.trainable import Trainable
-
-_GO_OPTIONS = ("sizes", "shares", "komi", "handicap", "warm_up")
-_PLAN_OPTIONS: tuple[str, ...] = (
-    "blocks",
-    "channels",
-    "sims",
-    "games",
-    "seed",
-    "anneal",
-    *_GO_OPTIONS,
-)
-_PLAN_OPTIONS += ("observation", "keep_every", "learning_rate")
+_NOT_SETTINGS = ("net", "own_net", "game", "size", "komi", "recipe", "out")
 
 
 def make_parser() -> Parser:
@@ -38,61 +27,73 @@ def make_parser() -> Parser:
     nets = parser.add_subparsers(dest="net", required=True, parser_class=Parser)
     new_file = "a new file (default: in a new folder in runs/)"
 
-    def add_net(name: str, description: str) -> Callable[..., object]:
+    def add_net(name: str, description: str) -> Parser:
         command = f"train {name}"
-        return nets.add_parser(
-            name, help=description, command=command, description=description
-        ).add_argument
+        return nets.add_parser(name, help=description, command=command, description=description)
 
-    add = add_net("mlp", "The tic-tac-toe MLP, from minimax's rankings.")
+    add = add_net("mlp", "The tic-tac-toe MLP, from minimax's rankings.").add_argument
     add("--seed", type=int, default=0, metavar="S", help="fixes the weights (default: 0)")
     add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
     add("--out", type=Path, metavar="FILE", help=new_file)
 
-    add = add_net("tiny5", "The 521-parameter value net for 5x5 Go, from rave's games.")
+    add = add_net(
+        "tiny5", "The 521-parameter value net for 5x5 Go, from rave's games."
+    ).add_argument
     add("--seed", type=int, default=123, metavar="S", help="fixes the weights (default: 123)")
     add("--games", type=int, default=4000, metavar="N", help="default: 4000")
     add("--steps", type=int, default=10_000, metavar="N", help="default: 10000")
     add("--out", type=Path, metavar="FILE", help=new_file)
 
-    add = add_net("value", "A net by self-play. Defaults are for tic-tac-toe/Go/any other game.")
+    value = add_net("value", "A net by self-play. A game may suggest other defaults than these.")
+    _add_run_flags(value.add_argument)
+    _add_recipe_flags(value.add_argument_group("the recipe").add_argument)
+    return parser
+
+
+def _add_run_flags(add: Callable[..., object]) -> None:
     add("--game", metavar="GAME", help=GAMES_HELP)
+    add("--size", type=board_size, nargs="+", metavar="N", help="of the board, and of any variants")
+    add("--komi", type=komi, metavar="K", help="in Go; the games vary around it (7.5)")
     add("--net", dest="own_net", metavar="FILE.py:Name", help="your own torch module")
-    add("--observation", metavar="LAYOUT", help="channels_last, channels_first or flat")
-    add(
-        "--size",
-        dest="sizes",
-        type=board_size,
-        nargs="+",
-        metavar="N",
-        help="of the board. Go takes several, and plays mostly the first (9)",
-    )
-    add("--shares", type=int, nargs="+", metavar="N", help="of the work, one for each size")
-    add("--komi", type=komi, metavar="K", help="games vary around it (7.5)")
-    add("--handicap", type=float, metavar="P", help="the share of games with handicap stones (0)")
-    add("--rounds", type=int, metavar="R", help="stop after this many in all (40/100/90)")
-    add("--games", type=int, metavar="N", help="a round (128/256/256)")
-    add("--sims", type=int, metavar="N", help="a move (16/32/12)")
-    add("--blocks", type=int, metavar="N", help="residual blocks (2/6/3)")
-    add("--channels", type=int, metavar="N", help="in each block (24/48/32)")
-    add("--warm-up", type=int, metavar="R", help="rounds that rave, or --start, plays (0/2/0)")
-    add(
-        "--anneal",
-        type=int,
-        nargs=2,
-        metavar="R",
-        help="the rate falls from one round to the other",
-    )
-    add("--learning-rate", type=float, metavar="X", help="at the start (0.004)")
-    add("--keep-every", type=int, metavar="R", help="rounds between the nets that are kept (5)")
-    add("--start", metavar="NET", help="begin from a Go or tic-tac-toe net; it may grow")
+    add("--observation", metavar="LAYOUT", help="channels_last, channels_first, flat or planes")
+    add("--rounds", type=int, metavar="R", help="stop after this many in all")
+    add("--minutes", type=float, metavar="M", help="stop after this long in all")
+    add("--start", metavar="NET", help="begin from a trained net, which may grow")
     add("--seed", type=int, metavar="S", help="fixes the weights (0)")
+    add("--keep-every", type=int, metavar="R", help="rounds between the nets that are kept (5)")
     add("--jobs", type=int, metavar="J", help="threads (one for each core)")
     add("--device", metavar="NAME", help="such as cpu or cuda:1 (CUDA if torch finds it)")
     add("--ray", metavar="ADDRESS", help="self-play on a Ray cluster; local starts one")
     add("--out", type=Path, metavar="DIR", help="the run's folder (a new one in runs/)")
     add("--resume", type=Path, metavar="DIR", help="go on from that run's last finished round")
-    return parser
+    add("--recipe", choices=["alphazero"], help="the recipe that the flags below change")
+
+
+def _add_recipe_flags(add: Callable[..., object]) -> None:
+    """One for each field, with its words in the docstring."""
+    listed = re.findall(r"(?m)^( +)(\w+): (.*(?:\n\1 .*)*)", Recipe.__doc__ or "")
+    texts = {name: " ".join(text.split()) for _, name, text in listed}
+    for field in dataclasses.fields(Recipe):
+        kind, default = field.metadata["kind"], field.default
+        shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
+        text = f"{texts.get(field.name, '')} ({'none' if shown in ('', None) else shown})"
+        flags = [f"--{field.name.replace('_', '-')}", *["--sims"] * (field.name == "simulations")]
+        options: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if kind is not bool:
+            options = {"type": _reader(kind), "metavar": {int: "N", float: "X"}.get(kind, "TEXT")}
+            options["nargs"] = "*" if field.metadata["is_list"] else None
+        add(*flags, default=argparse.SUPPRESS, help=text.replace("%", "%%"), **options)
+
+
+def _reader(kind: type) -> Callable[[str], Any]:
+    """What is not of that kind stays text, for the recipe to refuse."""
+
+    def read(text: str) -> Any:
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(text) if kind is dict else kind(text)
+        return None if text.lower() == "none" else text
+
+    return read
 
 
 def train(options: Namespace) -> None:
@@ -100,7 +101,6 @@ def train(options: Namespace) -> None:
 
 
 def _train_mlp(options: Namespace) -> None:
-    from ...agents.training.setting_up import check_libraries
     from ...envs.support.checks import whole_number
     from ..console.progress import progress_bar
 
@@ -119,7 +119,6 @@ def _train_mlp(options: Namespace) -> None:
 
 
 def _train_tiny5(options: Namespace) -> None:
-    from ...agents.training.setting_up import check_libraries
     from ...envs.support.checks import whole_number
     from ...envs.support.files import write_whole
     from ..console.progress import progress_bar
@@ -151,116 +150,56 @@ def _train_tiny5(options: Namespace) -> None:
 
 
 def _train_value(options: Namespace) -> None:
-    from ...agents.processes.cores import chosen_jobs
-    from ...agents.training.setting_up import HEADING, check_libraries, line_for, open_run
-    from ...agents.training.start import read_start
-    from ...envs.support.checks import whole_number
-    from ..console.progress import progress_bar
+    from ...agents.training import train
+    from ...agents.training.plan_file import PLAN_FILE, read_plan
     from ..runs.folder import new_run_folder
 
-    start = None if options.start is None else read_start(options.start)
-    plan, jobs = _chosen_plan(options, start), chosen_jobs(options.jobs)
-    if options.rounds is not None:
-        whole_number("--rounds", options.rounds, 1)
-    check_libraries()
-    trainable = _trainable(options, plan, start)
-    folder, plan = options.resume or options.out or new_run_folder("value-"), trainable.plan
-    with open_run(folder, trainable, options.rounds, options.ray, not options.resume) as opened:
-        (training, rounds), device = opened, trainable.device
-        print(printable(f"Training on {device} in {folder}, after round {len(training.log)}."))
-        print(HEADING)
-        left = max(rounds - len(training.log), 0)
-        try:
-            with progress_bar("Rounds", left, under_output=True) as advance:
-                for row in training.run(rounds, jobs):
-                    print(line_for(row), flush=True)
-                    advance()
-        except (KeyboardInterrupt, OSError) as error:
+    settings = {name: one for name, one in vars(options).items() if name not in _NOT_SETTINGS}
+    game = _chosen_game(options, settings)
+    recipe = options.recipe and Recipe.alphazero()
+    is_named, had_runs = options.out or options.resume, Path("runs").exists()
+    out = options.out if is_named else new_run_folder("value-")
+    folder = out or options.resume
+    try:
+        train(game, options.own_net, out=out, recipe=recipe, progress=sys.stdout, **settings)
+    except (KeyboardInterrupt, OSError) as error:
+        if (folder / PLAN_FILE).exists():
             error.add_note(
                 f"to go on: python -m arena train value --resume {shlex.quote(str(folder))}"
             )
-            raise
-    rules = [] if plan.game == "tictactoe" else ["--game", plan.game]
-    rules += ["--size", str(plan.sizes[0])] if plan.game == "go" else []
+        raise
+    finally:
+        if not (is_named or any(folder.iterdir())):  # the run was refused
+            for empty in (folder, *[folder.parent] * (not had_runs)):
+                empty.rmdir()
     print(printable(f"The log and its plot are in {folder}. To enter the net:"))
-    _suggest(*rules, "--agents", "mcts", f"mcts-value:net={folder}")
+    _suggest("--game", read_plan(folder).game, "--agents", "mcts", f"mcts-value:net={folder}")
 
 
-def _chosen_plan(options: Namespace, start: Start | None) -> Plan | None:
-    """None for a run that is resumed."""
-    from ...agents.nets.loading import frozen_name
-    from ...agents.training.plan import SHAPE, Plan
-    from ...envs.catalogue import spec_of
-    from ..runs.games import load_game
-
-    given = {name: value for name in _PLAN_OPTIONS if (value := getattr(options, name)) is not None}
-    if options.resume is not None:
-        if given.keys() - {"anneal"} or options.out or start:
-            flags = "--rounds, --anneal, --jobs, --device, --ray, and a moved --game or --net"
-            raise ValueError(f"--resume keeps a run's settings: add only {flags}")
-        return None
-    game = options.game or (start.origin["net"] if start else "tictactoe")
-    if options.own_net is not None:
-        if start or given.keys() & {*SHAPE, "shares", "handicap"} or given.get("sizes", [])[1:]:
-            flags = "--start, --blocks, --channels, --shares, --handicap and several sizes"
-            raise ValueError(f"{flags} are for Jigo's own net, and not for --net")
-        given["net"] = options.own_net
-    if start is not None:
-        if start.origin["net"] != game or not Plan.for_game(game).has_planes:
-            raise ValueError(f"{options.start} is a net for {start.origin['net']}, not for {game}")
-        for name in SHAPE:
-            if given.setdefault(name, start.origin[name]) < start.origin[name]:
-                raise ValueError(
-                    f"{options.start} has {start.origin[name]} {name}: it can only grow"
-                )
-        given["start"] = frozen_name(options.start)
-    if game != "go" and len(given.get("sizes", ())) == 1:
-        game = spec_of(load_game(game, size=given.pop("sizes")[0]))
-    if game != "go" and given.keys() & _GO_OPTIONS:
-        flags = "several sizes, --shares, --komi, --handicap and --warm-up"
-        raise ValueError(f"{flags} are for Go: add --game go")
-    return Plan.for_game(game, **given)
-
-
-def _trainable(options: Namespace, plan: Plan | None, start: Start | None) -> Trainable:
-    from ...agents.training import run_folder
+def _chosen_game(options: Namespace, settings: dict[str, Any]) -> str | None:
+    """Its spec, or None for that of a resumed run. Further sizes go into the `settings`."""
+    from ...agents.game_specs import load_game, options_for
+    from ...agents.nets.loading import load_net
     from ...agents.training.plan_file import read_plan
-    from ...agents.training.start import read_start
-    from ...agents.training.trainable import Trainable
-    from ..runs.games import check_files_are_here, make_game
+    from ...envs.catalogue import DEFAULT_GAME, SHIPPED_GAMES, shipped_name, spec_of
 
-    if plan is None:
-        plan = read_plan(options.resume)[0].renamed(options.game, options.own_net)
-        plan = dataclasses.replace(plan, anneal=tuple(options.anneal or plan.anneal))
-        start = read_start(options.resume / run_folder.START_FILE) if plan.start else None
-        if plan.began_in_python:
-            call = f"train(game, {'net, ' * bool(plan.net)}resume=...)"
-            advice = f"resume it with {call}, or name their files with --game and --net"
-            raise ValueError(f"{options.resume} began in Python: {advice}")
-        try:
-            check_files_are_here(options.resume, plan.game, plan.net)
-        except ValueError as error:
-            raise ValueError(f"{error}, or name its new place with --game or --net") from None
-    game = plan.built_in_game() or make_game(plan.game)
-    make_net = functools.partial(_own_net, plan.net) if plan.net else None
-    return Trainable(plan, game, make_net, options.device, start, options.resume)
-
-
-def _own_net(text: str) -> Any:
-    from ...agents.nets.loading import import_net
-    from ...agents.specs import arguments_for, parse_user_spec
-    from ...agents.users.loading import blamed_on, import_object
-
-    if (spec := parse_user_spec(text)) is None or spec.source is None:
-        raise ValueError(
-            f"--net names a torch module as file.py:Name[:key=value,...], not {text!r}"
-        )
-    if not spec.options:
-        return import_net(spec.source, spec.name)
-    factory = import_object(spec.source, spec.name)
-    arguments = arguments_for(factory, spec.options, {})
-    with blamed_on(f"{spec.name}()"):
-        return factory(**arguments)
+    spec, (size, *others) = options.game, options.size or [None]
+    flags = {name: one for name, one in (("size", size), ("komi", options.komi)) if one is not None}
+    if spec is None and options.resume:
+        if not flags:
+            return None
+        spec = read_plan(options.resume).game.partition(":")[0]
+    if spec is None and options.start:
+        origin = load_net(options.start, "float32").origin
+        spec = origin["net"] if origin.get("net") in SHIPPED_GAMES else origin.get("game")
+    if not flags:
+        return str(spec or DEFAULT_GAME)
+    game = load_game(spec or DEFAULT_GAME, **flags)
+    if others:
+        name = str(shipped_name(game))
+        sizes = [options_for(name, {"size": one}) for one in others]
+        settings["variants"] = [*sizes, *settings.get("variants", [])]
+    return spec_of(game)
 
 
 def _suggest(*words: str) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...agents import Agent, make_agent
-from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, net_file
-from ...agents.nets.views import net_kind
+from ...agents.game_specs import load_game
+from ...agents.nets.loading import NET_FILE, SHIPPED_NETS, default_net, net_file
 from ...agents.nets.weight_files import SHIPPED
 from ...agents.outside.user_agents import adopt
 from ...agents.spec_rewriting import paths_in
@@ -18,7 +18,6 @@ from ...agents.specs import parse_spec
 from ...agents.users.loading import blamed_on, is_file_name
 from ...agents.users.reads import Reads
 from ...envs import Game
-from ..runs.games import load_game
 from .players import reset_or_refuse
 
 Packed = str | bytes  # a spec, or a pickled object
@@ -64,7 +63,7 @@ def named_files(entrant: Packed, game: Game) -> Iterator[str | Path]:
         yield shutil.which(paths[0]) or ""
     if spec.name == "mlp" and "weights" not in spec.options:
         yield SHIPPED / "mlp.safetensors"
-    net = spec.options.get("net", net_kind(game.new_state()))
+    net = spec.options.get("net", default_net(game.new_state()))
     if spec.name in ("mcts-value", "gumbel") and net is not None and net in SHIPPED_NETS:
         yield net_file(net)
 

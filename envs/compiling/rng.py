@@ -45,8 +45,13 @@ def random_fraction(rng: Array) -> float:
 
 @inlined
 def _mix(rng: Array) -> Any:
-    """It calls NumPy's functions, since as plain Python the operators warn of overflow."""
     rng[0] = bits = np.add(rng[0], _STEP)
+    return scramble(bits)
+
+
+@inlined
+def scramble(bits: Any) -> Any:
+    """It calls NumPy's functions, since as plain Python the operators warn of overflow."""
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_MULTIPLIER)
     bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_MULTIPLIER)
     return bits ^ (bits >> np.uint64(31))

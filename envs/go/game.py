@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -19,13 +19,14 @@ from ..support.checks import finite_number, one_of, whole_number
 from ..symmetry import Symmetry, square_symmetries
 from . import features, turns
 from .board import BLACK, MAX_SIZE, POINTS
-from .knowledge import heavy_playout, light_playout, ordering, passing, planes, priors
-from .state import GoState, replay_steps, stones_of
+from .knowledge import heavy_playout, light_playout, openings, ordering, passing, planes, priors
+from .state import GoState, replay_steps, stones_of, territory
 from .turns import Position
 
 __all__ = ["Go", "replay_steps"]
 
 _NO_LIMIT = 2**62
+_MOVES_A_POINT_IN_TRAINING = 3
 # By the ko point, the passes and the colour to move: a small number scattered over 64 bits.
 _TURN_KEYS = np.arange(16 * POINTS, dtype=np.int64) * 0x2545F4914F6CDD1D
 _REFUSALS = {
@@ -170,6 +171,37 @@ class Go(Rules):
     @hook
     def revise_ranking(self, state: GoState, ranking: list[Any]) -> list[Any]:
         return passing.place_the_pass(state, ranking)
+
+    @hook
+    def owners(self, state: GoState) -> Array:
+        return territory(state)
+
+    @hook
+    def opening(
+        self, game: "Go", moves: list[int], random: Any, value: Any, handicap: float
+    ) -> tuple["Go", list[int]]:
+        komi, moves = openings.opening(game, moves, random, value, handicap, game == self)
+        is_auto = isinstance(game.max_moves, _AutoLimit)
+        limit = _MOVES_A_POINT_IN_TRAINING * game.board_size**2 if is_auto else game.max_moves
+        return replace(game, komi=komi, max_moves=limit), moves
+
+    @hook
+    def recipe(self) -> dict[str, Any]:
+        return {
+            "blocks": 6,
+            "channels": 48,
+            "embedding": False,
+            "simulations": 32,
+            "in_step": 32,
+            "random_openings": 0.3,
+            "opening_moves": 4,
+            "decided_value": 0.95,
+            "warm_up": 2,
+            "batch_size": 256,
+            "default_rounds": 100,
+            "match_every": 5,
+            "opponents": ("level3", "rave:sims=1000"),
+        }
 
     def symmetries(self) -> Sequence[Symmetry]:
         return square_symmetries(self.board_size, self.board_size**2 + 1)

@@ -15,15 +15,22 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
     raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}")
 
 
-def finite_number(name: str, value: Any, low: float | None = None) -> float:
+def finite_number(
+    name: str, value: Any, low: float | None = None, high: float | None = None
+) -> float:
     if isinstance(value, Real) and not isinstance(value, bool):
         try:
             number = float(value)
         except OverflowError:
             number = math.inf
-        if math.isfinite(number) and (low is None or number >= low):
+        if (
+            math.isfinite(number)
+            and (low is None or number >= low)
+            and (high is None or number <= high)
+        ):
             return number
     allowed = "" if low is None else f" of {low:g} or more"
+    allowed = allowed if high is None else f" from {low:g} to {high:g}"
     raise ValueError(f"{name} must be a finite number{allowed}, not {value!r}")
 
 

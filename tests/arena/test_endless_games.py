@@ -1,6 +1,5 @@
 """A game that random players end, and that careful ones never do."""
 
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,7 @@ import pytest
 
 from helpers import saved_games
 from jigo.agents import BatchedPolicy, load_net, matches
-from jigo.agents.training import self_play
-from jigo.agents.training.curriculum import Assignment
+from jigo.agents.training import Recipe, playing, self_play
 from jigo.agents.training.sparring import sparring_points
 from jigo.arena.cli import main
 from jigo.arena.evaluation import evaluate, rate
@@ -65,7 +63,7 @@ def blank_net():
 def endless(monkeypatch):
     """With lower bounds, which are quicker to reach."""
     monkeypatch.setattr(matches, "MAX_MOVES", 60)
-    for module in (matches, self_play):
+    for module in (matches, playing):
         monkeypatch.setattr(module, "MOST_MOVES_IN_STEP", 20)
     return pytest.raises(ValueError, match=r"Shuffle\(\) has not ended after 60 moves.* \[., ., ")
 
@@ -98,8 +96,14 @@ def test_a_long_game_that_leaves_its_batch_is_played_to_its_end(monkeypatch):
 
 
 def test_so_is_a_long_game_of_self_play(monkeypatch):
-    monkeypatch.setattr(self_play, "MOST_MOVES_IN_STEP", 1)
-    games = self_play.play_games(blank_net(), Assignment(Shuffle(), list(range(8))), 1)
+    monkeypatch.setattr(playing, "MOST_MOVES_IN_STEP", 1)
+    games = list(
+        self_play(
+            Shuffle(),
+            blank_net(),
+            Recipe(games=8, simulations=2, late_temperature=99.0, kept_share=1),
+        )
+    )
     assert max(len(game.policies) for game in games) > 1
     for game in games:
         assert game.outcome is not None
@@ -114,11 +118,11 @@ def test_rate(endless):
 
 @pytest.mark.parametrize("player", ["sparring", "the net", "rave"])
 def test_training(player, endless):
-    net, assignment = blank_net(), Assignment(Shuffle(), [0, 1])
+    net, recipe = blank_net(), Recipe(games=2, simulations=8, random_openings=0)
     plays = {
-        "sparring": lambda: sparring_points(net, 8, Shuffle(), CAREFUL, 0, threading.Event()),
-        "the net": lambda: self_play.play_games(net, assignment, 8),
-        "rave": lambda: self_play.play_games(None, assignment, 8),
+        "sparring": lambda: sparring_points(net, 8, Shuffle(), CAREFUL, 0),
+        "the net": lambda: list(self_play(Shuffle(), net, recipe)),
+        "rave": lambda: list(self_play(Shuffle(), None, recipe)),
     }
     with endless:
         plays[player]()

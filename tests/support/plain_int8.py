@@ -6,10 +6,11 @@ F = np.float32
 
 
 def convolve(activations, filters):
-    """From (size, size, inputs) and (3, 3, inputs, outputs), in 64-bit integers."""
-    size, padded = len(activations), np.pad(activations.astype(np.int64), ((1, 1), (1, 1), (0, 0)))
+    """From (rows, columns, inputs) and (3, 3, inputs, outputs), in 64-bit integers."""
+    rows, width, _ = activations.shape
+    padded = np.pad(activations.astype(np.int64), ((1, 1), (1, 1), (0, 0)))
     taps = np.ndindex(3, 3)
-    return sum(padded[y : y + size, x : x + size] @ filters[y, x].astype(np.int64) for y, x in taps)
+    return sum(padded[y : y + rows, x : x + width] @ filters[y, x].astype("i8") for y, x in taps)
 
 
 def unpacked(filters):
@@ -38,10 +39,11 @@ def tanh(number):
 
 def forward(weights, planes):
     """One position's value, lead, logits with the pass, and ownership."""
-    size, points = planes.shape[-1], planes[0].size
+    (_, rows, width), points = planes.shape, planes[0].size
+    size = (rows + width) / 2
     trunk, padded = weights.stem_biases, np.pad(planes, ((0, 0), (1, 1), (1, 1)))
     for plane, y, x in np.ndindex(len(planes), 3, 3):
-        trunk = trunk + padded[plane, y : y + size, x : x + size, None] * weights.stem[plane, y, x]
+        trunk = trunk + padded[plane, y : y + rows, x : x + width, None] * weights.stem[plane, y, x]
     trunk = np.maximum(trunk, 0)
 
     def layer(number, source, biases):
@@ -63,7 +65,7 @@ def forward(weights, planes):
     summary = [
         features,
         F(np.float64(features) * (size / 9 - 1)),
-        [in_order(ownership) / F(size)],
+        [F(np.float64(in_order(ownership)) / (points / size))],
         in_order(planes.reshape(-1, points).T) / F(points),
     ]
     scalars = dense(np.maximum(dense(np.concatenate(summary), weights.hidden), 0), weights.scalars)

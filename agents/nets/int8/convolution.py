@@ -17,7 +17,6 @@ from ....envs.compiling.structs import Array
 from ..vectors import LANES, repeat
 from .paths import QUAD, Path
 
-MAX_SIZE = 19  # of a board
 QUADS = LANES // QUAD  # in a group of channels
 _TAP_BYTES = LANES * QUAD  # the weights from one quad to one group, at one of the nine taps
 _ROW_BYTES = QUADS * 3 * _TAP_BYTES  # from one group to another, at a row of taps
@@ -30,21 +29,23 @@ class _Shape(NamedTuple):
     has_right: bool
 
 
-def _shapes_of_a_row(size: int) -> list[_Shape]:
-    if size <= _WIDEST_TILE:
-        return [_Shape(size, False, False)]
-    return [_Shape(size - size // 2, False, True), _Shape(size // 2, True, False)]
+def _shapes_of_a_row(width: int) -> list[_Shape]:
+    if width <= _WIDEST_TILE:
+        return [_Shape(width, False, False)]
+    inner = [_Shape(_WIDEST_TILE, True, True)] * ((width - 1) // _WIDEST_TILE - 1)
+    rest = width - _WIDEST_TILE * len(inner)
+    return [_Shape(rest - rest // 2, False, True), *inner, _Shape(rest // 2, True, False)]
 
 
-_SHAPES = sorted({shape for size in range(1, MAX_SIZE + 1) for shape in _shapes_of_a_row(size)})
+_SHAPES = sorted({one for n in range(1, 3 * _WIDEST_TILE) for one in _shapes_of_a_row(n)})
 
 
-def tiles_of(size: int) -> Array:
-    """For each tile: its shape, its first point, the size, and the range of its rows of taps."""
+def tiles_of(rows: int, width: int) -> Array:
+    """For each tile: its shape, its first point, the width, and the range of its rows of taps."""
     tiles, point = [], 0
-    for row in range(size):
-        for shape in _shapes_of_a_row(size):
-            tiles.append((_SHAPES.index(shape), point, size, row == 0, 3 - (row == size - 1)))
+    for row in range(rows):
+        for shape in _shapes_of_a_row(width):
+            tiles.append((_SHAPES.index(shape), point, width, row == 0, 3 - (row == rows - 1)))
             point += shape.width
     return np.array(tiles, np.intp)
 
@@ -86,7 +87,7 @@ def _emit_tile(
     weights: Any,
     sums: Any,
     point: Any,
-    size: Any,
+    width: Any,
     first: Any,
     stop: Any,
 ) -> None:
@@ -110,7 +111,7 @@ def _emit_tile(
             cgutils.for_range_slice(builder, first, stop, number(1)) as (row, _),
             cgutils.for_range_slice(builder, number(0), groups, number(1)) as (group, _),
         ):
-            source = add(point, times(builder.sub(row, number(1)), size))
+            source = add(point, times(builder.sub(row, number(1)), width))
             inputs = address(activations, add(times(group, points), source), LANES)
             taps = address(weights, add(times(row, groups), group), _ROW_BYTES)
             taps = builder.gep(taps, [times(lane, number(QUAD))])

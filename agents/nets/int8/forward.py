@@ -33,7 +33,7 @@ SMALLEST_PEAK = np.float32(1e-6)  # a layer may be all zero
 
 class Workspace(NamedTuple):
     tiles: Array
-    margined: Array  # ((size + 2) ** 2, channels): the stem's sums, with a ring around the board
+    margined: Array  # (points, channels): the stem's sums, with a ring around the board
     cells: Array  # (points,): where in `margined` a plane's inputs other than zero lie
     levels: Array  # (points,): those inputs
     plane_sums: Array
@@ -43,30 +43,33 @@ class Workspace(NamedTuple):
     sums: Array  # (points, LANES) int32
     means: Array  # what a dense layer is given
     dense: Array  # (2, width): what dense layers give
+    scores: Array  # of each role at each point, then of each pass, and a zero
 
 
 class Outputs(NamedTuple):
     values: Array  # (n,)
     leads: Array  # (n,)
-    logits: Array  # (n, points), or (n, points + 1) in a game with a pass
+    logits: Array  # (n, actions)
     ownership: Array  # (n, points)
 
 
-def new_workspace(weights: Weights, size: int) -> Workspace:
-    channels = len(weights.stem_biases)
-    layer = channels // LANES, size * size, LANES
+def new_workspace(weights: Weights, rows: int, columns: int) -> Workspace:
+    channels, points = len(weights.stem_biases), rows * columns
+    layer = channels // LANES, points, LANES
+    widest = max(one.shape[1] for one in (weights.scalars, weights.other_roles, weights.policy))
     return Workspace(
-        tiles_of(size),
-        aligned(((size + 2) ** 2, channels), "f"),
-        np.empty(size * size, np.intp),
-        np.empty(size * size, "f"),
+        tiles_of(rows, columns),
+        aligned(((rows + 2) * (columns + 2), channels), "f"),
+        np.empty(points, np.intp),
+        np.empty(points, "f"),
         np.empty(len(weights.stem), "f"),
         aligned(layer, "f"),
         aligned(layer, "f"),
         aligned(layer, np.uint8),
         aligned(layer[1:], np.int32),
         aligned((max(channels, len(weights.hidden)),), "f"),
-        aligned((2, max(channels, HIDDEN)), "f"),
+        aligned((2, max(channels, HIDDEN, widest)), "f"),
+        np.zeros(weights.roles * points + weights.passes + 1, "f"),
     )
 
 
@@ -74,7 +77,7 @@ def new_workspace(weights: Weights, size: int) -> Workspace:
 def forward(
     path: Path, weights: Weights, space: Workspace, planes: Array, outputs: Outputs
 ) -> None:
-    """`planes` is (n, planes, size, size) float32."""
+    """`planes` is (n, planes, rows, columns) float32."""
     for position in range(len(planes)):
         peak = _stem(weights, space, planes[position])
         for layer in range(len(weights.filters)):
@@ -95,14 +98,15 @@ def forward(
                 steps = load(weights.steps[layer], group * LANES) * broadcast(step)
                 bias = load(biases, group * LANES)
                 peak = max(peak, _activate(space.sums, steps, bias, target[group], is_second))
-        _heads(weights, space, planes.shape[-1], outputs, position)
+        _heads(weights, space, (planes.shape[2] + planes.shape[3]) / 2, outputs, position)
+        _policy(weights, space, outputs.logits[position])
 
 
 @inlined
 def _stem(weights: Weights, space: Workspace, planes: Array) -> np.float32:
     """Most inputs are zero, so each of the others is spread to its neighbours. Returns the peak."""
-    margined, size = space.margined, planes.shape[-1]
-    stride, channels = size + 2, margined.shape[1]
+    margined, (_, rows, columns) = space.margined, planes.shape
+    stride, channels = columns + 2, margined.shape[1]
     for cell in range(len(margined)):
         for channel in range(0, channels, LANES):
             store(margined, cell * channels + channel, load(weights.stem_biases, channel))
@@ -125,9 +129,13 @@ def _stem(weights: Weights, space: Workspace, planes: Array) -> np.float32:
     peaks = zero = broadcast(0)
     at = 0
     for channel in range(0, channels, LANES):
-        for row in range(1, size + 1):
-            for cell in range(row * stride + 1, row * stride + 1 + size):
-                active = maximum(load(margined, cell * channels + channel), zero)
+        for row in range(rows):
+            for column in range(columns):
+                total = load(margined, ((row + 1) * stride + column + 1) * channels + channel)
+                if len(weights.embedding):
+                    place = (row * columns + column) * channels + channel
+                    total = total + load(weights.embedding, place)
+                active = maximum(total, zero)
                 store(space.trunk, at, active)
                 peaks, at = maximum(active, peaks), at + LANES
     return _highest(peaks)
@@ -136,11 +144,11 @@ def _stem(weights: Weights, space: Workspace, planes: Array) -> np.float32:
 @inlined
 def _list_inputs(plane: Array, space: Workspace) -> int:
     """Without a branch, as nobody can foresee which of them are zero."""
-    size, count = len(plane), 0
-    for row in range(size):
-        for column in range(size):
+    (rows, columns), count = plane.shape, 0
+    for row in range(rows):
+        for column in range(columns):
             level, at = plane[unsigned(row), unsigned(column)], unsigned(count)
-            space.cells[at] = ((row + 2) * (size + 2) + column + 2) * space.margined.shape[1]
+            space.cells[at] = ((row + 2) * (columns + 2) + column + 2) * space.margined.shape[1]
             space.levels[at] = level
             count += level != 0
     return count
@@ -166,7 +174,9 @@ def _activate(sums: Array, steps: Any, biases: Any, results: Array, adds: bool) 
 
 
 @inlined
-def _heads(weights: Weights, space: Workspace, size: int, outputs: Outputs, position: int) -> None:
+def _heads(
+    weights: Weights, space: Workspace, size: float, outputs: Outputs, position: int
+) -> None:
     trunk, head, summary = space.trunk, weights.head, space.means
     points = trunk.shape[1]
     low_sums = high_sums = zero = broadcast(0)
@@ -185,7 +195,7 @@ def _heads(weights: Weights, space: Workspace, size: int, outputs: Outputs, posi
                 next_low, next_high = next_low + level * lows, next_high + level * highs
         for point in range(first, second + 1):
             low_sums, high_sums = low_sums + maximum(low, zero), high_sums + maximum(high, zero)
-            outputs.logits[position, point] = lane(high, LOGIT - LANES)
+            space.scores[point] = lane(high, LOGIT - LANES)
             outputs.ownership[position, point] = lane(high, OWNERSHIP - LANES)
             low, high = next_low, next_high
     for point in range(points):
@@ -197,7 +207,7 @@ def _heads(weights: Weights, space: Workspace, size: int, outputs: Outputs, posi
     for index in range(HEAD_CHANNELS):
         summary[index] /= points
         summary[HEAD_CHANNELS + index] = summary[index] * (size / REFERENCE_SIZE - 1)
-    summary[2 * HEAD_CHANNELS] = area / size
+    summary[2 * HEAD_CHANNELS] = area / (points / size)
     for plane in range(len(space.plane_sums)):
         summary[2 * HEAD_CHANNELS + 1 + plane] = space.plane_sums[plane] / points
     hidden, scalars = space.dense[0], space.dense[1]
@@ -206,8 +216,27 @@ def _heads(weights: Weights, space: Workspace, size: int, outputs: Outputs, posi
         store(hidden, at, maximum(load(hidden, at), zero))
     _dense(hidden, weights.scalars, scalars)
     outputs.values[position], outputs.leads[position] = tanh(scalars[VALUE]), tanh(scalars[LEAD])
-    if outputs.logits.shape[1] > points:
-        outputs.logits[position, points] = scalars[PASS]
+    for index in range(weights.passes):
+        space.scores[weights.roles * points + index] = scalars[PASS + index]
+
+
+@inlined
+def _policy(weights: Weights, space: Workspace, logits: Array) -> None:
+    trunk, scores, found = space.trunk, space.scores, space.dense[0]
+    groups, points, _ = trunk.shape
+    for point in range(points if weights.roles > 1 else 0):
+        for group in range(groups):
+            store(space.means, group * LANES, load(trunk, (group * points + point) * LANES))
+        _dense(space.means, weights.other_roles, found)
+        for role in range(1, weights.roles):
+            scores[role * points + point] = found[role - 1]
+    if weights.dense_actions:
+        _dense(scores, weights.policy, found)
+        scores = found
+    for action in range(len(logits)):
+        logits[action] = 0 if len(weights.terms) else scores[action]
+        for term in range(weights.terms.shape[1]):
+            logits[action] += scores[unsigned(weights.terms[action, term])]
 
 
 @inlined

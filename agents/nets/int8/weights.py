@@ -1,7 +1,7 @@
 """From the tensors of a residual net, under their torch names, to the arrays of the kernel."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ NORM_EPSILON = 1e-5
 HEAD_WIDTH = 2 * LANES  # at a point: the features, then these two
 LOGIT, OWNERSHIP = HEAD_CHANNELS, HEAD_CHANNELS + 1
 VALUE, LEAD, SHORT_TERM, PASS = range(4)  # the scalars
+POLICIES = 3  # the one that plays, and two that serve only in training
 
 
 class Weights(NamedTuple):
@@ -30,17 +31,26 @@ class Weights(NamedTuple):
     steps: Array  # (convolutions, channels): what a weight of 1 stands for
     biases: Array  # (convolutions, channels)
     pooling: Array  # (blocks,): the block's place in `overviews`, or -1
-    overviews: (
-        Array  # (pooling blocks, channels + 1, channels): these give the block's first biases
-    )
+    overviews: Array  # (pooling blocks, channels + 1, channels): give the block's first biases
     head: Array  # (channels + 1, HEAD_WIDTH)
     hidden: Array  # (2 * HEAD_CHANNELS + 1 + planes + 1, HIDDEN)
-    scalars: Array  # (HIDDEN + 1, LANES)
+    scalars: Array  # (HIDDEN + 1, PASS + passes)
+    embedding: Array  # (rows, columns, channels), or with no rows
+    # See the trainer's `PolicyHead`. The first role is in `head`.
+    roles: int
+    passes: int
+    dense_actions: int
+    other_roles: Array  # (channels + 1, roles - 1)
+    terms: Array  # (actions, terms), or with no rows
+    policy: Array  # (scores + 1, actions), or with no rows
 
 
-def pack_weights(tensors: Mapping[str, Array], planes: int) -> Weights:
+def pack_weights(tensors: Mapping[str, Array], planes: int, passes: int) -> Weights:
     """A `ValueError` names a tensor that is missing, misshapen or not finite."""
     net = _Tensors(tensors)
+    roles = max((len(np.atleast_1d(tensors.get("points.bias", ()))) - 1) // POLICIES, 1)
+    sides = np.shape(tensors.get("embedding", np.zeros((0, 0))))[:2]
+    actions, scores = (*np.shape(tensors.get("policy.dense.weight", np.zeros((0, 0)))), 0, 0)[:2]
     blocks = next(n for n in itertools.count(1) if f"blocks.{n}.first.matrix" not in tensors)
     pools = [n for n in range(blocks) if f"blocks.{n}.overview.weight" in tensors]
     groups, width = net.width // LANES, net.width
@@ -54,7 +64,14 @@ def pack_weights(tensors: Mapping[str, Array], planes: int) -> Weights:
         aligned((len(pools), width + 1, width), "f"),
         aligned((width + 1, HEAD_WIDTH), "f"),
         aligned((2 * HEAD_CHANNELS + 1 + planes + 1, HIDDEN), "f"),
-        aligned((HIDDEN + 1, LANES), "f"),
+        aligned((HIDDEN + 1, _padded(PASS + passes)), "f"),
+        aligned((*sides, width), "f"),
+        roles,
+        int(passes),
+        actions,
+        aligned((width + 1, _padded(roles - 1)), "f"),
+        np.array(tensors.get("policy.terms", np.zeros((0, 0))), np.int64, ndmin=2),
+        aligned((scores and scores + 1, _padded(actions)), "f"),
     )
     stem, weights.stem_biases[:] = net.folded("stem", planes, planes)
     weights.stem[:] = stem.transpose(3, 1, 2, 0)
@@ -69,36 +86,55 @@ def pack_weights(tensors: Mapping[str, Array], planes: int) -> Weights:
     net.write_dense("features", weights.head[:, :HEAD_CHANNELS], net.channels)
     net.write_dense("points", weights.head[:, LOGIT : OWNERSHIP + 1], net.channels)
     net.write_dense("hidden", weights.hidden, len(weights.hidden) - 1)
-    net.write_dense("scalars", weights.scalars[:, : PASS + 1], HIDDEN)
+    # Each further role or pass comes with rows for the other policies, after those of the first.
+    scalars = [
+        *range(PASS + 1),
+        *range(PASS + 1 + POLICIES, PASS + 1 + POLICIES * passes, POLICIES),
+    ]
+    net.write_dense("scalars", weights.scalars[:, : len(scalars)], HIDDEN, scalars)
+    if others := range(1 + POLICIES, 1 + POLICIES * roles, POLICIES):
+        net.write_dense("points", weights.other_roles[:, : roles - 1], net.channels, others)
+    if scores:
+        net.write_dense("policy.dense", weights.policy[:, :actions], scores)
+    if weights.embedding.size:
+        embedding = net.rows("embedding", sides[0], sides[1] * net.channels)
+        weights.embedding[..., : net.channels] = embedding.reshape(*sides, -1)
     return weights
+
+
+def _padded(count: int) -> int:
+    return -(-count // LANES) * LANES
 
 
 class _Tensors:
     def __init__(self, tensors: Mapping[str, Array]) -> None:
         self._tensors = tensors
         self.channels = max(np.size(tensors.get("stem.norm.bias", ())), 1)
-        self.width = -(-self.channels // LANES) * LANES
+        self.width = _padded(self.channels)
 
     def folded(self, name: str, inputs: int, padded_inputs: int) -> tuple[Array, Array]:
         """A convolution's filters and biases, with its batch normalisation worked in."""
         count = self.channels
         gain, bias, mean, variance = (
-            self._rows(f"{name}.norm.{part}", count, 1)[:, 0]
+            self.rows(f"{name}.norm.{part}", count, 1)[:, 0]
             for part in ("weight", "bias", "running_mean", "running_var")
         )
         gain = gain / np.sqrt(abs(variance) + NORM_EPSILON)
-        matrix = self._rows(f"{name}.matrix", count, 9 * inputs) * gain[:, None]
+        matrix = self.rows(f"{name}.matrix", count, 9 * inputs) * gain[:, None]
         filters, biases = np.zeros((self.width, 3, 3, padded_inputs)), np.zeros(self.width)
         filters[:count, :, :, :inputs] = matrix.reshape(count, 3, 3, inputs)
         biases[:count] = bias - mean * gain
         return filters, biases
 
-    def write_dense(self, name: str, target: Array, inputs: int) -> None:
-        """Outputs past the width of `target` serve only in training."""
-        target[:inputs] = self._rows(f"{name}.weight", target.shape[1], inputs).T
-        target[-1] = self._rows(f"{name}.bias", target.shape[1], 1)[:, 0]
+    def write_dense(
+        self, name: str, target: Array, inputs: int, outputs: Sequence[int] = ()
+    ) -> None:
+        """By default the first outputs, as many as fit. The others serve only in training."""
+        outputs = list(outputs or range(target.shape[1]))
+        target[:inputs] = self.rows(f"{name}.weight", outputs[-1] + 1, inputs)[outputs].T
+        target[-1] = self.rows(f"{name}.bias", outputs[-1] + 1, 1)[outputs, 0]
 
-    def _rows(self, name: str, count: int, length: int) -> Array:
+    def rows(self, name: str, count: int, length: int) -> Array:
         rows = np.atleast_1d(self._tensors.get(name, ()))[:count].astype(np.float64)
         if len(rows) != count or rows.size != count * length or not np.isfinite(rows).all():
             raise ValueError(f"it has no {name} of {count} by {length} finite numbers")

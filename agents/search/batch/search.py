@@ -41,8 +41,8 @@ class BatchSearch:
         temperature: Of the final choice: 1 with noise, and else 0. In "gumbel" it scales the noise.
         threads: Each takes a part of the games. By default the batch's, and at least 2 on a GPU.
         heuristics: Whether to use the game's `known_result`, `barred_action` and `margin_scale`.
-        cache: How many of the net's answers each game keeps. It needs the game's `key`, and a net
-            from a file.
+        cache: How many of the net's answers each game keeps. A user's net must come from a file,
+            and the game must have a `key` unless the net takes its planes.
         considered: For "gumbel": the most root moves that are tried.
         value_scale: For "gumbel": the paper's c_scale.
         rescale: For "gumbel": whether a node's values are stretched to span 0 to 1.
@@ -182,7 +182,7 @@ class BatchSearch:
             while count := kernels.advance(*given, answers, count):
                 if failed.is_set():
                     return
-                size = stop - first if self._net.wants_one_batch_size else count
+                size = self._net.padded_size(count, stop - first)
                 answers = tuple(self._net.judge(self._view, self._view.batch(inputs, size)))
         except BaseException:
             failed.set()

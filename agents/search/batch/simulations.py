@@ -9,10 +9,10 @@ from ....envs.compiling.kernels import inlined, kernel
 from ....envs.compiling.methods import game_kernel
 from ....envs.compiling.rng import random_below
 from ....envs.compiling.structs import Array, Struct, clear, field, signed, unsigned
-from ....envs.hooks import NO_KEY, NO_LEGAL_MOVE, Hooks, player_to_move, result_of
+from ....envs.hooks import NO_LEGAL_MOVE, Hooks, player_to_move, result_of
 from ....envs.stepping import Rows
-from ...nets.views import Inputs, write_input
-from ..cache import LEAD, LOGITS, VALUE, Cache, slot_of
+from ...nets.views import Inputs, turn_input
+from ..cache import LEAD, LOGITS, VALUE, Cache, key_and_input, slot_of
 from ..simulator import squashed_lead
 from . import gumbel, puct
 from .tree import (
@@ -158,11 +158,12 @@ def advance(
                 if depth == 0 or not _mark_end(rules, position, node, settings):
                     node["side"] = 1 - 2 * player_to_move(rules, position)
                     _offer_moves(rules, position, space, settings, priors[leaf])
-                    key = signed(rules.key(position) if trees.cache_keys.shape[1] else NO_KEY)
+                    keys, scratch = trees.cache_keys[game], positions[1]
+                    key = key_and_input(rules, position, keys, inputs, waiting, history, scratch)
                     if _recall(trees, space, settings, game, leaf, key):
                         continue
-                    symmetry, scratch = progress["symmetry"], positions[1]
-                    write_input(rules, position, inputs, waiting, symmetry, history, scratch)
+                    symmetry = progress["symmetry"]
+                    turn_input(inputs.upright, inputs.orders, symmetry, inputs.planes, waiting)
                     space.waiting[waiting] = game
                     waiting += 1
                     break
@@ -267,7 +268,7 @@ def _recall(
 ) -> bool:
     """Finish the simulation from the cache, or else set it aside for the net."""
     progress, cache = trees.progress[game], Cache(trees.cache_keys[game], trees.cache_answers[game])
-    progress.leaf, progress.key, slot = leaf, key, slot_of(cache, key)
+    progress.leaf, progress.key, slot = leaf, key, slot_of(cache.keys, key)
     if slot >= 0 and cache.keys[slot] == key:
         answer = cache.answers[slot]
         _finish(trees, settings, game, answer[VALUE], answer[LEAD], answer[LOGITS:])
@@ -288,7 +289,7 @@ def _absorb(
 ) -> None:
     (values, leads, logits), progress = answers, trees.progress[game]
     cache, upright = Cache(trees.cache_keys[game], trees.cache_answers[game]), space.logits
-    slot, order = slot_of(cache, progress.key), space.symmetries[progress.symmetry]
+    slot, order = slot_of(cache.keys, progress.key), space.symmetries[progress.symmetry]
     if slot >= 0:
         cache.keys[slot], answer = progress.key, cache.answers[slot]
         answer[VALUE], answer[LEAD], upright = values[row], leads[row], answer[LOGITS:]

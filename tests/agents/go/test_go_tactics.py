@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from helpers import go_diagram, random_position, vertex
-from jigo.agents.nets.views import _turn, built_in_view
+from jigo.agents.nets.views import Reading, resnet_view, turn_input
 from jigo.envs import Go
 from jigo.envs.compiling.kernels import JIT_OPTIONS
 from jigo.envs.compiling.rng import new_rng
+from jigo.envs.declared import planes_of
 from jigo.envs.game import legal_actions
 from jigo.envs.go.knowledge import planes as plane
 from jigo.envs.go.knowledge.heavy_playout import choose_point
@@ -26,10 +27,6 @@ def ask(positions, action):
     board = positions[0].board
     point = point_of(action, board.size)
     return is_urgent(board, point), makes_dead_shape(board, point, positions[0].to_play)
-
-
-def planes_of(state):
-    return built_in_view("go", state).planes(state)
 
 
 def liberties(board, point):
@@ -66,9 +63,11 @@ def test_liberty_and_self_atari_planes():
 
 def test_turned_planes_are_the_planes_turned():
     state = random_position(Go(7), 30, random.Random(1))
-    for symmetry, order in enumerate(action_maps(7, 50)):
+    view = resnet_view(state, Reading())
+    assert (view.symmetries == action_maps(7, 50)).all()
+    for symmetry in range(8):
         turned = np.zeros((plane.PLANES, 7, 7), np.float32)
-        _turn(planes_of(state), order[:49].copy(), turned.reshape(-1))
+        turn_input(planes_of(state), view.orders, symmetry, turned.reshape(1, -1), 0)
         assert (turned == turn(planes_of(state), symmetry, (1, 2))).all()
     assert len({tuple(order) for order in action_maps(7, 50)}) == 8
 

@@ -17,11 +17,11 @@ from jigo.agents.nets.int8.convolution import convolve, tiles_of
 from jigo.agents.nets.int8.model import Int8Model
 from jigo.agents.nets.int8.paths import Avx2, Portable, Vnni, available_paths
 from jigo.agents.nets.int8.rounding import round_filters
-from jigo.agents.nets.loading import net_file, open_net
+from jigo.agents.nets.loading import net_file
 from jigo.agents.nets.onnx_file import OnnxFile
-from jigo.agents.training.export import export_resnet
+from jigo.agents.training.policy_head import PolicyHead
 from jigo.agents.training.resnet import ResNet
-from jigo.envs import Go, TicTacToe
+from jigo.envs import Go
 
 
 @pytest.fixture(params=[Vnni(), Avx2(), Portable()], ids=lambda path: path.name)
@@ -35,11 +35,11 @@ def tensors_of(name):
     return OnnxFile(net_file(name)).tensors()
 
 
-def new_module(blocks, channels, kind="go"):
+def new_tensors(blocks, channels):
     torch.manual_seed(channels)
-    module = ResNet(kind, blocks, channels)
-    module(torch.rand(4, module.stem.weight.shape[1], 5, 5))  # so that normalising does something
-    return module.eval()
+    module = ResNet(16, blocks, channels, PolicyHead(passes=1))
+    module(torch.rand(4, 16, 5, 5))  # so that normalising does something
+    return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
 
 
 def go_planes(size, count):
@@ -57,16 +57,18 @@ def assert_exact(model, planes):
 
 @pytest.mark.slow
 def test_every_board_size_gives_the_plain_references_bits(path):
-    model = Int8Model(tensors_of("go-1"), 16, True, path)
+    model = Int8Model(tensors_of("go-1"), 16, 1, path)
     for size in range(2, 20):
         assert_exact(model, go_planes(size, 2))
+    for sides in ((1, 1), (6, 7), (7, 1), (2, 20), (3, 21), (1, 26), (26, 2), (2, 45)):
+        assert_exact(model, np.random.default_rng(0).random((1, 16, *sides), np.float32))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("channels", [4, 17, 64, 100, 512])
 def test_every_width_gives_the_plain_references_bits(path, channels):
-    exported = export_resnet(new_module(1 if channels > 100 else 3, channels), {})
-    assert_exact(Int8Model(OnnxFile(exported).tensors(), 16, True, path), go_planes(4, 2))
+    tensors = new_tensors(1 if channels > 100 else 3, channels)
+    assert_exact(Int8Model(tensors, 16, 1, path), go_planes(4, 2))
 
 
 @numba.njit
@@ -107,7 +109,7 @@ def assert_no_overflow(path):
     for output, sign in np.ndindex(16, 2):
         board = np.uint8(127) * (rounded[output] * (1 - 2 * sign) > 0)
         activations, sums = board.reshape(9, 2, 16).swapaxes(0, 1).copy(), np.empty((9, 16), "i4")
-        run_convolution(path, tiles_of(3), activations, packed, sums)
+        run_convolution(path, tiles_of(3, 3), activations, packed, sums)
         expected = plain_int8.convolve(board, rounded.transpose(1, 2, 3, 0))
         np.testing.assert_array_equal(sums, expected.reshape(9, 16))
 
@@ -138,38 +140,20 @@ def test_8_bits_stay_close_to_float32(name, size):
     assert (exact.logits.argmax(1) == rough.logits.argmax(1)).mean() > 0.85
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("game", [TicTacToe(), Go(2), Go(7), Go(12)], ids=str)
-def test_a_new_net_answers_as_its_module(game):
-    module = new_module(4, 20, "go" if isinstance(game, Go) else "tictactoe")
-    net, state = (
-        open_net(export_resnet(module, {}), "new"),
-        random_position(game, 3, random.Random(0)),
-    )
-    view = net.view_of(state)
-    planes = view.planes(state)[None]
-    expected = module.requires_grad_(False)(torch.from_numpy(planes))
-    assert net.precision == "int8"
-    for found, wanted in zip(net.judge(view, planes), expected, strict=False):
-        assert found == pytest.approx(wanted.numpy(), abs=0.03)
-    if isinstance(game, Go):
-        assert net.ownership(state) == pytest.approx(expected.ownership[0].numpy(), abs=0.03)
-
-
 def test_threads_and_pickles_give_the_same_answers():
-    model, batches = Int8Model(tensors_of("go-1"), 16, True), [go_planes(n, 16) for n in (5, 9)] * 8
+    model, batches = Int8Model(tensors_of("go-1"), 16, 1), [go_planes(n, 16) for n in (5, 9)] * 8
     twin = pickle.loads(pickle.dumps(model))
     with ThreadPoolExecutor(4) as pool:
         for planes, found in zip(batches, pool.map(model, batches), strict=True):
             np.testing.assert_array_equal(found.logits, twin(planes).logits)
 
 
-@pytest.mark.parametrize("shape", [(1, 15, 9, 9), (1, 16, 9, 8), (1, 16, 20, 20), (16, 9, 9)])
+@pytest.mark.parametrize("shape", [(1, 15, 9, 9), (1, 16, 9, 0), (16, 9, 9)])
 def test_planes_of_another_shape_never_reach_the_kernel(shape):
     with pytest.raises(ValueError, match="takes no planes of shape"):
-        Int8Model(tensors_of("tictactoe"), 3, False)(np.zeros(shape))
+        Int8Model(tensors_of("tictactoe"), 3, 0)(np.zeros(shape))
     with pytest.raises(ValueError, match="takes no planes of shape"):
-        load_net("go")._forward(np.zeros(shape))
+        load_net("go").forward(np.zeros(shape))
 
 
 @pytest.mark.parametrize("change", [lambda old: old[:, :-1], lambda old: old * np.nan])

@@ -10,7 +10,7 @@ from jigo.envs.game import replay
 
 
 def counting(net):
-    sizes, forward = [], net._forward
+    sizes, forward = [], net.forward
     return Net("counting", lambda one: sizes.append(len(one)) or forward(one), net.origin), sizes
 
 
@@ -43,4 +43,4 @@ def test_the_cache_tells_turns_passes_and_kos_apart():
 def test_a_key_has_the_same_slot_as_python_and_compiled(key):
     cache = new_cache(1001, 3)
     compiled = numba.njit(lambda cache, key: slot_of(cache, key))
-    assert slot_of(cache, key) == compiled(cache, key) == key % 2**64 % 1001
+    assert slot_of(cache.keys, key) == compiled(cache.keys, key) == key % 2**64 % 1001

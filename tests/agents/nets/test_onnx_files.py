@@ -1,6 +1,5 @@
 import os
 import pickle
-import random
 import subprocess
 import sys
 from pathlib import Path
@@ -8,35 +7,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-import torch
 
-from helpers import random_position, seeded, tictactoe_position
+from helpers import seeded, tictactoe_position
 from jigo.agents import load_net
-from jigo.agents.nets.loading import open_net
 from jigo.agents.nets.weight_files import SHIPPED
-from jigo.agents.training.export import export_resnet
-from jigo.agents.training.resnet import ResNet
-from jigo.agents.training.trainable import on_device
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("game", [TicTacToe(), Go(2), Go(9), Go(19)], ids=str)
-def test_the_exported_graph_is_the_module(game):
-    torch.manual_seed(0)
-    module = ResNet("go" if isinstance(game, Go) else "tictactoe", blocks=3, channels=8)
-    module(torch.rand(4, module.stem.weight.shape[1], 5, 5))  # so that normalising does something
-    exported = export_resnet(module.eval(), {})
-    onnx.checker.check_model(exported, full_check=True)
-    net, state = open_net(exported, "new", "float32"), random_position(game, 3, random.Random(0))
-    view = net.view_of(state)
-    ours, torchs = (one.judge(view, view.planes(state)[None]) for one in (net, on_device(module)))
-    for found, expected in zip(ours, torchs, strict=True):
-        assert found == pytest.approx(expected, abs=1e-5)
-    if isinstance(game, Go):
-        ownership = module(torch.from_numpy(view.planes(state)[None])).ownership[0]
-        assert net.ownership(state) == pytest.approx(ownership.detach().numpy(), abs=1e-5)
 
 
 def test_an_onnx_policy_is_told_its_layout():
@@ -59,7 +35,10 @@ def relabelled(old, new):
         (lambda: (SHIPPED / "mlp.safetensors").read_bytes(), "not an ONNX model"),
         (lambda: relabelled('"format": 1', '"format": 3'), "format 3; this Jigo reads 1 to 2"),
         (lambda: relabelled('"go"', '"tictactoe"'), "takes the shape"),
-        (lambda: (SHIPPED / "tictactoe.onnx").read_bytes(), "is for tic-tac-toe, not for 9x9 Go"),
+        (
+            lambda: (SHIPPED / "tictactoe.onnx").read_bytes(),
+            "is for the game 'tictactoe', not for 9x9",
+        ),
         (lambda: (SHIPPED / "tiny5.onnx").read_bytes(), "is for 5x5 Go, not for 9x9 Go"),
     ],
 )

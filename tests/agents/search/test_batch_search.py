@@ -283,7 +283,7 @@ def test_one_threads_trees_grow_while_another_waits_for_the_net():
         ({"observation": "last"}, "observation must be"),
         ({"seed": [1, 2, 3]}, "one for each game"),
         ({"noise": 0.25}, "true or false"),
-        ({"net": "go"}, "is for Go"),
+        ({"net": "go"}, "is for the game 'go'"),
         ({"net": "tictactoe", "observation": "flat"}, "planes of its own"),
         ({"net": torch.nn.Linear}, "give an object"),
         ({"batch": TicTacToe()}, "takes a Batch"),

@@ -4,20 +4,28 @@ import pytest
 import torch
 
 from jigo.agents.training import resnet
-from jigo.agents.training.muon import Muon
+from jigo.agents.training.optimizers import Muon
+from jigo.agents.training.policy_head import PolicyHead
 from jigo.agents.training.resnet import ResNet
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_training", [True, False])
 @pytest.mark.parametrize(
-    ("count", "size", "channels"), [(5, 2, 16), (7, 9, 48), (3, 13, 32), (1, 19, 64), (30, 5, 16)]
+    ("shape", "channels"),
+    [
+        ((5, 16, 2, 2), 16),
+        ((7, 16, 9, 9), 48),
+        ((3, 4, 6, 7), 32),
+        ((1, 16, 19, 19), 64),
+        ((30, 19, 8, 2), 16),
+        ((30, 3, 1, 1), 16),
+    ],
 )
-def test_fused_layers_give_torchs_answers_gradients_and_statistics(
-    count, size, channels, is_training
-):
-    torch.manual_seed(size)
-    fused, planes = ResNet("go", 3, channels), torch.rand(count, 16, size, size)
+def test_fused_layers_give_torchs_answers_gradients_and_statistics(shape, channels, is_training):
+    torch.manual_seed(shape[2])
+    fused, planes = ResNet(shape[1], 3, channels, PolicyHead(1), shape[2:]), torch.rand(shape)
+    torch.nn.init.normal_(fused.embedding)
     fused(planes)  # so that the running statistics are not trivial
     plain = copy.deepcopy(fused.train(is_training)).double()
 
@@ -38,7 +46,7 @@ def test_muon_steps_as_torchs_does(shape):
     start, gradients = torch.randn(shape), torch.randn(5, *shape)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
     optimisers = {
-        ours: Muon([ours], 0.1),
+        ours: Muon([ours], 0.1, 0.1),
         theirs: torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
     }
     for weights, optimiser in optimisers.items():

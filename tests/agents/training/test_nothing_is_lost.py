@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import operator
 import shutil
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from torch import nn
 
 from helpers import ROOT, seeded
 from jigo.agents import BatchSearch, load_net, make_agent
-from jigo.agents.training import run_folder, train
+from jigo.agents.training import Learner, Recipe, run_folder, train
 from jigo.agents.training.default_nets import check_planes_come_last
-from jigo.agents.training.learner import Learner, chosen_device
+from jigo.agents.training.devices import chosen_device
 from jigo.agents.training.samples import Minibatch
 from jigo.arena.cli import main
 from jigo.arena.evaluation import evaluate
@@ -26,7 +27,7 @@ from own_games import TakeAway, variant
 from stones import Stones
 
 SMALL = {"games": 8, "simulations": 2, "jobs": 1, "progress": False}
-NEW_IN_GAMES = {"format", "winners", "margins"}
+NEW_IN_GAMES = {"format", "winners", "margins", "options"}
 CHANGES = [({"last_loses": True}, "rules"), ({"is_reversed": True}, "observations")]
 
 
@@ -72,12 +73,12 @@ def resume(game=None, net=None):
 
 
 def as_format_2(run):
-    plan = json.loads((run / "training.json").read_text())
-    del plan["rules_hash"], plan["observations_hash"]
-    (run / "training.json").write_text(json.dumps(plan | {"format": 2, "play_hash": "0"}))
+    plan = json.loads((ROOT / "tests/data/bfe7fa5/training-objects/training.json").read_text())
+    plan |= {"game": "Stones()", "net": "Mine", "games": 8, "sims": 2}
+    (run / "training.json").write_text(json.dumps(plan))
     for path in run.glob("games/*.npz"):
         arrays = dict(np.load(path))
-        np.savez(path, **{name: arrays[name] for name in arrays.keys() - NEW_IN_GAMES})
+        np.savez(path, rules=[], **{name: arrays[name] for name in arrays.keys() - NEW_IN_GAMES})
 
 
 @pytest.mark.slow
@@ -211,20 +212,20 @@ def test_a_run_that_failed_in_its_first_round_does_not_block_a_retry(monkeypatch
 
 def minibatch(shape):
     random = np.random.default_rng(0)
-    arrays = (random.random((4, *one), np.float32) for one in (shape, (2, 3), (4,), (0,)))
-    return Minibatch(*arrays)
+    inputs, policies, values = (random.random((4, *one), "f") for one in (shape, (3,), ()))
+    return Minibatch(inputs, policies, policies > 0, *[values] * 4, policies, policies[:, :0])
 
 
 def test_a_nan_gradient_under_a_finite_loss_stops_the_round():
     module = Mine(lambda sums: sums + (0 * sums).sqrt())
     with pytest.raises(ValueError, match="weights became NaN"):
-        Learner(module, torch.device("cpu"), 3, 0.004).learn([minibatch((12,))])
+        Learner(module, Recipe()).learn([minibatch((12,))])
 
 
 def test_a_buffer_of_minus_infinity_stays_so():
     module = Mine()
     module.register_buffer("mask", torch.tensor([0, -torch.inf]))
-    learner = Learner(module, torch.device("cpu"), 3, 0.004)
+    learner = Learner(module, Recipe())
     learner.learn([minibatch((12,))])
     assert learner.average.mask.equal(module.mask)
 
@@ -233,14 +234,14 @@ def test_a_net_in_channels_last_memory_resumes_to_the_same_weights():
     def new_learner():
         torch.manual_seed(0)
         module = nn.Sequential(nn.Conv2d(2, 3, 2), nn.Flatten(), Mine())
-        return Learner(module.to(memory_format=torch.channels_last), torch.device("cpu"), 3, 0.1)
+        return Learner(module.to(memory_format=torch.channels_last), Recipe(learning_rate=0.1))
 
     whole, resumed, batches = new_learner(), new_learner(), [minibatch((2, 3, 3))] * 3
     whole.learn(batches)
-    resumed.restore(whole.tensors())
+    resumed.restore(operator.or_(*whole.state()))
     for learner in (whole, resumed):
         learner.learn(batches)
-    assert all(one.equal(resumed.tensors()[name]) for name, one in whole.tensors().items())
+    assert all(one.equal(resumed.state()[0][name]) for name, one in whole.state()[0].items())
 
 
 def test_only_cuda_is_chosen_unasked_and_it_is_tried_first(monkeypatch):
@@ -308,6 +309,5 @@ def test_the_default_net_is_told_that_the_planes_come_first():
     train(game, None, "channels_first", out="run", rounds=1, blocks=1, channels=4, **SMALL)
     net = train(game, resume="run", rounds=2, progress=False)
     weights = run_folder.load_checkpoint(Path("run"))[0]
-    assert weights["net/trunk.0.matrix"].shape == (4, 3 * 9)
-    assert weights["net/policy.weight"].shape == (3, 4 * 6 * 7)
+    assert weights["net/embedding"].shape == (6, 7, 4)
     assert abs(net.value(replay(game, [1]))) < 1

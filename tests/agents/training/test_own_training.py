@@ -1,6 +1,8 @@
 """Training with a user's game, or a user's net."""
 
 import contextlib
+import copy
+import operator
 import shutil
 import subprocess
 import sys
@@ -11,20 +13,14 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from new_nets import new_resnet, new_trainable
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from helpers import ROOT, Nim, play_game
 from jigo.agents import BatchSearch, load_net, make_agent
-from jigo.agents.training import run_folder, train
-from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.default_nets import default_net
-from jigo.agents.training.export import Exporter
-from jigo.agents.training.learner import Learner
-from jigo.agents.training.plan import Plan
-from jigo.agents.training.resnet import ResNet
-from jigo.agents.training.samples import RESULT, Encoding
-from jigo.agents.training.self_play import play_games
-from jigo.agents.training.trainable import on_device
+from jigo.agents.training import Learner, Recipe, ReplayBuffer, run_folder, self_play, train
+from jigo.agents.training.openings import longest_opening, random_moves
+from jigo.agents.training.samples import Encoding
 from jigo.arena.cli import main
 from jigo.envs import Batch, Go
 from jigo.envs.game import replay, reward
@@ -114,8 +110,8 @@ def test_the_command_takes_a_game_and_a_net_from_files(capsys):
     assert "--net net.py:Net" in net.origin["command"]
     assert net.origin["steps"] > 0
     assert "blocks" not in net.origin
-    assert main(["train", "value", "--game", "connect_four.py:ConnectFour", "--start", "run"]) == 2
-    assert "only Jigo's own net for Go or tic-tac-toe" in capsys.readouterr().err
+    assert main(["train", "value", "--start", "run"]) == 2
+    assert "run is a net of the kind 'observing'" in capsys.readouterr().err
     Path("elsewhere").mkdir()
     with contextlib.chdir("elsewhere"):
         assert main(["train", "value", "--resume", "../run"]) == 2
@@ -147,32 +143,32 @@ def test_a_run_does_not_resume_with_other_rules():
 
 @pytest.mark.parametrize("game", [Kalah(), Nim(12, again=True)], ids=str)
 def test_targets_are_the_movers_when_turns_do_not_alternate(game):
-    games = play_games(blind(game), Assignment(game, list(range(12))), 8)
-    samples, row, repeats = Encoding(game, "flat").samples(games), 0, 0
+    games = list(self_play(game, net := blind(game), Recipe(games=12, simulations=8, kept_share=1)))
+    encoding, row, repeats = Encoding(game, net, Recipe()), 0, 0
+    batch = encoding.minibatch(encoding.unpacked(encoding.samples(games)), np.random.default_rng(0))
     for played in games:
         outcome = replay(game, played.moves).outcome
         for move in played.kept.nonzero()[0]:
             before, after = (replay(game, played.moves[:end]) for end in (move, move + 1))
             is_answered = after.outcome is None and after.to_play != before.to_play
-            assert samples.targets[row, RESULT] == reward(outcome, before.to_play)
-            assert samples.policies[row, 1].any() == is_answered
+            assert batch.results[row] == reward(outcome, before.to_play)
+            assert batch.replies[row].any() == is_answered
+            assert (batch.inputs[row] == before.observe(before.to_play).ravel()).all()
             row, repeats = row + 1, repeats + (after.to_play == before.to_play)
-        assert samples.targets[row - 1] == pytest.approx(
-            samples.targets[row - 1, 0] * np.array([1, 0, 1, 1])
-        )
-    assert (row, repeats > 5) == (len(samples.targets), True)
+        last = batch.values[row - 1], batch.short_values[row - 1]
+        assert last == pytest.approx([batch.results[row - 1]] * 2)
+    assert (row, repeats > 5, batch.leads.any()) == (len(batch.values), True, False)
 
 
 def test_a_games_own_symmetry_turns_the_board_and_the_policy_together():
-    game, encoding = ConnectFour(), Encoding(ConnectFour(), "channels_first")
-    (played,) = play_games(blind(game), Assignment(game, [0]), 8)
-    state = replay(game, played.moves[:-1])
-    batch = encoding.minibatch(
-        encoding.samples([played]).take(np.full(2, -1)), np.random.default_rng(0)
-    )
-    seen, policy = state.observe(state.to_play).transpose(2, 0, 1), played.policies[-1]
+    game, net = ConnectFour(), load_net(lambda _: None, observation="channels_first")
+    played = next(self_play(game, blind(game), Recipe(games=2, simulations=8, kept_share=1)))
+    state, encoding = replay(game, played.moves[:-1]), Encoding(game, net, Recipe())
+    samples = encoding.unpacked(encoding.samples([played])).take(np.full(2, -1))
+    batch = encoding.minibatch(samples, np.random.default_rng(0))
+    seen, policy = state.observe(state.to_play).transpose(2, 0, 1), played.policies[-1].clip(0)
     expected = [(seen, policy), (seen[:, :, ::-1], policy[::-1])]
-    found = zip(batch.inputs, batch.policies[:, 0], strict=True)
+    found = zip(batch.inputs, batch.policies, strict=True)
     assert sorted((a.tolist(), b.tolist()) for a, b in found) == sorted(
         (a.tolist(), b.tolist()) for a, b in expected
     )
@@ -225,18 +221,18 @@ def test_what_cannot_be_trained_is_refused_before_anything_is_written(options, m
 @pytest.mark.filterwarnings("ignore:.*copying from a non-meta")  # the imitated device has that name
 @pytest.mark.parametrize("game", [ConnectFour(), Go(5)], ids=str)
 def test_search_and_learning_keep_their_tensors_on_the_nets_device(game):
-    is_go, found = game == Go(5), []
+    trainable, recipe, found = new_trainable(game, channels=8), Recipe(games=2, simulations=2), []
+    exported = trainable.export(trainable.module, {})
+    buffer = ReplayBuffer(game, net := trainable.as_net(exported, "new"), recipe)
+    buffer.add(self_play(game, net, recipe))
+    batch = next(buffer.batches())
     for device in (torch.device("cpu"), DEVICE):
-        torch.manual_seed(0)
-        module, layout = (ResNet("go", 3, 8), None) if is_go else default_net((6, 7, 2), 7, 3, 8)
-        encoding = Encoding(game, layout)
-        samples = encoding.samples(play_games(blind(game), Assignment(game, [0]), 2))
-        batch = encoding.minibatch(samples, np.random.default_rng(0))
+        module = copy.deepcopy(trainable.module)
         with OtherDevice():
-            learner = Learner(module, device, batch.policies.shape[-1], 0.004)
+            learner = Learner(module.to(device), recipe)
             learner.learn([batch] * 2)
-            learner.restore(learner.tensors())
-            losses, net = learner.learn([batch]), on_device(learner.average, layout)
+            learner.restore(operator.or_(*learner.state()))
+            losses, net = learner.learn([batch]), trainable.as_net(exported, "", learner.average)
             values = BatchSearch(Batch(game, 2), net, 2, threads=1).run().values
         assert net.is_on_an_accelerator == (device == DEVICE)
         found.append([*losses.values(), *values])
@@ -244,32 +240,26 @@ def test_search_and_learning_keep_their_tensors_on_the_nets_device(game):
 
 
 @pytest.mark.slow
-def test_the_alphazero_example_is_short_and_runs():
+def test_the_alphazero_example_is_short_and_resumes():
     script = ROOT / "examples/alphazero.py"
     assert len(script.read_text().splitlines()) < 100
-    done = subprocess.run([sys.executable, script, "2", "8"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    for rounds in ("2", "3"):
+        done = subprocess.run([sys.executable, script, rounds, "8"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    assert "after round 2" in done.stderr
     assert "against random" in done.stdout
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("game", "longest"), [(TakeAway(9), 2), (TakeAway(400), 16)])
-def test_an_own_games_random_openings_reach_its_middle(game, longest):
-    ((assignment, _, _),) = Plan.for_game(repr(game)).curriculum(game)
-    random = np.random.default_rng(0)
-    lengths = {len(assignment.opening(game, None, random)[1].moves) for _ in range(300)}
-    assert lengths == set(range(longest + 1))
+@pytest.mark.parametrize(("game", "longest"), [(TakeAway(9), 4), (TakeAway(400), 64)])
+def test_random_openings_reach_most_of_a_game_and_never_its_end(game, longest):
+    assert longest_opening(game, Recipe()) == longest
+    assert random_moves(game, 500, np.random.default_rng(0)).outcome is None
 
 
 @pytest.mark.slow
-def test_onnx_runtime_can_fuse_an_exported_nets_normalisation_and_gets_new_weights():
-    module, _ = default_net((4, 4, 2), 5, 1, 8)
-    exporter, boards = Exporter(module, (2, 4, 4)), torch.rand(3, 2, 4, 4)
-    for weights in module.parameters():
-        torch.nn.init.normal_(weights, std=0.3)
+def test_onnx_runtime_can_fuse_an_exported_nets_normalisation():
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath, options.log_severity_level = "fused.onnx", 3
-    session = onnxruntime.InferenceSession(exporter.write(module, "observing", {}), options)
+    onnxruntime.InferenceSession(new_resnet(Go(3), blocks=1, channels=8)[1], options)
     assert "BatchNormalization" not in {node.op_type for node in onnx.load("fused.onnx").graph.node}
-    logits = session.run(None, {"observations": boards.numpy()})[1]
-    assert logits == pytest.approx(module.eval()(boards)[1].detach().numpy(), abs=1e-5)

@@ -1,39 +1,33 @@
 import copy
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 import torch
+from new_nets import new_trainable
 
 from jigo.agents import load_net
-from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.export import restore_resnet
-from jigo.agents.training.learner import Learner
-from jigo.agents.training.resnet import ResNet
-from jigo.agents.training.self_play import play_games
-from jigo.agents.training.start import read_start
-from jigo.agents.training.trainable import on_device
-from jigo.agents.training.window import Window
+from jigo.agents.training import Learner, Recipe, ReplayBuffer, self_play, train
+from jigo.agents.training.start import begin_from, read_start
 from jigo.arena.cli import main
-from jigo.envs import Go
+from jigo.envs import ConnectFour, Go
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
 
-@pytest.fixture(scope="module")
-def window():
-    window = Window()
-    window.add(play_games(load_net("go"), Assignment(Go(9), [0, 1, 2, 3]), 2), 1)
-    return window
+def go_batches(size, count):
+    recipe, net = Recipe.for_game(Go(9), games=4, simulations=2, batch_size=size), load_net("go")
+    buffer = ReplayBuffer(Go(9), net, recipe)
+    buffer.add(self_play(Go(9), net, recipe))
+    return list(buffer.held_out(count))
 
 
-def test_every_thread_gets_the_answers_of_the_exported_net(window):
-    exact = load_net("go", "float32")
-    module = ResNet("go", exact.origin["blocks"], exact.origin["channels"])
-    restore_resnet(module, read_start("go").exported)
-    net, view = on_device(module.cuda()), exact.view_of(Go(9).new_state())
-    random = np.random.default_rng(0)
-    batches = [next(window.minibatches(1, 81 * n, random)).inputs for n in (40, 64, 65, 300, 1024)]
+def test_every_thread_gets_the_answers_of_the_exported_net():
+    exact, trainable, start = load_net("go", "float32"), new_trainable(Go(9)), read_start("go")
+    begin_from(start.weights, trainable.module)
+    net = pickle.loads(pickle.dumps(trainable.as_net(start.exported, "", trainable.module.cuda())))
+    view = exact.view_of(Go(9).new_state())
+    batches = [go_batches(size, 1)[0].inputs for size in (40, 64, 65, 300, 1024)]
     with ThreadPoolExecutor(5) as pool:
         answers = list(pool.map(lambda planes: net.judge(view, planes), batches))
     for planes, rough in zip(batches, answers, strict=True):
@@ -42,12 +36,11 @@ def test_every_thread_gets_the_answers_of_the_exported_net(window):
         assert (wanted.logits.argmax(1) == rough.logits.argmax(1)).mean() > 0.85
 
 
-def test_a_gpu_learns_as_a_cpu_does(window):
-    torch.manual_seed(0)
-    net, found = ResNet("go", 3, 16), []
-    batches = list(window.minibatches(120, 81 * 32, np.random.default_rng(0)))
+def test_a_gpu_learns_as_a_cpu_does():
+    net, found = new_trainable(Go(9), blocks=3, channels=16).module, []
+    batches = go_batches(32, 120)
     for device in ("cpu", "cuda"):
-        learner = Learner(copy.deepcopy(net), torch.device(device), 82, 0.004)
+        learner = Learner(copy.deepcopy(net).to(device), Recipe(learning_rate=0.004))
         learner.steps = 1000  # past the warm-up
         found.append([learner.learn(batches[:60]), learner.learn(batches[60:])])
     assert found[1][1]["policy"] < found[1][0]["policy"] - 0.2
@@ -61,3 +54,10 @@ def test_a_run_moves_between_the_gpu_and_the_cpu():
     assert main(["train", "value", "--resume", "run", "--rounds", "4", "--device", "cpu"]) == 0
     assert load_net("run").origin["gpu_hours"] == hours > 0
     assert main(["train", "value", "--resume", "run", "--rounds", "5"]) == 0
+
+
+def test_a_run_leaves_the_callers_generator_alone_and_its_net_on_the_gpu():
+    before = torch.cuda.get_rng_state()
+    net = train(ConnectFour(), out="run", rounds=2, games=64)
+    assert torch.cuda.get_rng_state().equal(before)
+    assert net.is_on_an_accelerator

@@ -8,8 +8,8 @@ import gymnasium
 import pettingzoo
 import pytest
 
+from jigo.agents.game_specs import load_game
 from jigo.arena.cli import main
-from jigo.arena.runs.games import load_game
 from jigo.arena.servers.messages import read_request
 from jigo.envs import ConnectFour, Go, Hex, OpenSpielGame, Othello
 

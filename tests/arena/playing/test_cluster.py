@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from helpers import ROOT, python, saved_games
@@ -133,4 +134,4 @@ def test_a_cluster_plays_the_same_games_even_when_it_loses_a_node():
     here, there = (load_checkpoint(Path(name))[0] for name in ("net-here", "net-there"))
     assert here["steps"] > 0
     assert load_checkpoint(Path("nim-there"))[0]["steps"] > 0
-    assert all(here[name].equal(there[name]) for name in here)
+    assert all(np.array_equal(here[name], there[name]) for name in here)

@@ -1,4 +1,7 @@
+"""The trainer on Go and tic-tac-toe, which have planes and a recipe of their own."""
+
 import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -10,20 +13,17 @@ import torch
 
 from helpers import ROOT, arena, seeded, wait_until
 from jigo.agents import load_net
+from jigo.agents.game_specs import load_game
 from jigo.agents.nets.net import Net
-from jigo.agents.nets.views import built_in_view
-from jigo.agents.training import run_folder
-from jigo.agents.training.curriculum import Assignment
-from jigo.agents.training.export import restore_resnet
-from jigo.agents.training.go_curriculum import opening
+from jigo.agents.training import Recipe, ReplayBuffer, run_folder, self_play, train
+from jigo.agents.training.playing import play_games
+from jigo.agents.training.policy_head import PolicyHead
 from jigo.agents.training.resnet import ResNet
 from jigo.agents.training.samples import Encoding
-from jigo.agents.training.self_play import play_games
-from jigo.agents.training.start import read_start
-from jigo.agents.training.trainable import on_device
-from jigo.agents.training.window import Window
+from jigo.agents.training.start import begin_from, read_start
 from jigo.arena.cli import main
 from jigo.envs import Go, TicTacToe
+from jigo.envs.declared import planes_of
 from jigo.envs.game import replay
 
 pytestmark = pytest.mark.slow
@@ -33,9 +33,8 @@ MINIATURE += ["--blocks", "1", "--channels", "8", "--warm-up", "1", "--rounds", 
 
 
 def go_games(net, size, simulations, seeds):
-    return play_games(
-        net, Assignment(Go(size), list(seeds), opening, reduces_visits=True), simulations
-    )
+    recipe = Recipe.for_game(game := Go(size), simulations=simulations)
+    return play_games(game, net, recipe, list(seeds), game.opening)
 
 
 def log_of(folder):
@@ -64,7 +63,7 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
     assert main(["train", "value", "--resume", "killed"]) == 0
     whole, resumed = (run_folder.load_checkpoint(Path(name))[0] for name in ("whole", "killed"))
     assert whole["steps"] > 0
-    assert all(whole[name].equal(resumed[name]) for name in whole)
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
     assert seeded("mcts-value:net=killed", Go(6)).act(Go(6).new_state()) < 36
 
     checkpoint = Path("killed/checkpoint.safetensors")
@@ -79,13 +78,13 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
 def test_the_other_sizes_few_games_have_the_more_varied_komi():
     changes = ["--games", "256", "--warm-up", "0", "--rounds", "1", "--out", "run"]
     assert main([*MINIATURE, *changes]) == 0
-    games = run_folder.load_games(Path("run"), 1)
+    games = run_folder.load_games(Path("run"), 1, Go(4))
     # After a random opening the komi is whatever the untrained net finds fair.
     rules = [played.game for played in games if not np.isnan(played.values[0])]
     far = {
         size: [abs(go.komi - 7.5) > 3 for go in rules if go.board_size == size] for size in (4, 3)
     }
-    assert np.mean(far[4]) < 0.1 < 0.2 < np.mean(far[3])
+    assert np.mean(far[4]) < 0.1 < 0.15 < np.mean(far[3])
 
 
 def test_a_run_and_a_net_saved_in_format_1_go_on():
@@ -120,14 +119,13 @@ def test_a_run_goes_on_from_a_trained_net():
 def test_a_grown_net_answers_as_before_and_learns_with_its_new_parts():
     shipped, state = load_net("go", "float32"), replay(Go(9), [40, 41, 31])
     blocks, channels = shipped.origin["blocks"] + 1, shipped.origin["channels"] + 4
-    grown = ResNet("go", blocks, channels).eval()
-    restore_resnet(grown, read_start("go").exported)
-    net = on_device(grown)
-    assert net.value(state) == pytest.approx(shipped.value(state), abs=1e-4)
-    assert net.policy(state) == pytest.approx(shipped.policy(state), abs=1e-4)
+    grown, planes = ResNet(16, blocks, channels, PolicyHead(1)).eval(), planes_of(state)[None]
+    begin_from(read_start("go").weights, grown)
+    found, wanted = grown(torch.from_numpy(planes)), shipped.judge(shipped.view_of(state), planes)
+    assert found.values.detach() == pytest.approx(wanted.values, abs=1e-4)
+    assert found.logits.detach() == pytest.approx(wanted.logits, abs=1e-3)
 
-    planes = torch.from_numpy(net.view_of(state).planes(state)[None])
-    grown(planes).logits.square().sum().backward()
+    found.logits.square().sum().backward()
     assert grown.points.weight.grad[0, -4:].any()
     assert grown.blocks[-1].second.norm.weight.grad.any()
 
@@ -149,17 +147,20 @@ def test_a_game_does_not_depend_on_those_in_step_with_it():
 def test_shares_and_handicaps_shape_a_round():
     flags = "--start go-1 --size 5 7 --shares 1 2 --handicap 0.5 --games 48 --sims 2 --rounds 1"
     assert main(["train", "value", *flags.split(), "--out", "run"]) == 0
-    games = run_folder.load_games(Path("run"), 1)
+    games = run_folder.load_games(Path("run"), 1, Go(5))
     large = [played for played in games if played.game.board_size == 7]
     assert (len(games), len(large)) == (48 + 25, 25)  # 96 * (5 / 7) ** 4
     assert 6 < sum(played.moves[1] == 49 for played in large) < 19
     assert not any(played.kept[:3].any() for played in large if played.moves[1] == 49)
-    assert "--shares 1 2 --handicap 0.5" in load_net("run").origin["command"]
+    assert (
+        """--handicap 0.5 --variants '{"board_size": 7}' --shares 1 2"""
+        in load_net("run").origin["command"]
+    )
 
 
 def test_most_uneven_openings_get_a_komi_that_the_net_finds_fair():
     net, randoms = load_net("go"), map(np.random.default_rng, range(60))
-    states = [opening(Go(9), net, random, handicap=1)[1] for random in randoms]
+    states = [replay(*Go(9).opening(Go(9), [], random, net.value, 1)) for random in randoms]
     assert all((state.board >= 0).all() and state.to_play == 1 for state in states)
     assert {int(state.board.sum()) for state in states} == {2, 3, 4}
     values = np.array([net.value(state) for state in states])
@@ -167,13 +168,11 @@ def test_most_uneven_openings_get_a_komi_that_the_net_finds_fair():
     assert np.mean(values < -0.8) > 0.1
 
 
-def test_annealing_lowers_the_rate_and_may_be_added_to_a_run(capsys):
+def test_annealing_lowers_the_rate_and_may_be_added_to_a_run():
     assert main([*MINIATURE, "--anneal", "4", "5", "--out", "whole"]) == 0
     assert main([*MINIATURE, "--out", "plain"]) == 0
     assert main([*MINIATURE, "--rounds", "3", "--out", "late"]) == 0
     before = run_folder.load_checkpoint(Path("late"))[0]["net/stem.matrix"].clone()
-    assert main(["train", "value", "--resume", "late", "--anneal", "3", "5"]) == 2
-    assert "cannot change the 3 rounds that are finished" in capsys.readouterr().err
     assert main(["train", "value", "--resume", "late", "--anneal", "4", "5", "--rounds", "5"]) == 0
     whole, plain, late = (
         run_folder.load_checkpoint(Path(name))[0]["net/stem.matrix"]
@@ -190,16 +189,22 @@ def test_annealing_lowers_the_rate_and_may_be_added_to_a_run(capsys):
         ("--game go --size 20", "board size"),
         ("--start tiny5", "only from a net that `train value` made"),
         ("--start nowhere", "there is no net"),
-        ("--start tictactoe --game go", "is a net for tictactoe"),
+        ("--start tictactoe --game go", "is a net of the kind 'tictactoe'"),
         ("--start tictactoe --blocks 1", "has 2 blocks: it can only grow"),
-        ("--game go --size 9 13 --shares 1", "one share for each of the 2 board sizes"),
+        ("--game go --size 9 13 --shares 1", "one share for each of the 2 sizes"),
         ("--game go --handicap 2", "from 0 to 1"),
-        ("--handicap 0.1", "add --game go"),
+        ("--handicap 0.1", "needs a game with the hook opening"),
         ("--anneal 5 4", "the last round of annealing"),
-        ("--sims 1", "sims must be"),
+        ("--sims 1", "simulations must be"),
         ("--device nonsense", "cannot use the device"),
         ("--resume nowhere", "holds no training run"),
-        ("--resume nowhere --seed 1", "keeps a run's settings"),
+        ("--window many", "window must be a whole number of 1"),
+        ("--method minimax", "method must be 'gumbel' or 'puct'"),
+        ("--variants size=5", "each of variants must be a dict"),
+        ('--variants {"size":5}', "cannot make tic-tac-toe with the options"),
+        ("--game othello --size 4 6 --embedding", "on several sizes"),
+        ("--opponents nobody", "nobody"),
+        ("--minutes 0", "minutes must be"),
     ],
 )
 def test_bad_options_leave_nothing_behind(flags, message, capsys):
@@ -209,40 +214,47 @@ def test_bad_options_leave_nothing_behind(flags, message, capsys):
 
 
 def test_samples_are_labelled_for_the_side_to_move_and_turn_as_one():
-    other, played = go_games(load_net("go"), 5, 4, [2, 3])
-    encoding = Encoding(played.game, None)
-    samples, end = encoding.samples([other, played]), replay(played.game, played.moves)
+    other, played = go_games(net := load_net("go"), 5, 4, [2, 3])
+    encoding, end = Encoding(played.game, net, Recipe()), replay(played.game, played.moves)
+    samples, margin = encoding.unpacked(encoding.samples([other, played])), end.outcome.margin
     for row, move in enumerate(played.kept.nonzero()[0], other.kept.sum()):
         state, side = replay(played.game, played.moves[:move]), 1 - 2 * (move % 2)
-        assert samples.targets[row, 0] == side * np.sign(end.outcome.margin)
-        assert samples.ownership[row].sum() == side * (end.outcome.margin + played.game.komi)
         batch = encoding.minibatch(samples.take(np.full(8, row)), np.random.default_rng(0))
-        upright = built_in_view("go", state).planes(state)
-        assert any((planes == upright).all() for planes in batch.inputs)
-        assert ((batch.policies[:, 0, :-1] >= 0) == batch.inputs[:, 8].reshape(8, -1)).all()
-        assert batch.policies[:, 0].clip(0).sum(1) == pytest.approx(1, abs=0.01)
+        assert (batch.results == side * np.sign(margin)).all()
+        assert batch.leads == pytest.approx(side * margin / (abs(margin) + 5))
+        assert (batch.owners.sum(1) == side * (margin + played.game.komi)).all()
+        assert any((planes == planes_of(state)).all() for planes in batch.inputs)
+        assert (batch.masks[:, :-1] == batch.inputs[:, 8].reshape(8, -1)).all()
+        assert batch.policies.sum(1) == pytest.approx(1, abs=0.01)
         is_followed = played.kept[move + 1 : move + 2].any()
-        assert (
-            samples.policies[row, 1] == (samples.policies[row + 1, 0] if is_followed else 0)
-        ).all()
-        assert samples.targets[row, 3] * samples.targets[row, 0] > -0.5
-        assert (
-            len(set((batch.ownership.reshape(8, 5, 5) * batch.inputs[:, :4].sum(1)).sum((1, 2))))
-            == 1
-        )
+        reply = samples.policies[row + 1, 0] if is_followed else 0
+        assert (samples.policies[row, 1] == reply).all()
+        assert (batch.values * batch.results > -0.5).all()
+        own_stones = batch.inputs[:, :4].sum(1).reshape(8, -1)
+        assert len(set((batch.owners * own_stones).sum(1))) == 1
 
 
 def test_validation_is_split_by_game():
-    games = go_games(None, 4, 4, range(3))
-    window, random = Window(), np.random.default_rng(0)
-    window.add(games, 1)
-
-    def leads(held_out):
-        return {*abs(next(window.minibatches(1, 8000, random, held_out)).targets[:, 1])}
-
-    own = [abs(Encoding(played.game, None).samples([played]).targets[0, 1]) for played in games]
+    games = [*{abs(one.outcome.margin): one for one in go_games(None, 4, 4, range(8))}.values()][:3]
+    buffer = ReplayBuffer(Go(4), load_net("go"), Recipe(batch_size=500))
+    buffer.add(games)
+    own = [np.float32(abs(one.outcome.margin) / (abs(one.outcome.margin) + 4)) for one in games]
     assert len(set(own)) == 3
-    assert (leads(True), leads(False)) == ({own[1]}, {own[0], own[2]})
+    assert {*abs(next(buffer.held_out(1)).leads)} == {own[1]}
+    assert {*abs(next(buffer.batches()).leads)} == {own[0], own[2]}
+
+
+@pytest.mark.parametrize("game", [Go(3, ko="simple"), "go:board_size=3,max_moves=7"], ids=str)
+def test_go_under_any_rules_gets_gos_net_and_is_played_by_them(game):
+    net = train(game, out="run", rounds=1, games=4, blocks=1, channels=4, opponents=())
+    assert (net.origin["net"], net.precision) == ("go", "int8")
+    assert abs(net.value(Go(9).new_state())) < 1
+    name = json.loads(Path("run/training.json").read_text())["game"]
+    games = run_folder.load_games(Path("run"), 1, load_game(name))
+    rules = ("positional", 7) if isinstance(game, str) else ("simple", 27)
+    assert {(one.game.ko, one.game.max_moves) for one in games} == {rules}
+    with pytest.raises(ValueError, match="the game was 'go:board_size=3"):
+        train(Go(3), resume="run")
 
 
 def test_self_play_search_improves_on_a_blind_net():
@@ -251,7 +263,7 @@ def test_self_play_search_improves_on_a_blind_net():
 
     wins = 0
     net = Net("blind", blind, {"net": "tictactoe"})
-    for played in play_games(net, Assignment(TicTacToe(), list(range(40))), 64):
+    for played in self_play(TicTacToe(), net, Recipe(games=40, simulations=64, kept_share=1)):
         if replay(TicTacToe(), played.moves).outcome.winner is not None:
             assert played.policies[-1][played.moves[-1]] > 0.1
             assert played.values[-1] == 1

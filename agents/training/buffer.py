@@ -1,0 +1,119 @@
+"""The recent samples that a round learns from."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ...envs import Game
+from ..nets.net import Net
+from .playing import PlayedGame
+from .recipe import Recipe
+from .samples import Encoding, Minibatch, Samples, join
+
+_HELD_OUT_EVERY = 16  # whole games, since the positions of one game share a result
+_GAMES_A_PART = 256
+_BATCHES_A_DRAW = 16
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 4, 60
+
+_Group = tuple[bool, tuple[int, ...]]  # whether it is held out, and its actions and observation
+
+
+class ReplayBuffer:
+    """The positions of the last rounds. One game in sixteen is held out.
+
+    Args:
+        game: The run's.
+        net: One that reads the game as the net in training does.
+        recipe: Its fields from `td_lambda` to `batch_size` count.
+
+    Attributes:
+        rounds: How many have been added.
+
+    Examples:
+        >>> game, net, recipe = TicTacToe(), load_net("tictactoe"), Recipe(games=8, batch_size=4)
+        >>> buffer = ReplayBuffer(game, net, recipe)
+        >>> buffer.add(self_play(game, net, recipe))
+        >>> next(buffer.batches()).policies.shape
+        (4, 9)
+    """
+
+    def __init__(self, game: Game, net: Net, recipe: Recipe) -> None:
+        self.rounds, self._net, self._recipe = 0, net, recipe
+        self._main = _size_of(game)
+        self._encodings = {self._main: Encoding(game, net, recipe)}
+        self._window: list[list[tuple[_Group, Samples]]] = []
+
+    def add(self, games: Iterable[PlayedGame]) -> None:
+        """Take in a round of `games`, and forget any round that has left the window."""
+        groups: dict[_Group, list[PlayedGame]] = {}
+        for index, played in enumerate(games):
+            if played.kept.any():
+                if (size := _size_of(played.game)) not in self._encodings:
+                    self._encodings[size] = Encoding(played.game, self._net, self._recipe)
+                groups.setdefault((index % _HELD_OUT_EVERY == 1, size), []).append(played)
+        self._window.append(
+            [
+                (group, self._encodings[group[1]].samples(some[first:][:_GAMES_A_PART]))
+                for group, some in groups.items()
+                for first in range(0, len(some), _GAMES_A_PART)
+            ]
+        )
+        self.rounds += 1
+        del self._window[: -self.window_after(self.rounds)]
+
+    def batches(self, seed: Any = 0, uses: float | None = None) -> Iterator[Minibatch]:
+        """A round's steps, as arrays drawn under `seed`. `uses` stands in for the recipe's."""
+        newest = self._window[-1] if self._window else []
+        cost = sum(self._encodings[size].cost * len(part.bits) for (_, size), part in newest)
+        uses = self._recipe.uses if uses is None else uses
+        return self._batches(math.ceil(uses * cost / self._batch_cost), False, seed)
+
+    def held_out(self, count: int, seed: Any = 0) -> Iterator[Minibatch]:
+        """`count` batches, drawn under `seed` from games that are never learned from."""
+        return self._batches(count, True, seed)
+
+    def window_after(self, rounds: int) -> int:
+        """It starts small, as early games soon go stale, and grows with the run."""
+        growing = min(_SHORTEST_WINDOW + int(rounds**0.75 / 2), _LONGEST_WINDOW)
+        return min(rounds, self._recipe.window or growing)
+
+    @property
+    def _batch_cost(self) -> int:
+        return self._recipe.batch_size * self._encodings[self._main].cost
+
+    def _batches(self, count: int, held_out: bool, seed: Any) -> Iterator[Minibatch]:
+        """All positions are equally likely. A batch has one size, and all cost about the same."""
+        random, pools = np.random.default_rng(seed), dict[tuple[int, ...], list[Samples]]()
+        for (is_held_out, size), part in (one for parts in self._window for one in parts):
+            if is_held_out == held_out:
+                pools.setdefault(size, []).append(part)
+        sizes = sorted(pools)
+        streams = [self._draw(size, pools[size], random) for size in sizes]
+        costs = np.array(
+            [
+                self._encodings[size].cost * sum(len(one.bits) for one in pools[size])
+                for size in sizes
+            ]
+        )
+        for chosen in random.choice(len(sizes), count, p=costs / costs.sum()) if sizes else ():
+            yield next(streams[chosen])
+
+    def _draw(
+        self, size: tuple[int, ...], parts: list[Samples], random: np.random.Generator
+    ) -> Iterator[Minibatch]:
+        """Endless batches, drawn several at a time: joining the whole window would take seconds."""
+        encoding, lengths = self._encodings[size], np.array([len(part.bits) for part in parts])
+        total = _BATCHES_A_DRAW * max(round(self._batch_cost / encoding.cost), 1)
+        while True:
+            counts = zip(parts, random.multinomial(total, lengths / lengths.sum()), strict=True)
+            taken = (part.take(random.integers(len(part.bits), size=n)) for part, n in counts)
+            drawn = join([encoding.unpacked(one) for one in taken])
+            for rows in random.permutation(total).reshape(_BATCHES_A_DRAW, -1):
+                yield encoding.minibatch(drawn.take(rows), random, size != self._main)
+
+
+def _size_of(game: Game) -> tuple[int, ...]:
+    state = game.new_state()
+    return len(state.legal_mask()), *np.shape(state.observe(0))
