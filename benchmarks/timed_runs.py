@@ -5,6 +5,7 @@ A finished run is kept in its folder, and is not made again.
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,7 @@ whole_number = lambda _, number, *__: number
 def timed_run(folder: Path, game: str, *flags: object, is_release: bool = False) -> float:
     """The CPU seconds of `train value`, once its kernels are compiled."""
     if not (folder / _SECONDS_FILE).exists():
+        shutil.rmtree(folder, ignore_errors=True)  # a run that was cut short has no time
         command, environment = [sys.executable, "-m", "jigo.arena", "train", "value"], {}
         if is_release:
             source = _release(folder.parent.resolve())

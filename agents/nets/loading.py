@@ -84,8 +84,7 @@ class ChosenNet:
         if isinstance(self._source, Net):
             return self._source
         if not (name := self._source or default_net(state)):
-            game = getattr(state, "game", "this game")
-            raise ValueError(f"no net is shipped for {game}: train one, and give it with net=")
+            raise ValueError("no net is shipped for these rules: give your own with net=")
         return load_net(name, self._precision)
 
 

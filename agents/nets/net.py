@@ -25,7 +25,7 @@ Forward = Callable[[Array], Sequence[Array]]
 LOWEST_LOGIT = -1e38  # a net may give minus infinity to every legal move
 # The kinds of net that Jigo writes. A residual net on a shipped game's planes has that game's name.
 OBSERVING, RESNET, TINY5 = "observing", "resnet", "tiny5"
-_SIZES_ON_A_GPU = 16
+_SIZE_BITS = 3  # a GPU's batch is rounded up to so many leading bits
 
 
 class Judgement(NamedTuple):
@@ -75,7 +75,7 @@ class Net:
         """JAX compiles, and a GPU's libraries tune themselves, for each size that they meet."""
         if isinstance(self.forward, FunctionModel):
             return most
-        step = -(-most // _SIZES_ON_A_GPU) if self.is_on_an_accelerator else 1
+        step = 1 << max(count.bit_length() - _SIZE_BITS, 0) * self.is_on_an_accelerator
         return min(-(-count // step) * step, most)
 
     @property

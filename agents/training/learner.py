@@ -60,7 +60,12 @@ class Learner:
         self._device = next(net.parameters()).device
         made = [optimizer(net.parameters())] if optimizer else recipe_optimizers(net, recipe)
         self._optimizers = [StoredOptimizer(one) for one in made]
-        self.optimizer_name = type(made[0]).__name__ if optimizer else ""
+        self._kinds = [type(one).__name__ for one in made]
+        self.optimizer_name = self._kinds[0] if optimizer else ""
+        if optimizer:  # a user's may train other tensors than the recipe's of that kind
+            self._kinds += [
+                str([*one.shape]) for group in made[0].param_groups for one in group["params"]
+            ]
         # Not such constants as a mask of minus infinity, of which a mean would make NaN.
         self._averaged = [
             (one, net.get_submodule(name.rpartition(".")[0]), name.rpartition(".")[2])
@@ -119,14 +124,6 @@ class Learner:
         if stored["optimisers"] == self._kinds:
             for number, optimizer in enumerate(self._optimizers):
                 optimizer.restore(under(f"optimiser{number}/"))
-
-    @property
-    def _kinds(self) -> list[Any]:
-        """Each optimiser's class, and how many tensors it trains."""
-        return [
-            [type(one).__name__, sum(len(group["params"]) for group in one.param_groups)]
-            for one in (stored.optimizer for stored in self._optimizers)
-        ]
 
     def _step(self, batch: Minibatch, rate_share: float) -> Figures:
         recipe, self.steps = self.recipe, self.steps + 1

@@ -57,20 +57,13 @@ def checkpoint_in_format_3(stored: dict[str, Any], new: dict[str, Any]) -> dict[
 
     if "optimisers" in stored:
         return stored
-    kinds, counts = ["Muon", "AdamW"] if "optimiser1/0/step" in stored else ["AdamW"], []
-    for number, kind in enumerate(kinds):
-        held = {name.split("/")[1] for name in stored if name.startswith(f"optimiser{number}/")}
-        counts.append([kind, len(held)])
-    if "net/scalars.bias" in stored and "net/stem.matrix" in stored:
-        rows = {len(stored[f"net/{one}.bias"]): len(new[f"{one}.bias"]) for one in _HEADS}
-        adamws = [name for name in new if name.endswith(("weight", "bias"))]
+    if "net/stem.matrix" in stored:
+        under_adamw = [name for name in new if name.endswith(("weight", "bias"))]
         for name, old in stored.items():
-            part, key, *moment = name.split("/") if "/" in name else (name, "")
-            key = adamws[int(key)] if part == "optimiser1" else key
-            if key.startswith(_HEADS) and old.ndim and rows[len(old)] > len(old):
+            part, _, key = name.partition("/")
+            key = under_adamw[int(key.partition("/")[0])] if part == "optimiser1" else key
+            if key.startswith(("points", "scalars")) and old.ndim:
                 added = new[key][len(old) :].cpu()
-                stored[name] = torch.cat([old, added * 0 if moment else added])
-    return stored | {"optimisers": counts}
-
-
-_HEADS = ("points", "scalars")
+                stored[name] = torch.cat([old, added * (part != "optimiser1")])
+    has_muon = any(name.endswith("momentum_buffer") for name in stored)
+    return stored | {"optimisers": ["Muon", "AdamW"] if has_muon else ["AdamW"]}

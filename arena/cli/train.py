@@ -14,20 +14,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...agents.training import Recipe
-from ...agents.training.libraries import check_libraries
 from ..console.text import printable
 from .flags import GAMES_HELP, Parser, board_size, komi
 
 _NOT_SETTINGS = ("net", "own_net", "game", "size", "komi", "recipe", "out")
 
 
+class _NetParser(Parser):
+    """The recipe's flags need the library, so they wait until they are asked for."""
+
+    lacks_recipe = False
+
+    def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
+        if self.lacks_recipe:
+            self.lacks_recipe = False
+            _add_recipe_flags(self.add_argument_group("the recipe").add_argument)
+        return super().parse_known_args(*arguments, **options)
+
+
 def make_parser() -> Parser:
     parser = Parser("train", "Train a net. Needs the train extra.")
-    nets = parser.add_subparsers(dest="net", required=True, parser_class=Parser)
+    nets = parser.add_subparsers(dest="net", required=True, parser_class=_NetParser)
     new_file = "a new file (default: in a new folder in runs/)"
 
-    def add_net(name: str, description: str) -> Parser:
+    def add_net(name: str, description: str) -> _NetParser:
         command = f"train {name}"
         return nets.add_parser(name, help=description, command=command, description=description)
 
@@ -46,7 +56,7 @@ def make_parser() -> Parser:
 
     value = add_net("value", "A net by self-play. A game may suggest other defaults than these.")
     _add_run_flags(value.add_argument)
-    _add_recipe_flags(value.add_argument_group("the recipe").add_argument)
+    value.lacks_recipe = True
     return parser
 
 
@@ -71,6 +81,8 @@ def _add_run_flags(add: Callable[..., object]) -> None:
 
 def _add_recipe_flags(add: Callable[..., object]) -> None:
     """One for each field, with its words in the docstring."""
+    from ...agents.training import Recipe
+
     listed = re.findall(r"(?m)^( +)(\w+): (.*(?:\n\1 .*)*)", Recipe.__doc__ or "")
     texts = {name: " ".join(text.split()) for _, name, text in listed}
     for field in dataclasses.fields(Recipe):
@@ -101,6 +113,7 @@ def train(options: Namespace) -> None:
 
 
 def _train_mlp(options: Namespace) -> None:
+    from ...agents.training.libraries import check_libraries
     from ...envs.support.checks import whole_number
     from ..console.progress import progress_bar
 
@@ -119,6 +132,7 @@ def _train_mlp(options: Namespace) -> None:
 
 
 def _train_tiny5(options: Namespace) -> None:
+    from ...agents.training.libraries import check_libraries
     from ...envs.support.checks import whole_number
     from ...envs.support.files import write_whole
     from ..console.progress import progress_bar
@@ -150,7 +164,7 @@ def _train_tiny5(options: Namespace) -> None:
 
 
 def _train_value(options: Namespace) -> None:
-    from ...agents.training import train
+    from ...agents.training import Recipe, train
     from ...agents.training.plan_file import PLAN_FILE, read_plan
     from ..runs.folder import new_run_folder
 
@@ -178,10 +192,10 @@ def _train_value(options: Namespace) -> None:
 
 def _chosen_game(options: Namespace, settings: dict[str, Any]) -> str | None:
     """Its spec, or None for that of a resumed run. Further sizes go into the `settings`."""
-    from ...agents.game_specs import load_game, options_for
-    from ...agents.nets.loading import load_net
+    from ...agents.game_specs import is_shipped_spec, load_game, options_for
+    from ...agents.nets.loading import load_net, net_file
     from ...agents.training.plan_file import read_plan
-    from ...envs.catalogue import DEFAULT_GAME, SHIPPED_GAMES, shipped_name, spec_of
+    from ...envs.catalogue import DEFAULT_GAME, shipped_name, spec_of
 
     spec, (size, *others) = options.game, options.size or [None]
     flags = {name: one for name, one in (("size", size), ("komi", options.komi)) if one is not None}
@@ -190,8 +204,10 @@ def _chosen_game(options: Namespace, settings: dict[str, Any]) -> str | None:
             return None
         spec = read_plan(options.resume).game.partition(":")[0]
     if spec is None and options.start:
-        origin = load_net(options.start, "float32").origin
-        spec = origin["net"] if origin.get("net") in SHIPPED_GAMES else origin.get("game")
+        origin = load_net(net_file(options.start), "float32").origin
+        spec = next(
+            filter(is_shipped_spec, (str(origin.get(one)) for one in ("net", "game"))), None
+        )
     if not flags:
         return str(spec or DEFAULT_GAME)
     game = load_game(spec or DEFAULT_GAME, **flags)

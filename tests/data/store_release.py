@@ -48,6 +48,7 @@ TRAINING = {
     "training": "--blocks 1 --channels 4",
     "training-go": "--game go --size 5 --blocks 1 --channels 4 --sims 4 --warm-up 1",
     "training-own-game": "--game nim.py:Nim --blocks 1 --channels 4",
+    "training-own-board": "--game connect_four.py:ConnectFour --blocks 1 --channels 4",
     "training-own-net": "--game nim.py:Nim --net small_net.py:Net:width=6 --observation flat",
 }
 RUNGS = "random bot/agent.py:Keen:boost=bot/boost.txt mcts:sims=6 minimax:epsilon=0.4"

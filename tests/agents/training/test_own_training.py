@@ -18,6 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from helpers import ROOT, Nim, play_game
 from jigo.agents import BatchSearch, load_net, make_agent
+from jigo.agents.nets.net import Net
 from jigo.agents.training import Learner, Recipe, ReplayBuffer, run_folder, self_play, train
 from jigo.agents.training.openings import longest_opening, random_moves
 from jigo.agents.training.samples import Encoding
@@ -74,10 +75,12 @@ def test_the_default_net_learns_a_flat_game_and_its_folder_plays():
 
 
 @pytest.mark.slow
-def test_a_users_module_resumes_to_the_same_weights_and_is_left_trained():
+def test_a_users_module_resumes_to_the_same_weights_and_is_left_trained(monkeypatch):
     whole, resumed, state = Mine(), Mine(), replay(Kalah(), [1])
     generator = torch.get_rng_state()
-    net = train(Kalah(), whole, out="whole", rounds=4, jobs=1, **SMALL)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "manual_seed_all", lambda _: pytest.fail("a GPU was reseeded"))
+        net = train(Kalah(), whole, out="whole", rounds=4, jobs=1, **SMALL)
     assert torch.get_rng_state().equal(generator)
     train(Kalah(), Mine(), out="parts", rounds=2, jobs=2, **SMALL)
     with pytest.raises(ValueError, match=r"the rules of Kalah.* have changed"):
@@ -237,6 +240,22 @@ def test_search_and_learning_keep_their_tensors_on_the_nets_device(game):
         assert net.is_on_an_accelerator == (device == DEVICE)
         found.append([*losses.values(), *values])
     assert found[1] == pytest.approx(found[0], abs=1e-3)
+
+
+def test_a_gpus_batches_have_few_sizes_and_are_nearly_all_live_games():
+    def sizes_on(device):
+        def forward(seen):
+            sizes.append(len(seen))
+            return np.zeros(len(seen)), np.zeros((len(seen), 7))
+
+        sizes, forward.example = [], torch.empty(0, device=device)
+        recipe = Recipe(games=256, simulations=4, in_step=256)
+        list(self_play(ConnectFour(), Net("spy", forward, {}, layout="flat"), recipe))
+        return sizes
+
+    live, padded = sizes_on("cpu"), sizes_on(DEVICE)
+    assert len(set(padded)) <= 28 < len(set(live))
+    assert 0.9 < sum(live) / sum(padded) < 1
 
 
 @pytest.mark.slow

@@ -27,6 +27,7 @@ from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.ratings import expected_score
 from jigo.arena.tournament import run_tournament
 from jigo.envs import Go, TicTacToe
+from jigo.envs.catalogue import SHIPPED_GAMES
 from own_games import Kalah, interpreted
 
 PINNED = json.loads((ROOT / "tests/data/rungs.json").read_text())
@@ -159,9 +160,7 @@ def test_a_run_outlives_a_change_of_defaults(monkeypatch):
     stored = Settings({"name": "go"}, agents, 2, 0).with_full_specs().to_dict()
     assert {label: Settings.from_dict(stored).spec_of(label) for label in agents} == agents
     monkeypatch.setitem(BUILT_IN, "mcts", functools.partial(BUILT_IN["mcts"], c=2.0))
-    monkeypatch.setattr(
-        "jigo.agents.spec_rewriting.frozen_name", lambda name: {"go": "go-9"}.get(name, name)
-    )
+    monkeypatch.setitem(SHIPPED_GAMES, "go", SHIPPED_GAMES["go"]._replace(net="go-9"))
     search, net = (parse_spec(Settings.from_dict(stored).spec_of(one)) for one in ("mcts", "net"))
     assert (search.options["c"], search.options["sims"], net.options["net"]) == (
         "1.4",
