@@ -9,14 +9,13 @@ from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions
 from ...envs.hooks import NO_LEGAL_MOVE
 
-_SAMPLED = 64
 _SUM_ERROR = 0.01  # enough for a softmax in bfloat16
 
 
-def sample_positions(start: State) -> list[State]:
+def sample_positions(start: State, count: int = 64) -> list[State]:
     """Those of seeded random games from `start`, which alone may be finished."""
     draws, positions = random.Random(0), [start]
-    while len(positions) < _SAMPLED and start.outcome is None:
+    while len(positions) < count and start.outcome is None:
         state = positions[-1].copy()
         state.play(random_move(state, draws))
         positions.append(state if state.outcome is None else start)

@@ -1,5 +1,7 @@
 """The nets that the trainer makes, apart from the residual one, and where a game's board is."""
 
+import itertools
+
 import torch
 from torch import Tensor, nn
 
@@ -8,6 +10,7 @@ from .resnet import Block, Convolution
 UNITS_A_CHANNEL = 4  # in the MLP
 _HEAD_CHANNELS, _HIDDEN = 4, 64
 _FEW_PLANES = 4
+_RAMPS_A_NUMBER, _MOST_RAMPS = 32, 1024
 
 
 def check_planes_come_last(observation: tuple[int, ...], actions: int) -> None:
@@ -52,10 +55,43 @@ class BoardNet(nn.Module):
         return self.value(for_value)[:, 0].tanh(), self.policy(for_policy)
 
 
-class Mlp(nn.Module):
-    def __init__(self, inputs: int, actions: int, blocks: int, units: int) -> None:
+class Ramps(nn.Module):
+    """Adds an input for each gap between the values that a number takes in the `examples`.
+
+    It rises from 0 to 1 over that gap (Gorishniy et al., 2022). From a bare count, a net is slow
+    to learn that 3 may matter where 2 and 4 do not.
+    """
+
+    columns: Tensor
+    lows: Tensor
+    gaps: Tensor
+
+    def __init__(self, examples: Tensor) -> None:
         super().__init__()
-        self.stem = nn.Linear(inputs, units)
+        levels = {at: one.unique() for at, one in enumerate(examples.T)}
+        levels = {at: one for at, one in levels.items() if len(one) > 2}
+        most = min(_RAMPS_A_NUMBER, _MOST_RAMPS // max(len(levels), 1))
+        ramps = [
+            (at, low, high - low)
+            for at, one in levels.items()
+            for low, high in itertools.pairwise(one[:: -(-len(one) // (most + 1))].tolist())
+        ]
+        columns, lows, gaps = torch.tensor(ramps).reshape(-1, 3).T.contiguous()
+        for name, one in (("columns", columns.long()), ("lows", lows), ("gaps", gaps)):
+            self.register_buffer(name, one.clone())
+
+    def forward(self, observations: Tensor) -> Tensor:
+        ramps = (observations.index_select(1, self.columns) - self.lows) / self.gaps
+        return torch.cat([observations, ramps.clamp(0, 1)], 1)
+
+
+class Mlp(nn.Module):
+    def __init__(
+        self, inputs: int, actions: int, blocks: int, units: int, ramps: Ramps | None = None
+    ) -> None:
+        super().__init__()
+        self.ramps = ramps if ramps is not None and len(ramps.columns) else None
+        self.stem = nn.Linear(inputs + (len(self.ramps.columns) if self.ramps else 0), units)
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.LayerNorm(units), nn.Linear(units, units), nn.ReLU(), nn.Linear(units, units)
@@ -65,7 +101,7 @@ class Mlp(nn.Module):
         self.head = nn.Sequential(nn.LayerNorm(units), nn.Linear(units, 1 + actions))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        trunk = self.stem(observations)
+        trunk = self.stem(self.ramps(observations) if self.ramps else observations)
         for block in self.blocks:
             trunk = trunk + block(trunk)
         outputs = self.head(trunk)

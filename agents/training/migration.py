@@ -37,7 +37,7 @@ def plan_in_format_4(fields: dict[str, Any]) -> dict[str, Any]:
     if game == "go":
         fields["game"] = f"go:board_size={size},komi={komi}"
         recipe["variants"] = [{"board_size": one} for one in others]
-    return fields | {"recipe": recipe, "has_board_net": not (had_planes or fields.get("net"))}
+    return fields | {"recipe": recipe, "has_old_net": not (had_planes or fields.get("net"))}
 
 
 def options_in_format_3(rules: Array) -> list[dict[str, Any]]:

@@ -40,7 +40,7 @@ class Plan:
     keep_every: int = 5  # rounds
     rules_hash: str = ""
     observations_hash: str = ""
-    has_board_net: bool = False  # see `BoardNet`
+    has_old_net: bool = False  # from format 3 or earlier: `BoardNet`, or an MLP without ramps
 
     def __post_init__(self) -> None:
         if not all(isinstance(text, str) for text in (self.game, self.net, self.start)):
@@ -53,7 +53,7 @@ class Plan:
             vars(self)["minutes"] = finite_number("minutes", self.minutes, low=0.001)
         vars(self)["keep_every"] = whole_number("keep_every", self.keep_every, 1)
         vars(self)["seed"] = whole_number("the seed", self.seed, 0, 2**63 - 1)
-        true_or_false("has_board_net", self.has_board_net)
+        true_or_false("has_old_net", self.has_old_net)
 
     @property
     def recipe(self) -> Recipe:

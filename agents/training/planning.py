@@ -112,7 +112,7 @@ def net_name(net: Any) -> str | None:
 def _checked(plan: Plan, game: Game) -> Plan:
     """With the game's identity, which must be the one that it has had."""
     state = game.new_state()
-    reads_planes = plan.observation == PLANES if plan.net else not plan.has_board_net
+    reads_planes = plan.observation == PLANES if plan.net else not plan.has_old_net
     has_planes = bool(find_hook(state, "write_planes"))
     if plan.recipe.handicap and not (find_hook(state, "opening") and reads_planes >= has_planes):
         wanted = "a game with the hook opening, and a net that takes any planes that it writes"

@@ -20,7 +20,7 @@ from ..nets.trained_game import HASHES, rules_of
 from ..nets.views import PLANES, Reading, net_kind, observation_view, resnet_view
 from ..specs import arguments_for, parse_user_spec
 from ..users.loading import blamed_on, import_object
-from .default_nets import UNITS_A_CHANNEL, BoardNet, Mlp, check_planes_come_last
+from .default_nets import UNITS_A_CHANNEL, BoardNet, Mlp, Ramps, check_planes_come_last
 from .devices import DeviceModel, seeded
 from .export import Exporter, Player, unwrapped
 from .openings import mix_of_games
@@ -28,6 +28,8 @@ from .plan import Plan, other_settings
 from .policy_head import fit_policy_head, shown_board
 from .resnet import ResNet
 from .start import Start, begin_from
+
+_EXAMPLES = 1024  # positions, from which the MLP's ramps are made
 
 
 class Trainable:
@@ -93,9 +95,13 @@ class Trainable:
         shape, actions = np.shape(state.observe(0)), len(state.legal_mask())
         layout = self._board_layout(shape, actions, is_settled=bool(earlier))
         if layout is None:
-            self._label = {"net": OBSERVING, "observation": "flat"}
-            return Mlp(math.prod(shape), actions, recipe.blocks, UNITS_A_CHANNEL * recipe.channels)
-        if plan.has_board_net:
+            has_ramps = earlier.get("ramps", not (earlier or plan.has_old_net))
+            self._label = {"net": OBSERVING, "observation": "flat", "ramps": has_ramps}
+            units, view = UNITS_A_CHANNEL * recipe.channels, observation_view(state, "flat")
+            examples = np.stack([view.planes(one) for one in sample_positions(state, _EXAMPLES)])
+            ramps = Ramps(torch.from_numpy(examples)) if has_ramps else None
+            return Mlp(math.prod(shape), actions, recipe.blocks, units, ramps)
+        if plan.has_old_net:
             # Unless a game says otherwise, channels_last stands for the order that it gives.
             is_turned = layout == "channels_first" and not layout_of(state)
             layout = "channels_last" if is_turned else "channels_first"
@@ -107,7 +113,7 @@ class Trainable:
     def _board_layout(self, shape: tuple[int, ...], actions: int, is_settled: bool) -> str | None:
         """Where the planes are, or None for a game that shows no board."""
         given, declared = self._plan.observation, layout_of(self._state)
-        if find_hook(self._state, "write_planes") and not self._plan.has_board_net:
+        if find_hook(self._state, "write_planes") and not self._plan.has_old_net:
             declared = PLANES
         if given and (len(shape) != 3 or given == "flat" or declared == PLANES != given):
             use = "is the layout for a net of your own, or says where a board's planes are"

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from jigo.agents.training import resnet
+from jigo.agents.training.default_nets import Ramps
 from jigo.agents.training.optimizers import Muon
 from jigo.agents.training.policy_head import PolicyHead
 from jigo.agents.training.resnet import ResNet
@@ -54,3 +55,10 @@ def test_muon_steps_as_torchs_does(shape):
         for weights.grad in gradients.clone():
             optimiser.step()
     assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()
+
+
+def test_a_count_becomes_ramps_and_a_flag_does_not():
+    ramps = Ramps(torch.tensor([[0.0, 0], [1, 1], [0, 3], [1, 4]]))
+    assert ramps(torch.tensor([[1.0, 2], [0, 9]])).tolist() == [[1, 2, 1, 0.5, 0], [0, 9, 1, 1, 1]]
+    assert 256 < len(Ramps(torch.rand(100, 300)).columns) <= 1024
+    assert len(Ramps(torch.rand(10, 2000)).columns) == 0
