@@ -98,7 +98,6 @@ class OnnxAgent(PolicyAgent):
         any_game: bool = False,
     ) -> None:
         file = OnnxFile(Path(path).expanduser())
-        self._model = OnnxModel(file, most_inputs=2)
         self._game: Game | None = None
         self._net = None  # if Jigo wrote the file, which then says what it is for
         if LABEL_KEY in file.metadata:
@@ -106,9 +105,10 @@ class OnnxAgent(PolicyAgent):
             if not (net.has_policy or net.origin["net"] == OBSERVING):
                 raise ValueError(f"it has no policy: enter it as gumbel:net={path}")
             net = net.with_layout(observation) if observation else net
-            observation = LAYOUTS[0]  # so that none is looked for
             self._net = net.for_any_game() if true_or_false("any_game", any_game) else net
-        super().__init__(deterministic, observation)
+        else:
+            self._model = OnnxModel(file, most_inputs=2)
+        super().__init__(deterministic, None if self._net else observation)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_game": None}
@@ -121,6 +121,9 @@ class OnnxAgent(PolicyAgent):
         if self._net is not None:
             self._net.check_plays(state, self._game)
         return super().act(state)
+
+    def _checked_layout(self, state: State) -> str:
+        return "" if self._net else super()._checked_layout(state)  # the net knows its own
 
     def _outputs(self, state: State, layout: str) -> list[Array]:
         if self._net is not None:

@@ -29,7 +29,7 @@ _TRIAL_SIDES = 5, 6  # the exporter would take equal sides for one, and a side o
 _WRAPPERS = OptimizedModule, nn.DataParallel, nn.parallel.DistributedDataParallel
 
 
-class Player(nn.Module):
+class PlayOutputs(nn.Module):
     """A module that gives only what play needs of `net`'s outputs, in the order of `names`."""
 
     def __init__(self, net: nn.Module, actions: int, has_owners: bool = False) -> None:
@@ -43,9 +43,8 @@ class Player(nn.Module):
 
     def pick(self, outputs: Any) -> tuple[torch.Tensor, ...]:
         if isinstance(outputs, Prediction):
-            return (outputs.values, outputs.leads, outputs.logits, outputs.owners)[
-                : len(self.names)
-            ]
+            picked = outputs.values, outputs.leads, outputs.logits, outputs.owners
+            return picked[: len(self.names)]
         return values_and_logits(outputs, self._actions)
 
 

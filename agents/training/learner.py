@@ -56,6 +56,7 @@ class Learner:
         self.net, self.recipe, self.steps = net, recipe, 0
         self.was_given = {name for name, one in given.items() if one is not None}
         self.loss = None if loss is default_loss else loss
+        self.loss_name = getattr(loss, "__name__", type(loss).__name__) if self.loss else ""
         self.average = copy.deepcopy(net).eval().requires_grad_(False)
         self._device = next(net.parameters()).device
         made = [optimizer(net.parameters())] if optimizer else recipe_optimizers(net, recipe)
@@ -107,9 +108,8 @@ class Learner:
         for number, optimizer in enumerate(self._optimizers):
             for whole, part in zip((tensors, others), optimizer.state(), strict=True):
                 whole |= {f"optimiser{number}/{name}": one for name, one in part.items()}  # type: ignore[operator]
-        return {
-            name: one.detach().cpu().contiguous().clone() for name, one in tensors.items()
-        }, others
+        copies = {name: one.detach().cpu().contiguous().clone() for name, one in tensors.items()}
+        return copies, others
 
     def restore(self, stored: dict[str, Any]) -> None:
         """From both parts of `state`. Another kind of optimiser starts afresh."""
@@ -152,12 +152,9 @@ class Learner:
 
     def _loss(self, outputs: Any, batch: Minibatch) -> tuple[Tensor, Figures]:
         """The sum to descend, and what the log is to show of it."""
+        function = self.loss or functools.partial(default_loss, recipe=self.recipe)
         try:
-            answer = (
-                self.loss(outputs, batch)
-                if self.loss
-                else default_loss(outputs, batch, self.recipe)
-            )
+            answer = function(outputs, batch)
         except Exception as error:
             raise ValueError(f"the loss raised {locate(error)}") from error
         terms = answer if isinstance(answer, dict) else {"": answer}

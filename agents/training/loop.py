@@ -78,8 +78,9 @@ def train(
         raise ValueError(f"callback must be a function, not {callback!r:.80}")
     if isinstance(optimizer, str):
         settings["optimizer"], optimizer = optimizer, None
-    settings |= {"observation": observation, "rounds": rounds, "games": games, "seed": seed}
-    settings |= {"simulations": simulations, "keep_every": keep_every}
+    settings |= {"observation": observation, "rounds": rounds, "seed": seed}
+    named = {"games": games, "simulations": simulations, "keep_every": keep_every}
+    settings |= {name: one for name, one in named.items() if one is not None}
 
     with TrainingRun(game, net, out=out, recipe=recipe, **settings) as run:
         learner = Learner(run.module, run.recipe, loss, optimizer)

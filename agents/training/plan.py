@@ -62,11 +62,11 @@ class Plan:
     @property
     def began_in_python(self) -> bool:
         """With a live game or net, which no command can name."""
-        return is_live(self.game) or bool(self.net and ":" not in self.net)
+        return is_live(self.game) or is_live_net(self.net)
 
-    def going_on(self, stage: Stage) -> Self:
-        """It replaces any stage in which no round was finished."""
-        kept = tuple(one for one in self.stages if one.from_round < stage.from_round)
+    def going_on(self, earlier: tuple[Stage, ...], stage: Stage) -> Self:
+        """`stage` replaces any `earlier` one in which no round was finished."""
+        kept = tuple(one for one in earlier if one.from_round < stage.from_round)
         is_same = kept and replace(stage, from_round=kept[-1].from_round) == kept[-1]
         return replace(self, stages=kept if is_same else (*kept, stage))
 
@@ -97,7 +97,7 @@ class Plan:
         options |= {name: one for name in ("rounds", "minutes") if (one := getattr(self, name))}
         if self.began_in_python or first.loss or first.optimizer:
             game = self.game if is_live(self.game) else repr(self.game)
-            net = repr(self.net) if ":" in self.net else f"{self.net}()"
+            net = f"{self.net}()" if is_live_net(self.net) else repr(self.net)
             words = [game, *[f"net={net}"] * bool(self.net), *_own_parts(first)]
             return f"train({', '.join([*words, *(f'{k}={v!r}' for k, v in options.items())])})"
         named = {"game": self.game} | ({"net": self.net} if self.net else {})
@@ -130,6 +130,10 @@ def is_live(game: str) -> bool:
     return game.endswith(")") and not game.startswith(OPEN_SPIEL)
 
 
+def is_live_net(net: str) -> bool:
+    return bool(net) and ":" not in net
+
+
 def other_settings(name: str, stored: object, given: object) -> ValueError:
     change = f"{name} was {stored!r}, and is now {given!r}"
     return ValueError(f"cannot resume with other settings: {change}")
@@ -149,10 +153,5 @@ def _flags(options: dict[str, Any]) -> Iterator[str]:
         yield f"--{'no-' * (value is False)}{name.replace('_', '-')}"
         if not isinstance(value, bool):
             for one in value if isinstance(value, tuple) else [value]:
-                yield (
-                    json.dumps(one)
-                    if isinstance(one, dict)
-                    else "none"
-                    if one is None
-                    else str(one)
-                )
+                word = "none" if one is None else str(one)
+                yield json.dumps(one) if isinstance(one, dict) else word

@@ -162,9 +162,8 @@ def _play_in_step(net: Net, records: list[_GameInPlay], recipe: Recipe, seeds: l
             is_on * [few if record.is_decided else simulations for record in records],
             [1.0 if len(record.moves) < warm else recipe.late_temperature for record in records],
         )
-        surprises = (found.policies * np.log((found.policies + 1e-6) / (found.priors + 1e-6))).sum(
-            1
-        )
+        gains = np.log((found.policies + 1e-6) / (found.priors + 1e-6))
+        surprises = (found.policies * gains).sum(1)
         chances = (recipe.kept_share + recipe.surprise_weight * surprises.clip(0)).tolist()
         policies = np.where(found.priors > 0, found.policies, -1)
         for index in np.flatnonzero(is_on).tolist():

@@ -20,21 +20,21 @@ from ..nets.net import Net
 from ..processes.cores import chosen_jobs
 from ..processes.ray_cluster import RemoteExecutor, connected
 from ..specs import make_agent
-from . import planning, resuming, run_folder
+from . import resuming, run_folder
 from .buffer import ReplayBuffer
 from .devices import chosen_device
 from .learner import Learner
 from .migration import checkpoint_in_format_3
+from .origin import origin_of
 from .plan import Stage
 from .plan_file import read_plan, write_plan
+from .planning import set_up, suggested_recipe
 from .playing import PlayedGame, play_games
 from .recipe import Recipe
 from .reporting import Report, Reporter
 from .resnet import ResNet
 from .run_folder import Log
 from .sparring import start_matches
-from .start import read_start
-from .trainable import Trainable
 from .workers import Workers
 
 _ASSESSED_BATCHES = 4
@@ -106,10 +106,15 @@ class TrainingRun:
         if not isinstance(recipe, Recipe | None):
             raise ValueError(f"recipe must be a Recipe, not {recipe!r:.80}")
         self._clocks = time.monotonic(), time.process_time()  # when the last round ended
-        self.folder, self._is_new = Path(out or resume or "").expanduser(), resume is None
+        self.folder = Path(out or resume or "").expanduser()
         self._jobs, self._device, self._ray = chosen_jobs(jobs), chosen_device(device), ray
         self._stream = sys.stderr if progress is True else progress or None
-        self._plan_run(game, net, recipe, start, settings)
+        self._stored = None if resume is None else read_plan(self.folder)
+        setup = set_up(self.folder, self._stored, game, net, recipe, start, settings)
+        self.game, self._plan, self._start, self._trainable = setup
+        self.recipe, self._given = self._plan.recipe, set(settings)
+        self._suggested = suggested_recipe(self.game, self._start)
+        self._earlier = self._start.origin if self._start else {}
         for spec in self.recipe.opponents:
             make_agent(spec)
         self.module, self.workers = self._trainable.module.to(self._device), Workers()
@@ -193,38 +198,6 @@ class TrainingRun:
         before = self._log[-1].get("minutes", 0) if self._log else 0
         return before + (time.monotonic() - self._clocks[0]) / 60
 
-    def _plan_run(
-        self, game: Any, net: Any, recipe: Recipe | None, start: Any, settings: dict[str, Any]
-    ) -> None:
-        own = ("observation", "rounds", "minutes", "keep_every", "seed")
-        fields = {name: settings.pop(name, None) for name in own}
-        # None is what `train` passes on for these, and a value of its own only for some others.
-        unset = Recipe()
-        settings = {
-            k: v for k, v in settings.items() if v is not None or getattr(unset, k, None) is None
-        }
-        self._changed = set(settings)
-        stored = None if self._is_new else read_plan(self.folder)
-        if stored is None:
-            run_folder.check_is_free(self.folder)
-            self._start = None if start is None else read_start(start)
-        else:
-            game, net = planning.stored_parts(stored, self.folder, game, net)
-            self._start = read_start(self.folder / run_folder.START_FILE) if stored.start else None
-        self.game, name = planning.live_game(game)
-        fields |= {"name": name, "net": planning.net_name(net), "start": start}
-        fields = {name: one for name, one in fields.items() if one is not None}
-        if stored is None:
-            self._plan = planning.new_plan(self.game, recipe, self._start, settings, **fields)
-        else:
-            self._plan = planning.resumed_plan(stored, self.game, recipe, settings, **fields)
-        self._stored, self.recipe = stored, self._plan.recipe
-        latest = run_folder.stored_net(self.folder) if stored else None
-        begins = None if stored and run_folder.load_checkpoint(self.folder)[0] else self._start
-        self._trainable = Trainable(self._plan, self.game, net, begins, latest)
-        self._suggested = planning.suggested_recipe(self.game, self._start)
-        self._earlier = self._start.origin if self._start else {}
-
     def _open(self) -> None:
         """Nothing is written until all has been checked."""
         learner, folder = self._learner, self.folder
@@ -237,17 +210,14 @@ class TrainingRun:
             run_folder.check_is_free(folder)  # now that no other run can be writing there
         else:
             self._restore()
-        loss = (
-            getattr(learner.loss, "__name__", type(learner.loss).__name__) if learner.loss else ""
-        )
-        stage = Stage(self.recipe, loss, learner.optimizer_name, len(self._log) + 1)
-        self._plan = self._plan.going_on(stage)
+        stage = Stage(self.recipe, learner.loss_name, learner.optimizer_name, len(self._log) + 1)
+        self._plan = self._plan.going_on(self._stored.stages if self._stored else (), stage)
         self._export(learner.average, self._log, learner.steps)
-        if self._stored is None:
-            run_folder.create(
-                folder, self._plan, self._start.exported if self._start else None, learner.state()
-            )
+        if self._log and self._plan.net:
+            resuming.check_net(folder, self._exported, learner.average, self.game, self._plan.net)
         write_plan(folder, self._plan)
+        if self._stored is None:
+            run_folder.begin(folder, self._start.exported if self._start else None, learner.state())
         run_folder.clear_partial_files(folder)
         self._stack.callback(lambda: self.module.load_state_dict(learner.average.state_dict()))
         title = f"Training on {self._device} in {folder}, after round {len(self._log)}."
@@ -269,7 +239,7 @@ class TrainingRun:
     def _restore(self) -> None:
         learner, buffer, folder = self._learner, self._buffer, self.folder
         assert self._stored is not None
-        resuming.check_own_parts(self._stored.stages[-1], learner.was_given | self._changed)
+        resuming.check_own_parts(self._stored.stages[-1], learner.was_given | self._given)
         run_folder.check_has_checkpoint(folder)
         stored, self._log = run_folder.load_checkpoint(folder)
         try:
@@ -283,9 +253,6 @@ class TrainingRun:
         numbers = range(finished - kept + 1, finished + 1)
         for games in resuming.stored_games(folder, numbers, self.game, self._stored):
             buffer.add(games)
-        if self._log and self._plan.net:
-            self._export(learner.average, self._log, learner.steps)
-            resuming.check_net(folder, self._exported, learner.average, self.game, self._plan.net)
 
     def _player(self, is_on_gpu: bool) -> Net:
         """The run has checked its game, so each round's net need not."""
@@ -303,19 +270,7 @@ class TrainingRun:
         )
 
     def _export(self, module: torch.nn.Module, log: Log, steps: int) -> None:
-        plan, totals, earlier = self._plan, log[-1] if log else {}, self._earlier
-        commands = [*earlier["earlier_commands"], earlier["command"]] if earlier else []
-        commands += earlier.get("changes", [])
-        origin: dict[str, Any] = {
-            "command": plan.command(self._suggested),
-            "earlier_commands": commands,
-        }
-        origin |= {"changes": changes} if (changes := plan.later_changes()) else {}
-        shape = {} if plan.net else {"blocks": plan.recipe.blocks, "channels": plan.recipe.channels}
-        origin |= {"seed": plan.seed, **shape, "steps": steps}
-        for name in ("round", "games", "cpu hours", "gpu hours"):
-            key = "rounds" if name == "round" else name.replace(" ", "_")
-            origin[key] = round(earlier.get(key, 0) + totals.get(name, 0), 5)
+        origin = origin_of(self._plan, self._suggested, self._earlier, log, steps)
         self._exported, name = self._trainable.export(module, origin), str(self.folder)
         self.net = self._net_on_cpu = self._trainable.as_net(self._exported, name)
         if self._device.type != "cpu":

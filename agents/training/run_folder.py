@@ -22,8 +22,7 @@ from ..nets.loading import KEPT_NETS, NET_FILE
 from ..nets.weight_files import LABEL_KEY, make_label, read_label
 from .migration import options_in_format_3
 from .openings import changed_options, with_options
-from .plan import Plan
-from .plan_file import PLAN_FILE, write_plan
+from .plan_file import PLAN_FILE
 from .playing import PlayedGame
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -52,9 +51,8 @@ def check_is_free(folder: Path) -> None:
         raise ValueError(f"training would replace {taken[0]}: give the run a new folder")
 
 
-def create(folder: Path, plan: Plan, start: bytes | None, state: LearnerState) -> None:
+def begin(folder: Path, start: bytes | None, state: LearnerState) -> None:
     """With a checkpoint, so that a lost one cannot pass for a run that has just begun."""
-    write_plan(folder, plan)
     if start is not None:
         write_whole(folder / START_FILE, start)
     _save_checkpoint(folder, state, [])

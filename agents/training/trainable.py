@@ -22,7 +22,7 @@ from ..specs import arguments_for, parse_user_spec
 from ..users.loading import blamed_on, import_object
 from .default_nets import UNITS_A_CHANNEL, BoardNet, Mlp, Ramps, check_planes_come_last
 from .devices import DeviceModel, seeded
-from .export import Exporter, Player, unwrapped
+from .export import Exporter, PlayOutputs, unwrapped
 from .openings import mix_of_games
 from .plan import Plan, other_settings
 from .policy_head import fit_policy_head, shown_board
@@ -43,7 +43,7 @@ class Trainable:
         self._label: dict[str, Any] = {}  # what the net's file says of its input
         with seeded(plan.seed, torch.device("cpu")):
             if net is None:
-                self.module = self._default_net(earlier, is_resumed=stored is not None)
+                self.module = self._default_net(earlier)
             else:
                 self.module = self._users_net(net, plan.observation or earlier.get("observation"))
         layouts = earlier.get("observation"), self._label.get("observation")
@@ -52,13 +52,13 @@ class Trainable:
         if start is not None:
             self._begin_from(start)
         self._actions = len(self._state.legal_mask())
-        player = Player(self.module, self._actions, bool(find_hook(self._state, "owners")))
-        self._has_owners, name = "ownership" in player.names, "observations"
+        outputs = PlayOutputs(self.module, self._actions, bool(find_hook(self._state, "owners")))
+        self._has_owners, name = "ownership" in outputs.names, "observations"
         view = Net("", self.module, self._label).view_of(self._state)
         if view.has_own_planes and plan.recipe.augment and net_kind(self._state) is None:
             _check_planes_turn(game)
         name = name if view.convert else "planes"
-        self._exporter = Exporter(self.module, view.shape, player.names, player.pick, name)
+        self._exporter = Exporter(self.module, view.shape, outputs.names, outputs.pick, name)
         self._label |= self._games_played()
 
     def export(self, module: nn.Module, origin: dict[str, Any]) -> bytes:
@@ -69,8 +69,8 @@ class Trainable:
         net = open_net(exported, name)
         if module is None:
             return net
-        player = Player(module, self._actions, self._has_owners)
-        return Net(name, DeviceModel(player, net.forward), net.origin)
+        outputs = PlayOutputs(module, self._actions, self._has_owners)
+        return Net(name, DeviceModel(outputs, net.forward), net.origin)
 
     def count_outputs(self) -> int:
         inputs = Net("", self.module, self._label).view_of(self._state).planes(self._state)
@@ -90,7 +90,7 @@ class Trainable:
         self._label = {"net": OBSERVING, "observation": layout}
         return module
 
-    def _default_net(self, earlier: dict[str, Any], is_resumed: bool) -> nn.Module:
+    def _default_net(self, earlier: dict[str, Any]) -> nn.Module:
         plan, state, recipe = self._plan, self._state, self._plan.recipe
         shape, actions = np.shape(state.observe(0)), len(state.legal_mask())
         layout = self._board_layout(shape, actions, is_settled=bool(earlier))
@@ -98,8 +98,10 @@ class Trainable:
             has_ramps = earlier.get("ramps", not (earlier or plan.has_old_net))
             self._label = {"net": OBSERVING, "observation": "flat", "ramps": has_ramps}
             units, view = UNITS_A_CHANNEL * recipe.channels, observation_view(state, "flat")
-            examples = np.stack([view.planes(one) for one in sample_positions(state, _EXAMPLES)])
-            ramps = Ramps(torch.from_numpy(examples)) if has_ramps else None
+            ramps = None
+            if has_ramps:
+                examples = [view.planes(one) for one in sample_positions(state, _EXAMPLES)]
+                ramps = Ramps(torch.from_numpy(np.stack(examples)))
             return Mlp(math.prod(shape), actions, recipe.blocks, units, ramps)
         if plan.has_old_net:
             # Unless a game says otherwise, channels_last stands for the order that it gives.
@@ -108,7 +110,7 @@ class Trainable:
             self._label = {"net": OBSERVING, "observation": layout}
             shape = observation_view(state, layout).shape
             return BoardNet(shape, actions, recipe.blocks, recipe.channels)
-        return self._resnet(layout, earlier if is_resumed or plan.start else {})
+        return self._resnet(layout, earlier)
 
     def _board_layout(self, shape: tuple[int, ...], actions: int, is_settled: bool) -> str | None:
         """Where the planes are, or None for a game that shows no board."""
