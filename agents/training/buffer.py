@@ -15,6 +15,7 @@ from .samples import Encoding, Minibatch, Samples, join
 _HELD_OUT_EVERY = 16  # whole games, since the positions of one game share a result
 _GAMES_A_PART = 256
 _BATCHES_A_DRAW = 16
+_LEAST_COST = 0.25  # of the main size's. A far smaller board would get a few huge batches
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 4, 60
 
 _Group = tuple[bool, tuple[int, ...]]  # whether it is held out, and its actions and observation
@@ -66,9 +67,9 @@ class ReplayBuffer:
     def batches(self, seed: Any = 0, uses: float | None = None) -> Iterator[Minibatch]:
         """A round's steps, as arrays drawn under `seed`. `uses` stands in for the recipe's."""
         newest = self._window[-1] if self._window else []
-        cost = sum(self._encodings[size].cost * len(part.bits) for (_, size), part in newest)
+        cost = sum(self._cost(size) * len(part.bits) for (_, size), part in newest)
         uses = self._recipe.uses if uses is None else uses
-        return self._batches(math.ceil(uses * cost / self._batch_cost), False, seed)
+        return self._batches(math.ceil(uses * cost / self._recipe.batch_size), False, seed)
 
     def held_out(self, count: int, seed: Any = 0) -> Iterator[Minibatch]:
         """`count` batches, drawn under `seed` from games that are never learned from."""
@@ -79,9 +80,9 @@ class ReplayBuffer:
         growing = min(_SHORTEST_WINDOW + int(rounds**0.75 / 2), _LONGEST_WINDOW)
         return min(rounds, self._recipe.window or growing)
 
-    @property
-    def _batch_cost(self) -> int:
-        return self._recipe.batch_size * self._encodings[self._main].cost
+    def _cost(self, size: tuple[int, ...]) -> float:
+        """Of a position, where one of the main size costs 1."""
+        return max(self._encodings[size].cost / self._encodings[self._main].cost, _LEAST_COST)
 
     def _batches(self, count: int, held_out: bool, seed: Any) -> Iterator[Minibatch]:
         """All positions are equally likely. A batch has one size, and all cost about the same."""
@@ -91,12 +92,7 @@ class ReplayBuffer:
                 pools.setdefault(size, []).append(part)
         sizes = sorted(pools)
         streams = [self._draw(size, pools[size], random) for size in sizes]
-        costs = np.array(
-            [
-                self._encodings[size].cost * sum(len(one.bits) for one in pools[size])
-                for size in sizes
-            ]
-        )
+        costs = np.array([self._cost(one) * sum(len(p.bits) for p in pools[one]) for one in sizes])
         for chosen in random.choice(len(sizes), count, p=costs / costs.sum()) if sizes else ():
             yield next(streams[chosen])
 
@@ -105,7 +101,7 @@ class ReplayBuffer:
     ) -> Iterator[Minibatch]:
         """Endless batches, drawn several at a time: joining the whole window would take seconds."""
         encoding, lengths = self._encodings[size], np.array([len(part.bits) for part in parts])
-        total = _BATCHES_A_DRAW * max(round(self._batch_cost / encoding.cost), 1)
+        total = _BATCHES_A_DRAW * max(round(self._recipe.batch_size / self._cost(size)), 1)
         while True:
             counts = zip(parts, random.multinomial(total, lengths / lengths.sum()), strict=True)
             taken = (part.take(random.integers(len(part.bits), size=n)) for part, n in counts)

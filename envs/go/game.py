@@ -27,6 +27,7 @@ __all__ = ["Go", "replay_steps"]
 
 _NO_LIMIT = 2**62
 _MOVES_A_POINT_IN_TRAINING = 3
+_LOWEST_LIMIT_IN_TRAINING = 48  # the smallest boards are filled and emptied again and again
 # By the ko point, the passes and the colour to move: a small number scattered over 64 bits.
 _TURN_KEYS = np.arange(16 * POINTS, dtype=np.int64) * 0x2545F4914F6CDD1D
 _REFUSALS = {
@@ -180,10 +181,11 @@ class Go(Rules):
     def opening(
         self, game: "Go", moves: list[int], random: Any, value: Any, handicap: float
     ) -> tuple["Go", list[int]]:
-        komi, moves = openings.opening(game, moves, random, value, handicap, game == self)
+        is_main_size = game.board_size == self.board_size
+        komi, moves = openings.opening(game, moves, random, value, handicap, is_main_size)
         is_auto = isinstance(game.max_moves, _AutoLimit)
-        limit = _MOVES_A_POINT_IN_TRAINING * game.board_size**2 if is_auto else game.max_moves
-        return replace(game, komi=komi, max_moves=limit), moves
+        limit = max(_MOVES_A_POINT_IN_TRAINING * game.board_size**2, _LOWEST_LIMIT_IN_TRAINING)
+        return replace(game, komi=komi, max_moves=limit if is_auto else game.max_moves), moves
 
     @hook
     def recipe(self) -> dict[str, Any]:

@@ -75,16 +75,17 @@ def test_a_killed_run_resumes_to_the_same_weights(capsys):
     assert "whole already holds a training run" in errors
 
 
-def test_the_other_sizes_few_games_have_the_more_varied_komi():
-    changes = ["--games", "256", "--warm-up", "0", "--rounds", "1", "--out", "run"]
-    assert main([*MINIATURE, *changes]) == 0
-    games = run_folder.load_games(Path("run"), 1, Go(4))
-    # After a random opening the komi is whatever the untrained net finds fair.
-    rules = [played.game for played in games if not np.isnan(played.values[0])]
-    far = {
-        size: [abs(go.komi - 7.5) > 3 for go in rules if go.board_size == size] for size in (4, 3)
-    }
-    assert np.mean(far[4]) < 0.1 < 0.15 < np.mean(far[3])
+def test_a_small_board_among_the_other_sizes_gets_every_komi_and_often_a_fair_one():
+    def komis(size):
+        fair_at_20 = lambda state: (20 - state.game.komi) * (1 - 2 * state.to_play)  # noqa: E731
+        random = np.random.default_rng(0)
+        openings = (Go(9).opening(Go(size), [], random, fair_at_20, 0) for _ in range(2000))
+        return np.array([game.komi for game, _ in openings])
+
+    small, main_size, large = map(komis, (5, 9, 13))
+    assert set(small) >= set(np.arange(-27.5, 28, 0.5))
+    assert np.mean(abs(small - 20) <= 4) > 0.5
+    assert np.mean(abs(main_size - 7.5) > 4) < 0.1 < np.mean(abs(large - 7.5) > 4) < 0.25
 
 
 def test_a_run_and_a_net_saved_in_format_1_go_on():
