@@ -20,12 +20,12 @@ import numpy as np
 from sgfmill import sgf
 
 from jigo.agents import judge_life, load_net
+from jigo.agents.go.life import compile_judgement
 from jigo.agents.go.regions import Stones, enclosed_area
 from jigo.agents.outside.gtp_engine import Engine
-from jigo.envs import Go, load_sgf, save_sgf
+from jigo.envs import load_sgf, save_sgf
 from jigo.envs.go import GoState
 from jigo.envs.go.notation import parse_move
-from jigo.envs.go.state import Move, steps_of
 
 AREA_RULES = ("chinese", "aga", "nz", "goe")
 
@@ -35,7 +35,7 @@ class Ending:
     state: GoState
     marked_dead: set[int] | None
     result: float | None  # Black's lead
-    is_by_area: bool
+    rules: str
 
     def is_right(self, dead):
         if self.marked_dead is not None:
@@ -44,24 +44,13 @@ class Ending:
 
     def counts(self, dead):
         """Servers differ on compensation, and on eyes in seki. None closes an open border."""
-        life = judge_life(self.state, dead)
-        living = Stones.from_array(self.state.board).without(frozenset(dead))
-        area = enclosed_area(living)
-        lead = len(area.black) - len(area.white) - self.state.game.komi
-        if self.is_by_area:
-            return {lead, lead - life.compensation, lead - max(life.compensation - 1, 0)}
-        for step in steps_of(self.state):
-            if not isinstance(step, Move):
-                lead -= len(step.black) - len(step.white)
-            elif step.action < living.size**2:
-                lead -= 1 - 2 * step.player
-        eyes_in_seki = sum(
-            colour * len(group & living.of(0))
-            for colour in (1, -1)
-            for group in area.chains(colour)
-            if group & set(life.seki)
-        )
-        return {lead, lead - eyes_in_seki}
+        life = judge_life(self.state, dead, rules=self.rules)
+        closed = enclosed_area(Stones.from_array(self.state.board).without(frozenset(dead)))
+        lead = life.score + int(closed.to_array().sum() - life.area.sum())
+        if self.rules == "japanese":
+            in_seki = judge_life(self.state, dead).area.sum() - life.area.sum()
+            return {lead, lead - int(in_seki)}
+        return {lead, lead + life.compensation, lead + min(life.compensation, 1)}
 
 
 def read_ending(path):
@@ -69,16 +58,16 @@ def read_ending(path):
     record = sgf.Sgf_game.from_bytes(path.read_bytes(), "iso-8859-1")
     root, last, size = record.get_root(), record.get_last_node(), record.get_size()
     rules, result = (root.get(name) if root.has_property(name) else "" for name in ("RU", "RE"))
-    is_by_area = rules.lower() in AREA_RULES
+    rules = "chinese" if rules.lower() in AREA_RULES else "japanese"
     if last.has_property("TB") or last.has_property("TW"):
         board, dead = state.board.ravel(), set()
         for name, victim in (("TB", -1), ("TW", 1)):
             for row, column in last.get(name) if last.has_property(name) else ():
                 if board[action := (size - 1 - row) * size + column] == victim:
                     dead.add(action)
-        return Ending(state, dead, None, is_by_area)
+        return Ending(state, dead, None, rules)
     if match := re.fullmatch(r"([BW])\+([0-9.]+)", result.strip()):
-        return Ending(state, None, float(match[2]) * (1 if match[1] == "B" else -1), is_by_area)
+        return Ending(state, None, float(match[2]) * (1 if match[1] == "B" else -1), rules)
     raise ValueError(f"{path} has neither territory marks nor a result in points")
 
 
@@ -123,7 +112,7 @@ def main():
     known = (
         json.loads(options.cache.read_text()) if options.cache and options.cache.exists() else {}
     )
-    judge_life(Go(2).new_state(), net=net)  # compiles
+    compile_judgement()
     rows = defaultdict(list)
     for path in options.files:
         try:
@@ -132,8 +121,8 @@ def main():
             print(f"Skipped: {error}")
             continue
         started = time.process_time()
-        answers = {"Jigo": judge_life(ending.state, net=net).dead}
-        seconds = time.process_time() - started
+        life = judge_life(ending.state, net=net, rules=ending.rules)
+        seconds, answers = time.process_time() - started, {"Jigo": life.dead}
         if options.gnugo:
             key = hashlib.sha256(path.read_bytes()).hexdigest()
             if key not in known:
@@ -143,11 +132,12 @@ def main():
             answers["GNU Go"] = known[key]
         rights = [ending.is_right(dead) for dead in answers.values()]
         for group in (f"{path.parent.name}, {ending.state.game}", "All"):
-            rows[group].append((seconds, *rights))
+            rows[group].append((seconds, life.score == ending.result, *rights))
         if options.show and not all(rights):
             print(f"\n{path}")
             draw(ending, answers)
-    headings = ["Set", "Boards", "Mean seconds", "Most seconds", "Jigo is right", "GNU Go is right"]
+    headings = ["Set", "Boards", "Mean seconds", "Most seconds", "Jigo's score is the record's"]
+    headings += ["Jigo is right", "GNU Go is right"]
     print("\n" + " | ".join(headings[: None if options.gnugo else -1]))
     for group in sorted(rows, key=lambda group: (group == "All", group)):
         seconds, *rights = np.array(rows[group]).T

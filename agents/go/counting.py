@@ -1,27 +1,11 @@
-"""Go as a person expects it: handicap, passing once it is settled, and a count without the dead.
-
-The terminal and the browser share this. Tournaments count every stone as alive, and use none of it.
-"""
+"""What the terminal and the browser share: placing a handicap, and marking the dead."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 from ...envs.go import GoState
 from ...envs.go.handicap import fixed_handicap
-from ...envs.go.state import replay_steps, steps_of, territory
 from ...envs.support.checks import whole_number
-from .. import judge_life
-from .life import handicap_of, stones_of
-
-
-@dataclass(frozen=True)
-class Count:
-    dead: tuple[int, ...]
-    area: list[int]  # by action: 1 for Black, -1 for White, 0 for neither
-    black: int
-    white: int
-    compensation: int  # White's, for the handicap
-    score: float  # Black's lead
+from .life import stones_of
 
 
 def place_handicap(state: GoState, stones: int) -> None:
@@ -34,24 +18,6 @@ def place_handicap(state: GoState, stones: int) -> None:
             allowed = f"2 to {most} stones" if most else "none"
             raise ValueError(f"the handicap is {stones}, and a {size}x{size} board takes {allowed}")
         state.set_up(points, to_play=1)
-
-
-def with_compensation(state: GoState) -> GoState:
-    """A copy with White's compensation in its komi, so that an agent plays for the true count."""
-    stones = handicap_of(state)
-    if not stones:
-        return state.copy()
-    return replay_steps(replace(state.game, komi=state.game.komi + stones), steps_of(state))
-
-
-def count(state: GoState, dead: Iterable[int] | None = None, all_alive: bool = False) -> Count:
-    """Without `dead`, or else the stones judged dead. `all_alive` is the arena's way."""
-    if all_alive:
-        area = territory(state).ravel().tolist()
-        return Count((), area, area.count(1), area.count(-1), 0, state.score())
-    life = judge_life(state, dead)
-    area = life.area.ravel().tolist()
-    return Count(life.dead, area, area.count(1), area.count(-1), life.compensation, life.score)
 
 
 def toggled(state: GoState, dead: Iterable[int], action: int) -> set[int]:

@@ -1,10 +1,12 @@
-"""Which stones are dead: playouts and the net vote, and then seki and Benson overrule them."""
+"""Which stones are dead: playouts and the net vote, and then what can be proved overrules them."""
 
 from typing import NamedTuple
 
 from ...envs.compiling.structs import Array
 from ..nets.net import Net
 from .benson import pass_alive_area
+from .fights import searched_dead
+from .orientations import StandIn
 from .ownership import owners_by_net, owners_by_playouts
 from .regions import Points, Stones, enclosed_area
 
@@ -19,6 +21,12 @@ class Verdict(NamedTuple):
 
 
 def find_dead(stones: Stones, net: Net) -> Verdict:
+    stand_in = StandIn(stones)
+    dead, owners = _judge(stand_in.stones, net)
+    return Verdict(stand_in.original_points(dead), stand_in.original_owners(owners))
+
+
+def _judge(stones: Stones, net: Net) -> Verdict:
     played = owners_by_playouts(stones, _PLAYOUTS)
     # The net reads best in a close game, since only there does every stone matter to it.
     guessed = owners_by_net(stones, round(played.sum()), net)
@@ -27,6 +35,7 @@ def find_dead(stones: Stones, net: Net) -> Verdict:
     for colour in (1, -1):
         owners[list(pass_alive_area(stones, colour))] = colour
     dead = _held_less_than(0, stones, owners)
+    dead = searched_dead(stones, owners, dead)
     # Stones are not dead if taking them off would leave their points to their own side.
     area = enclosed_area(stones.without(dead))
     return Verdict(dead - (area.black & stones.black) - (area.white & stones.white), owners)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...envs.go import GoState
+from ...envs.go.rule_sets import CHINESE, RuleSet
 from ..nets.loading import load_net
 from .dead_stones import find_dead
 from .life import judge_life, stones_of
@@ -17,7 +18,7 @@ _GLANCE_PLAYOUTS = 40
 _CLEANUP_TRIALS = 8  # each takes a judgement
 
 
-def should_pass(state: GoState, handicap_compensation: bool = True, *, net: Any = "go") -> bool:
+def should_pass(state: GoState, rules: RuleSet = CHINESE, *, net: Any = "go") -> bool:
     """Whether the game is settled for the side to move, once the dead stones are taken off.
 
     It is if no point is in doubt and no neutral point can be taken. In answer to a pass, it is
@@ -38,8 +39,8 @@ def should_pass(state: GoState, handicap_compensation: bool = True, *, net: Any 
     doubtful = np.count_nonzero((signs != 0) & (owners * signs < _SECURE))
     neutral, colour = area.of(0), 1 - 2 * state.to_play
     if state.moves[-1:] == [points]:
-        life = judge_life(state, dead, handicap_compensation)
-        if abs(signs.sum() - state.game.komi - life.compensation) > 2 * doubtful + len(neutral):
+        life = judge_life(state, dead, rules=rules._replace(all_alive=False))
+        if abs(life.score) > 2 * doubtful + len(neutral) + abs(life.area.sum() - signs.sum()):
             return True
     legal = state.legal_mask()
     return not doubtful and not any(

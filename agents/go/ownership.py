@@ -16,6 +16,7 @@ from ...envs.go.scoring import mark_owners
 from ...envs.go.turns import PASS, Position, action_of, make_unrecorded_move, point_of
 from ...envs.state import kernel_arrays
 from ..nets.net import Net
+from .orientations import turns_of_board
 from .regions import Points, Stones
 
 _DRAWS = 8  # of a move that is not barred, before the player passes
@@ -24,8 +25,7 @@ _DRAWS = 8  # of a move that is not barred, before the player passes
 def owners_by_net(stones: Stones, komi: float, net: Net) -> Array:
     """Shape (points,): the mean over the eight symmetries."""
     board, total = stones.to_array(), np.zeros(stones.size**2)
-    actions = np.arange(board.size).reshape(board.shape)
-    for order in (np.rot90(grid, turns) for grid in (actions, actions.T) for turns in range(4)):
+    for order in turns_of_board(stones.size):
         turned = Stones.from_array(board.ravel()[order])
         for player, sign in enumerate((1, -1)):
             total[order] += sign * net.ownership(_as_state(turned, player, komi))

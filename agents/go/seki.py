@@ -1,21 +1,41 @@
 """Seki: chains that live because neither side can fill the liberties that they share."""
 
-from .regions import Points, Stones, enclosed_area
+from .benson import safe_stones
+from .capture_search import SURE_EYES
+from .orientations import StandIn
+from .regions import Points, Stones, enclosed_area, intended_area
+
+_MOST_SHARED = 6  # neutral points side by side. A wider space has yet to be played
 
 
 def stones_in_seki(living: Stones) -> Points:
     """`living` is a board whose dead stones have been taken off."""
+    stand_in = StandIn(living)
+    return stand_in.original_points(_in_seki(stand_in.stones))
+
+
+def _in_seki(living: Stones) -> Points:
     area = enclosed_area(living)
+    narrow = [region for region in area.chains(0) if len(region) <= _MOST_SHARED]
     filled, neutral = _fill_neutral_points(living, area.of(0))
+    black, white = (_weak_groups(living, colour) for colour in (1, -1))
+    touched = (living.around(frozenset().union(*groups)) for groups in (black, white))
     shared = [
         point
-        for point in neutral
+        for point in neutral.intersection(frozenset().union(*narrow), *touched)
         if all(len(filled.adding([point], colour).liberties(point)) < 2 for colour in (1, -1))
     ]
-    # A group is all the chains that its eyes link.
-    groups = (group for colour in (1, -1) for group in area.chains(colour))
-    in_seki = frozenset().union(*(group for group in groups if group & living.around(shared)))
-    return in_seki - living.of(0)
+    in_seki = (group for group in black + white if group & living.around(shared))
+    return frozenset().union(*in_seki) - living.of(0)
+
+
+def _weak_groups(living: Stones, colour: int) -> list[Points]:
+    """Those without two eyes. A group is the chains that its eyes link, with those eyes."""
+    area = intended_area(living)
+    eyes = living.split(area.of(colour) & living.of(0))
+    wide = [eye for eye in eyes if len(eye) >= SURE_EYES]
+    safe = safe_stones(living, living.of(colour), eyes, wide)
+    return [group for group in area.chains(colour) if not group & safe]
 
 
 def _fill_neutral_points(stones: Stones, neutral: Points) -> tuple[Stones, Points]:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from .flags import Parser, komi
+from .flags import Parser, add_count_flags, chosen_count, komi
 
 _DEFAULT_MISTAKES = 5
 
@@ -22,7 +22,7 @@ def make_parser() -> Parser:
     )
     add("--game", type=int, default=1, metavar="K", help="in a file of several (default: 1)")
     add("--komi", type=komi, metavar="K", help="default: the record's, or 0 if it has none")
-    add("--all-alive", action="store_true", help="no dead stones, and no points for handicap")
+    add_count_flags(parser, "the record's, or else chinese")
     add("--seed", type=int, default=0, metavar="S", help="default: 0")
     add("--json", action="store_true", help="print one JSON object")
     return parser
@@ -37,6 +37,7 @@ def analyse(options: Namespace) -> None:
     from ...agents.go.review import moves_to_review, review_game
     from ...envs import Go
     from ...envs.compiling.kernels import on_first_compile
+    from ...envs.go.rule_sets import name_in_record
     from ...envs.go.sgf import read_record
     from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling, progress_bar
@@ -48,13 +49,14 @@ def analyse(options: Namespace) -> None:
     record = read_record(options.file, options.game)
     if options.komi is not None:
         record = dataclasses.replace(record, komi=Go(komi=options.komi).komi)
+    rules = chosen_count(options, name_in_record(record.rules))
     spec = options.agent if options.agent is not None else ("rave", "mcts-value")[options.review]
     agent = make_agent(spec)
     if not hasattr(agent, "analyse"):
         raise ValueError(f"{spec!r} does not search: use rave, mcts-value or mcts")
     with on_first_compile(announce_compiling):
         try:
-            found = Findings(record, record.state(options.move), options.all_alive)
+            found = Findings(record, record.state(options.move), rules)
         except ValueError as error:
             raise ValueError(f"{options.file}: {error}") from None
         reset_or_refuse(agent, spec, found.searched.game, seed)

@@ -6,11 +6,10 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ...agents import Analysis, Life, judge_life
-from ...agents.go.life import handicap_of
 from ...agents.go.review import SMALLEST_COST, Review, without_pass
-from ...agents.go.rule_sets import rule_set_of
 from ...envs.go import GoState
 from ...envs.go.notation import move_name
+from ...envs.go.rule_sets import RuleSet
 from ...envs.go.sgf import score_text
 from ...envs.go.sgf_record import Record
 from ...envs.go.state import replay_steps, steps_of
@@ -24,13 +23,12 @@ _BY_POINTS = re.compile(r"[BW]\+ ?[0-9]|0$|draw|jigo", re.IGNORECASE)
 class Findings:
     """`searched` is the position with White's compensation added to the komi, and no move limit."""
 
-    def __init__(self, record: Record, state: GoState, all_alive: bool) -> None:
-        self._record, self.state, self._all_alive = record, state, all_alive
-        rules = rule_set_of(record.rules)
-        self._compensation = 0 if all_alive else rules.compensation(handicap_of(state))
-        game = replace(state.game, komi=state.game.komi + self._compensation, max_moves=None)
-        searched = replay_steps(game, steps_of(state))
-        self.searched = searched if all_alive else without_pass(searched)
+    def __init__(self, record: Record, state: GoState, rules: RuleSet) -> None:
+        self._record, self.state, self._rules = record, state, rules
+        self._compensation = rules.compensation(state)
+        unlimited = replay_steps(replace(state.game, max_moves=None), steps_of(state))
+        searched = rules.for_search(unlimited)
+        self.searched = searched if rules.all_alive else without_pass(searched)
         self._is_at_end = len(state.moves) == record.move_count
         self._life: Life | None = None
         self.analysis: Analysis | None = None
@@ -40,8 +38,7 @@ class Findings:
         """Many records of a counted game leave out the closing passes."""
         was_counted = self._is_at_end and _BY_POINTS.match(self._record.result)
         if self.state.outcome is not None or was_counted:
-            life = judge_life(self.searched, () if self._all_alive else None, False)
-            self._life = replace(life, score=self.state.score()) if self._all_alive else life
+            self._life = judge_life(self.state, rules=self._rules)
 
     def as_object(self) -> dict[str, Any]:
         state, life, review = self.state, self._life, self.review
@@ -50,6 +47,7 @@ class Findings:
             "komi": state.game.komi,
             "compensation": self._compensation,
             "rules": self._record.rules,
+            "counted_by": self._rules.name,
             "recorded_result": self._record.result,
             "move": len(state.moves),
             "to_play": state.to_play,
@@ -80,15 +78,13 @@ class Findings:
         if life is not None:
             is_all = not (self.analysis or self.review)
             hint = " Choose a position with --move N, or use --review." if is_all else ""
-            lines.append(f"The game is over: {score_text(life.score)} by area.{hint}")
+            how = "territory" if self._rules.counts_territory else "area"
+            lines.append(f"The game is over: {score_text(life.score)} by {how}.{hint}")
             for status, stones in (("Dead", life.dead), ("In seki", life.seki)):
-                if stones and not self._all_alive:
+                if stones:
                     lines.append(f"{status}: {self._names(stones)}")
         if record.result and self._is_at_end:
             lines.append(f"The recorded result is {printable(record.result)}.")
-            if life is not None and record.counts_territory:
-                rules = printable(record.rules)
-                lines[-1] += f" Its rules, {rules}, count territory, so the two counts can differ."
         return lines
 
     def _best_moves(self, analysis: Analysis) -> list[str]:

@@ -1,9 +1,13 @@
 """The parser, and the flags that several commands share."""
 
 import argparse
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from ...envs.go.rule_sets import RuleSet
 
 KO_RULES = ["positional", "situational", "simple"]
+RULES = ["chinese", "japanese", "korean", "aga", "new_zealand"]
 GAMES_HELP = (
     "tictactoe (the default), go, connect-four, hex, othello, openspiel:NAME or your own "
     "file.py:Name. Options follow a colon, as in connect-four:rows=5,columns=6"
@@ -40,12 +44,21 @@ def add_game_flags(parser: Parser) -> None:
     add("--max-moves", type=int, metavar="M", help="score Go after M moves (default: 4*N*N)")
 
 
-def add_count_flag(parser: Parser) -> None:
-    parser.add_argument(
+def add_count_flags(parser: Parser, default_rules: str | None = "chinese") -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    if default_rules:
+        add("--rules", choices=RULES, help=f"by which Go is counted (default: {default_rules})")
+    add(
         "--all-alive",
         action="store_true",
         help="count Go as the arena does: no stone is dead, and handicap gives White nothing",
     )
+
+
+def chosen_count(options: argparse.Namespace, default: str | None = None) -> "RuleSet":
+    from ...envs.go.rule_sets import RULE_SETS
+
+    return RULE_SETS["tromp_taylor" if options.all_alive else options.rules or default or "chinese"]
 
 
 def board_size(text: str) -> int:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ..console.streams import take_standard_streams
-from .flags import KO_RULES, Parser
+from .flags import KO_RULES, RULES, Parser
 
 
 def make_parser() -> Parser:
@@ -11,11 +11,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("spec", metavar="SPEC", help="the agent, such as rave or level3")
     add("--seed", type=int, default=0, metavar="S", help="default: 0")
-    add(
-        "--rules",
-        choices=["chinese", "japanese", "aga", "new_zealand"],
-        help="for the ko rule and White's compensation for handicap (default: chinese)",
-    )
+    add("--rules", choices=RULES, help="default: a loaded record's, or else chinese")
     add("--ko", choices=KO_RULES, help="default: that of the rules")
     add("--resign", type=float, metavar="RATE", help="when the win rate stays below it, as 0.03")
     add("--as-version", metavar="V", help="the answer to `version`; Lizzie wants 0.17")

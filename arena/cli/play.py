@@ -5,7 +5,7 @@ import secrets
 import sys
 from argparse import Namespace
 
-from .flags import Parser, add_count_flag, add_game_flags
+from .flags import Parser, add_count_flags, add_game_flags, chosen_count
 
 
 def make_parser() -> Parser:
@@ -14,7 +14,7 @@ def make_parser() -> Parser:
     add("--agent", default="mcts:sims=1000", metavar="SPEC", help="default: mcts:sims=1000")
     add("--seed", type=int, metavar="S", help="default: a new one each time")
     add("--handicap", type=int, default=0, metavar="N", help="Black's stones in Go, with komi 0.5")
-    add_count_flag(parser)
+    add_count_flags(parser)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--first", action="store_true", help="you move first, or take the handicap")
     add("--second", action="store_true", help="the agent moves first (the default)")
@@ -33,17 +33,22 @@ def play(options: Namespace) -> None:
     from .terminal_game import TerminalGame
 
     flags = game_flags(options)
+    rules = chosen_count(options)
     if options.handicap:
         if options.game != "go":
             raise ValueError("--handicap is for Go: add --game go")
         flags.setdefault("komi", 0.5)
+    if options.rules and options.game == "go":
+        flags.setdefault("ko", rules.ko)
     game = make_game(options.game or DEFAULT_GAME, **flags)
     start = game.new_state()
     if isinstance(start, GoState):
         place_handicap(start, options.handicap)
+    elif options.rules:
+        raise ValueError("--rules is for Go: add --game go")
     seed = secrets.randbits(31) if options.seed is None else whole_number("--seed", options.seed, 0)
     agent, person = make_agent(options.agent), 0 if options.first else 1
-    match = TerminalGame(game, start, agent, options.agent, person, options.all_alive)
+    match = TerminalGame(game, start, agent, options.agent, person, rules)
     with on_first_compile(announce_compiling):
         match.prepare(seed)
     if sys.stdin.isatty():

@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from .flags import Parser, add_count_flag
+from .flags import Parser, add_count_flags
 
 
 def make_parser() -> Parser:
@@ -18,7 +18,7 @@ def make_parser() -> Parser:
     add("--host", default="127.0.0.1", help="default: 127.0.0.1. There is no login")
     add("--max-seconds", type=float, default=10, metavar="S", help="for a search (default: 10)")
     add("--searches", type=int, metavar="N", help="at once (default: one for each core)")
-    add_count_flag(parser)
+    add_count_flags(parser, default_rules=None)  # the page chooses them
     return parser
 
 

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from ...agents import Agent
-from ...agents.go.counting import Count, count, toggled, with_compensation
+from ...agents import Agent, Life, judge_life
+from ...agents.go.counting import toggled
 from ...agents.go.endgame import should_pass
 from ...agents.users.loading import describe
 from ...envs import Game, IllegalMove, Resignation, State
 from ...envs.go import GoState
+from ...envs.go.rule_sets import RuleSet
 from ...envs.go.sgf import score_text, to_sgf
 from ...envs.go.state import give_turn
 from ...envs.state import RulesState
@@ -21,17 +22,17 @@ _WHILE_COUNTING = "Name a stone to mark its chain dead or alive, type play to pl
 
 
 class TerminalGame:
-    """Plays on from `state`. With `all_alive`, Go ends and is counted as in the arena."""
+    """Plays on from `state`. A game of Go ends and is counted by `rules`."""
 
     def __init__(
-        self, game: Game, state: State, agent: Agent, name: str, person: int, all_alive: bool
+        self, game: Game, state: State, agent: Agent, name: str, person: int, rules: RuleSet
     ) -> None:
         self._game, self._state, self._agent = game, state, agent
         self._spec, self._name, self._person = name, printable(name), person
-        self._all_alive = all_alive
+        self._rules = rules
         self._turns: list[State] = []  # the position before each of the person's moves
         self._resigned: int | None = None
-        self._count: Count | None = None  # once a game of Go has ended on the board
+        self._count: Life | None = None  # once a game of Go has ended on the board
         self._is_counting = False  # so the person has yet to accept the count
 
     def prepare(self, seed: int) -> None:
@@ -60,9 +61,9 @@ class TerminalGame:
         state = self._state
         if isinstance(state, GoState) and state.outcome is not None:
             if self._count is None:
-                self._count = count(state, all_alive=self._all_alive)
-                self._is_counting = not self._all_alive
-            print(f"\n{counted_picture(state, self._count)}\n")
+                self._count = judge_life(state, rules=self._rules)
+                self._is_counting = not self._rules.all_alive
+            print(f"\n{counted_picture(state, self._count, self._rules)}\n")
             if self._is_counting:
                 print(f"That would be {score_text(self._count.score)}. {_WHILE_COUNTING}")
         else:
@@ -71,12 +72,12 @@ class TerminalGame:
             print(self._verdict())
 
     def _agents_view(self) -> State:
-        if isinstance(self._state, GoState) and not self._all_alive:
-            return with_compensation(self._state)
-        return self._state.copy()
+        state = self._state
+        return self._rules.for_search(state) if isinstance(state, GoState) else state.copy()
 
     def _is_settled(self) -> bool:
-        return isinstance(self._state, GoState) and not self._all_alive and should_pass(self._state)
+        state, rules = self._state, self._rules
+        return isinstance(state, GoState) and not rules.all_alive and should_pass(state, rules)
 
     def _let_agent_move(self) -> None:
         state, before = self._state, self._state.copy()
@@ -148,7 +149,8 @@ class TerminalGame:
             give_turn(state, self._person)
             self._count, self._is_counting = None, False
         else:
-            self._count = count(state, toggled(state, self._count.dead, action_of(state, text)))
+            dead = toggled(state, self._count.dead, action_of(state, text))
+            self._count = judge_life(state, dead, rules=self._rules)
 
     def _undo(self) -> None:
         if self._resigned != self._person:
@@ -168,7 +170,7 @@ class TerminalGame:
         if isinstance(state, GoState):
             result = score_text(self._count.score) if self._count else ""
             result = result if self._resigned is None else f"{'WB'[self._resigned]}+R"
-            text = to_sgf(state, names[0], names[1], result)
+            text = to_sgf(state, names[0], names[1], result, rules=self._rules)
         if path.exists():
             raise ValueError(f"{path} already exists, so type save and another name")
         write_whole(path, text.encode())

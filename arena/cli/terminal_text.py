@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from ...agents import make_agent
+from ...agents import Life, make_agent
 from ...agents.basic.ranking import rank_moves
-from ...agents.go.counting import Count
 from ...envs import State
 from ...envs.declared import action_name, parse_action, shapes_of
 from ...envs.game import legal_actions
 from ...envs.go import GoState
 from ...envs.go.notation import COLUMNS
+from ...envs.go.rule_sets import RuleSet
 from ...envs.tictactoe import TicTacToeState
 from ..console.text import printable
 
@@ -33,10 +33,12 @@ def picture(state: State) -> str:
     return "\n---+---+---\n".join(f" {' | '.join(marks[at : at + 3])}" for at in (0, 3, 6))
 
 
-def counted_picture(state: GoState, count: Count) -> str:
+def counted_picture(state: GoState, count: Life, rules: RuleSet) -> str:
     size, stones = state.game.board_size, state.board.ravel().tolist()
+    what = "Territory and prisoners" if rules.counts_territory else "Area"
+    black, white = count.points
     marks = [
-        ".xo"[stone] if at in count.dead else ".XO"[stone] if stone else ".+-"[count.area[at]]
+        ".xo"[stone] if at in count.dead else ".XO"[stone] if stone else ".+-"[count.area.item(at)]
         for at, stone in enumerate(stones)
     ]
     rows = [f"{size - row:2} {' '.join(marks[row * size :][:size])}" for row in range(size)]
@@ -47,7 +49,7 @@ def counted_picture(state: GoState, count: Count) -> str:
             *rows,
             "",
             "x and o are dead stones, + is Black's and - is White's.",
-            f"Area: Black {count.black}, White {count.white} + {state.game.komi:g} komi{handicap}.",
+            f"{what}: Black {black}, White {white} + {state.game.komi:g} komi{handicap}.",
         ]
     )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...envs import Go
 from ...envs.game import RESIGNATION, replay
 from ...envs.go import GoState
+from ...envs.go.rule_sets import TROMP_TAYLOR
 from ...envs.go.sgf import to_sgf
 from ...envs.support.files import write_whole
 from ..playing.players import TIMEOUT
@@ -81,4 +82,4 @@ def _as_sgf(run: RunFolder) -> Iterator[tuple[GameRecord, str]]:
         result = ""
         if state.outcome is None and record.winner is not None:
             result = f"{'BW'[record.winner]}+{_ENDINGS.get(record.reason, 'F')}"
-        yield record, to_sgf(state, *record.players, result)
+        yield record, to_sgf(state, *record.players, result, rules=TROMP_TAYLOR)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents import Analysis
-from ...agents.go.counting import place_handicap, with_compensation
+from ...agents.go.counting import place_handicap
 from ...agents.nets.loading import SHIPPED_NETS
 from ...agents.processes.cores import chosen_jobs
 from ...agents.search.tree import MAX_SIMULATIONS
@@ -16,6 +16,7 @@ from ...envs import Game, State, TicTacToe
 from ...envs.catalogue import SHIPPED_GAMES
 from ...envs.game import IllegalMove, play_all
 from ...envs.go import GoState
+from ...envs.go.rule_sets import RuleSet, chosen_rules
 from ...envs.support.checks import finite_number, one_of, true_or_false, whole_number
 
 MAX_MESSAGE_BYTES = 2**16
@@ -26,7 +27,7 @@ MAX_TOP_MOVES = 362
 Message = dict[str, Any]
 
 _OPTION_FIELDS = ("size", "komi", "ko", "rows", "columns")
-POSITION_FIELDS = {"game", "moves", "setup", "handicap", "edits", *_OPTION_FIELDS}
+POSITION_FIELDS = {"game", "moves", "setup", "handicap", "edits", "rules", *_OPTION_FIELDS}
 _CHOOSE_FIELDS = {"type", "requestId", "agent", "maxSimulations", "maxSeconds", "seed", "top"}
 _CHOOSE_FIELDS |= {"againstPerson"}
 _FREE_OPTIONS = {"sims", "seconds", "c", "reuse", "solve", "prior", "mix", "batch"}
@@ -43,7 +44,7 @@ class Request:
     seconds: float | None
     seed: int | None
     top: int
-    passes_when_settled: bool
+    rules: RuleSet | None  # against a person at Go: it passes once the game is settled
 
 
 def decode(line: str | bytes) -> Message:
@@ -77,9 +78,7 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
     if state.outcome is not None:
         raise ValueError("the game is over, so there is no move to choose")
     is_against_person = true_or_false("againstPerson", message.get("againstPerson", False))
-    if is_against_person and isinstance(state, GoState):
-        state = with_compensation(state)
-        game = state.game
+    rules = read_rules(message)
     spec = message.get("agent", "mcts")
     is_named = isinstance(spec, str) and spec in named_agents
 
@@ -96,8 +95,12 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
         None if seconds is None else finite_number("maxSeconds", seconds, low=0),
         optional("seed", 2**64 - 1),
         3 if top is None else top,
-        is_against_person,
+        rules if is_against_person and not rules.all_alive else None,
     )
+
+
+def read_rules(message: Message) -> RuleSet:
+    return chosen_rules(message.get("rules", "chinese"))
 
 
 def read_position(
@@ -114,7 +117,7 @@ def read_position(
     if not isinstance(moves, list) or len(moves) > MAX_MOVES:
         raise ValueError(f"moves must be a list of at most {MAX_MOVES:,} actions")
     if not isinstance(state, GoState):
-        for name in ("setup", "handicap", "edits"):
+        for name in ("setup", "handicap", "edits", "rules"):
             if message.get(name) is not None:
                 raise ValueError(f"{name} is for Go")
         return game, play_all(state, moves)

@@ -176,15 +176,13 @@ class Worker:
                 self._last_agent = request.spec, make_agent(request.spec)
             agent = self._last_agent[1]
             seed = secrets.randbits(31) if request.seed is None else request.seed
-            agent.reset(request.game, seed)
-            state = request.state.copy()
-            # The komi already holds any compensation for handicap.
-            if (
-                request.passes_when_settled
-                and isinstance(state, GoState)
-                and should_pass(state, handicap_compensation=False)
-            ):
-                analysis = Analysis(state.game.board_size**2, 0.0, 0, ())
+            game, state, is_settled = request.game, request.state.copy(), False
+            if request.rules and isinstance(state, GoState):
+                is_settled = should_pass(state, request.rules)
+                game = (state := request.rules.for_search(state)).game
+            agent.reset(game, seed)
+            if is_settled:
+                analysis = Analysis(len(state.legal_mask()) - 1, 0.0, 0, ())
             elif isinstance(agent, Searcher):
                 with self._lock:
                     task.is_searching = True

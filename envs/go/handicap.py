@@ -1,5 +1,9 @@
 """Where handicap stones go."""
 
+import itertools
+
+from .state import GoState, Move, Setup, steps_of
+
 
 def fixed_handicap(size: int, count: int) -> list[int] | None:
     """The points of GTP's fixed placement, or None where it has none."""
@@ -29,3 +33,27 @@ def free_handicap(size: int, count: int) -> list[int]:
     while len(points) < count:
         points.append(max(range(size * size), key=room))
     return points
+
+
+def handicap_of(state: GoState) -> int:
+    """Black's stones before White's first turn, whether set up or played. One is no handicap."""
+    size, steps, black = state.game.board_size, steps_of(state), set[int]()
+    for step in itertools.takewhile(lambda step: isinstance(step, Setup), steps):
+        assert isinstance(step, Setup)
+        if step.white:
+            return 0  # a problem, or a game taken up in the middle
+        black = black - set(step.empty) | set(step.black)
+    if len(black) < 2:
+        moves = [step for step in steps if isinstance(step, Move)]
+        first = list(itertools.takewhile(lambda move: move.player == 0, moves))
+        black |= {move.action for move in first} - {size**2}
+        if _is_diagram(black, moves[len(first) :], size):
+            return 0
+    return len(black) if len(black) > 1 else 0
+
+
+def _is_diagram(first: set[int], later: list[Move], size: int) -> bool:
+    """GTP enters a position as moves. Then the first stones touch, and no turns are taken later."""
+    touch = any(at + size in first or (at % size and at - 1 in first) for at in first)
+    pairs = itertools.pairwise(later)
+    return touch and any(one.player == then.player and one.action < size**2 for one, then in pairs)

@@ -11,6 +11,7 @@ from sgfmill import sgf_grammar
 
 from ..support.checks import whole_number
 from ..support.files import write_whole
+from .rule_sets import CHINESE, TROMP_TAYLOR, RuleSet
 from .sgf_record import APPLICATION, COLOURS, Record, read_game
 from .sgf_text import MainLine, main_lines
 from .state import GoState, Move, Setup, steps_of
@@ -113,16 +114,19 @@ def to_sgf(
     white: str = "",
     result: str = "",
     info: Mapping[str, str] | None = None,
+    rules: RuleSet = CHINESE,
 ) -> str:
-    """`result` is for games that did not end by the board's count, as in "W+R".
+    """`result` is the one under those `rules`, as in "W+R". Without it, a finished game gets its
+    own outcome, and the rules by which that was counted.
 
     `info` adds or replaces game-info properties, as a `Record` has them.
     """
     if not isinstance(state, GoState):
         raise ValueError(f"only Go can be saved as SGF, not {type(state).__name__}")
     size, steps = state.game.board_size, steps_of(state)
-    result = result or (score_text(state.outcome.margin) if state.outcome else "")
-    header = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": _application(), "RU": "Chinese"}
+    if state.outcome and not (result or "RE" in (info or {})):
+        result, rules = score_text(state.outcome.margin), TROMP_TAYLOR
+    header = {"FF": "4", "GM": "1", "CA": "UTF-8", "AP": _application(), "RU": rules.name}
     header |= {"SZ": str(size), "KM": _number(state.game.komi), "PB": black, "PW": white}
     header |= {"HA": _handicap(steps), "RE": result, **(info or {})}
     nodes = [{name: [value] for name, value in header.items() if value}]

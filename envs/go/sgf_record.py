@@ -5,6 +5,8 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from sgfmill import sgf_grammar
+
 from ..game import IllegalMove
 from ..support.checks import whole_number
 from .game import Go
@@ -21,7 +23,6 @@ GAME_INFO = (
 _SETTINGS = {*GAME_INFO, "GM", "SZ", "KM", "KO", "AP"}
 _EDITS = {"AB", "AW", "AE", "PL"}
 _ALLOWS_SUICIDE = re.compile(r"\b(nz|new ?zealand|goe|ing|tromp)", re.IGNORECASE)
-_COUNTS_TERRITORY = re.compile(r"\b(japan|jp|korea|territory)", re.IGNORECASE)
 _WINNERS = (
     re.compile(r"(b|black) ?(\+|wins|won|$)|[黑黒].*[胜勝]|흑.*승"),
     re.compile(r"(w|white) ?(\+|wins|won|$)|白.*[胜勝]|백.*승"),
@@ -89,11 +90,6 @@ class Record:
         return self.info.get("RU", "")
 
     @property
-    def counts_territory(self) -> bool:
-        """Whether the rules are ones whose count can differ from the area's."""
-        return bool(_COUNTS_TERRITORY.search(self.rules))
-
-    @property
     def move_count(self) -> int:
         return sum(isinstance(step, Move) for step in self.steps)
 
@@ -149,6 +145,8 @@ def read_game(nodes: list[Node], warnings: tuple[str, ...]) -> Record:
     komi = _read_komi(text or "0")
     if not is_ours:
         komi = _in_points(komi, "foxwq" in programs, settings.get("RU", ""))
+    if "GC" in found:  # the only one that may have several lines
+        settings["GC"] = sgf_grammar.text_value(found["GC"][0]).decode(errors="replace").strip()
     info = {name: settings[name] for name in GAME_INFO if settings.get(name)}
     return Record(size, komi, _read_steps(nodes, size, is_ours), info, warnings)
 

@@ -140,6 +140,19 @@ def from_last_setup(state: GoState) -> tuple[Array, list[Move]]:
     return replay_steps(state.game, steps[:start]).board.ravel(), moves
 
 
+def captures_of(state: GoState) -> list[int]:
+    """The stones that Black has captured, and those that White has."""
+    captures, earlier = [0, 0], state.game.new_state()
+    for step in steps_of(state):
+        if isinstance(step, Setup):
+            earlier.set_up(*step)
+        else:
+            before = earlier.board
+            earlier.play(step.action)
+            captures[step.player] += int(np.count_nonzero(before[earlier.board == 0]))
+    return captures
+
+
 def give_turn(state: GoState, player: int) -> None:
     """Records and GTP let either colour move at any time, even after two passes."""
     if state.to_play != player or state.outcome is not None:

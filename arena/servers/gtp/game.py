@@ -1,11 +1,13 @@
-"""A GTP game: its position, and the komi, handicap and rules by which it is counted."""
+"""A GTP game: its position, and the komi and the rules by which it is counted."""
 
 from dataclasses import dataclass, replace
 
 from ....agents import Life, judge_life
-from ....agents.go.rule_sets import RuleSet
+from ....agents.go.life import stones_of
+from ....agents.go.review import turns_of
 from ....envs import Go, IllegalMove
 from ....envs.go import GoState
+from ....envs.go.rule_sets import RuleSet
 from ....envs.go.state import Move, Setup, give_turn, replay_steps, steps_of
 
 
@@ -14,15 +16,17 @@ class Terms:
     size: int
     komi: float
     rules: RuleSet
-    handicap: int = 0
     needs_simple_ko: bool = False  # for a loaded record that repeats a position
+    records_rules: RuleSet | None = None  # they count that game, if the controller names none
 
     @property
     def game(self) -> Go:
-        """White's compensation is part of this komi, so that the agent plays for the real count."""
-        komi = self.komi + self.rules.compensation(self.handicap)
         ko = "simple" if self.needs_simple_ko else self.rules.ko
-        return Go(self.size, komi, ko, max_moves=None)
+        return Go(self.size, self.komi, ko, max_moves=None)
+
+    @property
+    def count(self) -> RuleSet:
+        return self.records_rules or self.rules
 
 
 class GtpGame:
@@ -44,11 +48,7 @@ class GtpGame:
 
     def fresh_terms(self) -> Terms:
         """The terms, less whatever belongs to this game alone."""
-        return replace(self.terms, handicap=0, needs_simple_ko=False)
-
-    def place_handicap(self, points: list[int]) -> None:
-        self.amend(replace(self.terms, handicap=len(points)))
-        self.state.set_up(black=points, to_play=1)
+        return replace(self.terms, needs_simple_ko=False, records_rules=None)
 
     def turn_of(self, player: int) -> GoState:
         """A copy of the position, with `player` to move."""
@@ -60,17 +60,32 @@ class GtpGame:
         state = self.turn_of(player)
         try:
             state.play(action)
-        except IllegalMove:
-            raise ValueError("illegal move") from None
+        except IllegalMove as error:
+            is_suicide = self.terms.rules.allows_suicide and "suicide" in error.reason
+            if not (is_suicide and _commit_suicide(state, action)):
+                raise ValueError("illegal move") from None
         self.state = state
 
     def undo(self) -> None:
         steps = steps_of(self.state)
         while steps and isinstance(steps[-1], Setup) and not any(steps[-1][:3]):
             steps.pop()  # a change of turn, and nothing more
-        if not steps or not isinstance(steps.pop(), Move):
+        last = steps.pop() if steps else None
+        may_be_suicide = self.terms.rules.allows_suicide and last and not any(last[:2])
+        if not (isinstance(last, Move) or may_be_suicide):
             raise ValueError("cannot undo")
         self.lay_out(self.terms, steps)
 
     def judge(self) -> Life:
-        return judge_life(self.state, handicap_compensation=False)  # the komi holds it
+        return judge_life(self.state, rules=self.terms.count)
+
+
+def _commit_suicide(state: GoState, action: int) -> bool:
+    """`Go` has no such move, so it is an edit. False if the ko rule forbids what it leaves."""
+    stones, colour, ko = stones_of(state), 1 - 2 * state.to_play, state.game.ko
+    chain = stones.flood(action, stones.of(colour) | {action})
+    state.set_up(empty=chain, to_play=1 - state.to_play)
+    return ko == "simple" or not any(
+        (one.board == state.board).all() and (ko == "positional" or one.to_play == state.to_play)
+        for one, _ in turns_of(state.game, steps_of(state))
+    )

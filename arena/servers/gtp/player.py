@@ -10,11 +10,13 @@ from dataclasses import replace
 from ....agents import Agent, Analysis, Budget, judge_life, make_agent
 from ....agents.basic.levels import LEVELS
 from ....agents.go.endgame import cleanup_move, should_pass
+from ....agents.go.life import compile_judgement
 from ....agents.search.searcher import Searcher
 from ....agents.specs import format_spec, parse_spec
 from ....agents.users.loading import describe
 from ....envs import Go, Resignation
 from ....envs.go import GoState
+from ....envs.go.rule_sets import RuleSet
 from ...playing.players import reset_or_refuse
 from ...runs.schedule import derive_seed
 from .live import Watch, in_slices, ponder
@@ -41,7 +43,8 @@ class GtpPlayer:
         self.new_game()
 
     def new_game(self) -> None:
-        self._is_ready, self._hopeless_moves = False, [0, 0]
+        self._ready_for: Go | None = None
+        self._hopeless_moves = [0, 0]
 
     def check(self, game: Go) -> None:
         """Refuse a game that the agent cannot play. This also compiles the search."""
@@ -50,28 +53,31 @@ class GtpPlayer:
 
     def pass_early(self) -> None:
         """From now on, leave dead stones on the board when the game is settled."""
-        judge_life(Go(2).new_state())  # compiles, ahead of any clock
+        compile_judgement()  # ahead of any clock
         self._passes_early = True
 
     def choose(
         self,
         state: GoState,
+        rules: RuleSet,
         seconds: float | None,
         watch: Watch | None = None,
         cleans_up: bool = False,
     ) -> int | None:
         """A legal action, or None to resign. `seconds` is what the clock allows."""
         started, passing = time.perf_counter(), state.game.board_size**2
-        is_early, is_answer = self._passes_early and not cleans_up, state.moves[-1:] == [passing]
+        # By territory, each move that captures dead stones would cost a point.
+        leaves_dead = self._passes_early or (rules.counts_territory and not rules.all_alive)
+        is_early, is_answer = leaves_dead and not cleans_up, state.moves[-1:] == [passing]
         has_time = seconds is None or seconds > _SECONDS_TO_JUDGE
         looks = (is_early and has_time) or ((is_early or cleans_up) and is_answer)
-        if looks and should_pass(state, handicap_compensation=False):
+        if looks and should_pass(state, rules):
             return cleanup_move(state) if cleans_up else passing
         if seconds is not None:
             seconds = max(seconds - (time.perf_counter() - started), 0)
         try:
             with _blamed_on_agent():
-                analysis = self._think(state, seconds, watch)
+                analysis = self._think(rules.for_search(state), seconds, watch)
                 state.copy().play(analysis.action)
         except Resignation:
             return None
@@ -80,7 +86,7 @@ class GtpPlayer:
         if analysis.action == passing and cleans_up:
             return cleanup_move(state, [move.action for move in analysis.top_moves])
         if analysis.action == passing and is_early:
-            return _instead_of_losing_pass(state, analysis)
+            return _instead_of_losing_pass(state, rules, analysis)
         return int(analysis.action)
 
     def ponder(self, state: GoState, watch: Watch, stop: threading.Event) -> None:
@@ -89,9 +95,9 @@ class GtpPlayer:
             ponder(self._tree_keeper(state), state, watch, stop)
 
     def _get_ready(self, state: GoState) -> None:
-        if not self._is_ready:
+        if self._ready_for != state.game:  # a handicap changes its komi
             self._agent.reset(state.game, derive_seed(self._seed, self._games_played))
-            self._games_played, self._is_ready = self._games_played + 1, True
+            self._games_played, self._ready_for = self._games_played + 1, state.game
 
     def _think(self, state: GoState, seconds: float | None, watch: Watch | None) -> Analysis:
         self._get_ready(state)
@@ -143,12 +149,12 @@ class GtpPlayer:
         return count >= _HOPELESS_MOVES
 
 
-def _instead_of_losing_pass(state: GoState, analysis: Analysis) -> int:
+def _instead_of_losing_pass(state: GoState, rules: RuleSet, analysis: Analysis) -> int:
     """A search passes on a count with every stone alive, which its own dead stones can flatter."""
     stones = (move for move in analysis.top_moves if move.action != analysis.action)
     best = next(stones, None)
     if best is not None and best.win_rate > _SOME_HOPE:
-        lead = judge_life(state, handicap_compensation=False).score * (1 - 2 * state.to_play)
+        lead = judge_life(state, rules=rules).score * (1 - 2 * state.to_play)
         if lead < 0:
             return best.action
     return analysis.action

@@ -9,12 +9,11 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from ....agents.go.life import handicap_of
 from ....agents.go.review import without_pass
-from ....agents.go.rule_sets import RULE_SETS, RuleSet
 from ....envs import Go
 from ....envs.go.handicap import fixed_handicap, free_handicap
 from ....envs.go.notation import move_name, parse_move
+from ....envs.go.rule_sets import CHINESE, RULE_SETS, TROMP_TAYLOR, RuleSet, name_in_record
 from ....envs.go.sgf import read_record, score_text
 from ....envs.go.state import steps_of
 from ...console.text import printable
@@ -43,9 +42,9 @@ class GtpServer(GtpProtocol):
         super().__init__()
         self._ko, self._all_alive, self._version = ko, all_alive, version
         self._player, self._clocks = GtpPlayer(spec, seed, resign), Clocks()
-        unstated = RuleSet("positional", None) if all_alive else RULE_SETS["chinese"]
+        self._has_named_rules, unstated = bool(rules), TROMP_TAYLOR if all_alive else CHINESE
         self._game = GtpGame(self._first_terms(RULE_SETS[rules] if rules else unstated))
-        if pass_early:
+        if pass_early or (self._game.terms.rules.counts_territory and not all_alive):
             self._player.pass_early()
         if not self._player.searches:  # a client chooses its commands from the list
             del self._commands["lz-analyze"], self._commands["lz-genmove_analyze"]
@@ -77,10 +76,12 @@ class GtpServer(GtpProtocol):
         self._player.new_game()
 
     def do_kgs_rules(self, name: str) -> None:
-        if name.lower() not in RULE_SETS:
-            raise ValueError(f"unknown rules: use {', '.join(RULE_SETS)}")
-        rules = self._with_chosen_ko(RULE_SETS[name.lower()])
-        self._game.amend(replace(self._game.terms, rules=rules))
+        known = [key for key, rules in RULE_SETS.items() if not rules.all_alive]
+        if name.lower() not in known:
+            raise ValueError(f"unknown rules: use {', '.join(known)}")
+        rules = self._with_flags(RULE_SETS[name.lower()])
+        self._game.amend(replace(self._game.terms, rules=rules, records_rules=None))
+        self._has_named_rules = True
         self._player.new_game()
         if not self._all_alive:  # a server that names its rules also settles the dead stones
             self._player.pass_early()
@@ -123,8 +124,9 @@ class GtpServer(GtpProtocol):
 
     def do_lz_analyze(self, *arguments: str) -> None:
         watch = read_watch(arguments, self._game.state.to_play, self._stream)
-        state = self._game.turn_of(watch.player)
-        state = state if self._all_alive else without_pass(state)
+        rules = self._game.terms.count
+        state = rules.for_search(self._game.turn_of(watch.player))
+        state = state if rules.all_alive else without_pass(state)
         self._stream()
         self._player.ponder(state, watch, self._watch_for_input())
 
@@ -148,16 +150,14 @@ class GtpServer(GtpProtocol):
         self._clocks.report(read_player(colour), read_seconds(seconds), read_integer(stones))
 
     def do_final_score(self) -> str:
-        game = self._game
-        return score_text(game.state.score() if self._all_alive else game.judge().score)
+        return score_text(self._game.judge().score)
 
     def do_final_status_list(self, status: str) -> str:
         if status not in ("alive", "dead", "seki"):
             raise ValueError(SYNTAX_ERROR)
         statuses = dict.fromkeys(self._game.state.board.ravel().nonzero()[0].tolist(), "alive")
-        if not self._all_alive:
-            life = self._game.judge()
-            statuses |= dict.fromkeys(life.dead, "dead") | dict.fromkeys(life.seki, "seki")
+        life = self._game.judge()
+        statuses |= dict.fromkeys(life.dead, "dead") | dict.fromkeys(life.seki, "seki")
         return self._names(stone for stone in statuses if statuses[stone] == status)
 
     def do_showboard(self) -> str:
@@ -169,8 +169,9 @@ class GtpServer(GtpProtocol):
             record = read_record(Path(path))
             state = record.state(int(min(limit, record.move_count)))
             game, rules = state.game, self._game.terms.rules
-            is_simple = game.ko == "simple"
-            terms = Terms(game.board_size, game.komi, rules, handicap_of(state), is_simple)
+            may_count = not (self._has_named_rules or self._all_alive)
+            own = RULE_SETS.get(name_in_record(record.rules) or "") if may_count else None
+            terms = Terms(game.board_size, game.komi, rules, game.ko == "simple", own)
             self._player.check(terms.game)
             self._game.lay_out(terms, steps_of(state))
         except ValueError:
@@ -182,12 +183,12 @@ class GtpServer(GtpProtocol):
     def _size(self) -> int:
         return self._game.terms.size
 
-    def _with_chosen_ko(self, rules: RuleSet) -> RuleSet:
-        return rules._replace(ko=self._ko or rules.ko)
+    def _with_flags(self, rules: RuleSet) -> RuleSet:
+        return rules._replace(ko=self._ko or rules.ko, all_alive=self._all_alive)
 
     def _first_terms(self, rules: RuleSet) -> Terms:
         """19x19, unless the agent plays only some other size."""
-        largest = Terms(19, Go().komi, self._with_chosen_ko(rules))
+        largest = Terms(19, Go().komi, self._with_flags(rules))
         try:
             self._player.check(largest.game)
         except ValueError:
@@ -207,8 +208,7 @@ class GtpServer(GtpProtocol):
             raise ValueError("board not empty")
         if points is None:
             raise ValueError("invalid number of stones")
-        self._game.place_handicap(points)
-        self._player.new_game()  # the compensation has changed its komi
+        self._game.state.set_up(black=points, to_play=1)
         return self._names(points)
 
     def _choose(
@@ -216,7 +216,7 @@ class GtpServer(GtpProtocol):
     ) -> int | None:
         state = self._game.turn_of(player)
         seconds = self._clocks.allowance(player, int((state.board == 0).sum()))
-        return self._player.choose(state, seconds, watch, cleans_up)
+        return self._player.choose(state, self._game.terms.count, seconds, watch, cleans_up)
 
     def _make_move(self, player: int, watch: Watch | None = None, cleans_up: bool = False) -> str:
         started = time.perf_counter()

@@ -4,7 +4,6 @@ import itertools
 
 from ....agents import load_net
 from ....agents.basic.ranking import rank_moves
-from ....agents.go.counting import with_compensation
 from ....agents.go.review import turns_of, without_pass
 from ....envs.game import replay, reward
 from ....envs.go import GoState
@@ -12,7 +11,7 @@ from ....envs.go.state import steps_of
 from ....envs.support.checks import whole_number
 from ....envs.tictactoe import TicTacToeState
 from ..messages import Message, read_position
-from .positions import go_position
+from .positions import go_position, rules_for
 
 MAX_POSITIONS = 50  # in one answer, so that a long game's graph holds up no move
 
@@ -23,7 +22,7 @@ def win_rates(message: Message, all_alive: bool) -> Message:
     start = whole_number("start", message.get("start", 0), 0, len(state.moves))
     wanted = range(start, min(start + MAX_POSITIONS, len(state.moves) + 1))
     if isinstance(state, GoState):
-        values = _net_values(state if all_alive else with_compensation(state), wanted)
+        values = _net_values(rules_for(message, all_alive).for_search(state), wanted)
     else:
         values = [_exact_value(replay(game, state.moves[:count])) for count in wanted]
     return {"winRates": [round((value + 1) / 2, 3) for value in values]}
@@ -32,7 +31,7 @@ def win_rates(message: Message, all_alive: bool) -> Message:
 def ownership(message: Message, all_alive: bool) -> Message:
     """By action, from 1 for surely Black's to -1 for surely White's."""
     state = go_position(message)
-    state = without_pass(state if all_alive else with_compensation(state))
+    state = without_pass(rules_for(message, all_alive).for_search(state))
     owners = load_net("go").ownership(state).ravel().tolist()
     return {"ownership": [round(_for_first(owner, state.to_play), 2) for owner in owners]}
 

@@ -2,7 +2,7 @@
 
 from ....agents import make_agent
 from ....agents.basic.levels import LEVELS
-from ....agents.go.counting import count
+from ....agents.go.life import compile_judgement
 from ....envs import Game, Go, TicTacToe
 from ...playing.players import reset_or_refuse
 
@@ -18,9 +18,7 @@ def build_menus(named: dict[str, str]) -> dict[str, list[str]]:
     for name in ("tictactoe", "go9"):
         for spec in menus[name]:
             make_agent(spec).reset(_GAMES[name], 0)
-    state = Go().new_state()
-    state.play(0)
-    count(state)  # compiles the judgement of dead stones
+    compile_judgement()
     for label, spec in named.items():
         agent, refusals = agents[label], []
         for name, game in _GAMES.items():

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+from ....agents import judge_life
 from ....agents.basic.ranking import rank_moves
-from ....agents.go.counting import count, toggled
+from ....agents.go.counting import toggled
 from ....envs.game import legal_actions
 from ....envs.go import GoState
-from ....envs.go.state import Move, from_last_setup, steps_of, territory
+from ....envs.go.rule_sets import TROMP_TAYLOR, RuleSet
+from ....envs.go.state import Move, captures_of, steps_of, territory
 from ....envs.support.checks import whole_number
 from ....envs.tictactoe import TicTacToeState
-from ..messages import Message, read_position
+from ..messages import Message, read_position, read_rules
 
 
 def describe_position(message: Message, all_alive: bool) -> Message:
@@ -26,16 +28,11 @@ def describe_position(message: Message, all_alive: bool) -> Message:
             "movers": [number % 2 for number in range(len(state.moves))],
             "ranking": [{"move": move, "value": value} for move, value in rank_moves(state)],
         }
-    start, moves = from_last_setup(state)
-    captures = []
-    for player, enemy in ((0, -1), (1, 1)):
-        placed = sum(move.player != player and move.action < start.size for move in moves)
-        captures.append(int((start == enemy).sum() + placed - (state.board == enemy).sum()))
     return answer | {
         "movers": [step.player for step in steps_of(state) if isinstance(step, Move)],
-        "captures": captures,
+        "captures": captures_of(state),
         "territory": territory(state).ravel().tolist(),
-        "allAlive": all_alive,
+        "allAlive": rules_for(message, all_alive).all_alive,
     }
 
 
@@ -44,11 +41,24 @@ def count_position(message: Message, all_alive: bool) -> Message:
     state, dead = go_position(message), message.get("dead")
     if dead is not None and not isinstance(dead, list):
         raise ValueError("dead must be a list of actions")
-    found = count(state, dead, all_alive)
-    if message.get("toggle") is not None:
+    rules = rules_for(message, all_alive)
+    life = judge_life(state, None if rules.all_alive else dead, rules=rules)
+    if message.get("toggle") is not None and not rules.all_alive:
         action = whole_number("toggle", message["toggle"], 0)
-        found = count(state, toggled(state, found.dead, action), all_alive)
-    return vars(found)
+        life = judge_life(state, toggled(state, life.dead, action), rules=rules)
+    return {
+        "dead": life.dead,
+        "area": life.area.ravel().tolist(),
+        "black": life.points[0],
+        "white": life.points[1],
+        "compensation": life.compensation,
+        "score": life.score,
+        "isTerritory": rules.counts_territory,
+    }
+
+
+def rules_for(message: Message, all_alive: bool) -> RuleSet:
+    return TROMP_TAYLOR if all_alive else read_rules(message)
 
 
 def go_position(message: Message) -> GoState:

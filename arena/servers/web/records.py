@@ -4,12 +4,14 @@ import io
 import re
 
 from ....envs.go import GoState
+from ....envs.go.rule_sets import name_in_record
 from ....envs.go.sgf import Record, as_record, to_sgf
 from ....envs.go.sgf_record import GAME_INFO
 from ....envs.go.sgf_text import main_lines
 from ....envs.go.state import Move, steps_of
 from ....envs.support.checks import one_of
 from ..messages import MAX_MOVES, Message, read_position
+from .positions import rules_for
 
 _NAME = "the file"
 _MAX_INFO = 1000  # characters of a property, so that a game and its info fit in one message
@@ -36,17 +38,17 @@ def open_record(content: bytes, game: str) -> Message:
     if cut := [name for name, text in record.info.items() if len(text) > _MAX_INFO]:
         warnings.append(f"only the first {_MAX_INFO:,} characters of {', '.join(cut)} were kept")
     options = {"game": "go", "size": record.size, "komi": state.game.komi, "ko": state.game.ko}
+    options["rules"] = name_in_record(record.rules) or "chinese"
     return {
         "games": games,
         "position": options | {"moves": state.moves, "edits": _edits(state)},
         "info": {name: text[:_MAX_INFO] for name, text in record.info.items()},
         "ending": _ending(record),
-        "countsTerritory": record.counts_territory,
         "warnings": warnings,
     }
 
 
-def position_as_sgf(message: Message) -> Message:
+def position_as_sgf(message: Message, all_alive: bool) -> Message:
     _, state = read_position(message)
     one_of("resigned", resigned := message.get("resigned"), (None, 0, 1))
     if not isinstance(state, GoState):
@@ -57,7 +59,7 @@ def position_as_sgf(message: Message) -> Message:
         raise ValueError(f"info must be an object with text for any of {', '.join(GAME_INFO)}")
     black, white = (str(message.get(colour, "")) for colour in ("black", "white"))
     result = "" if resigned is None else "B+R" if resigned else "W+R"
-    return {"sgf": to_sgf(state, black, white, result, info)}
+    return {"sgf": to_sgf(state, black, white, result, info, rules_for(message, all_alive))}
 
 
 def _edits(state: GoState) -> list[Message]:

@@ -88,7 +88,7 @@ def make_app(options: Options) -> Starlette:
         "count": under_rules(positions.count_position),
         "win-rates": under_rules(estimates.win_rates),
         "ownership": under_rules(estimates.ownership),
-        "to-sgf": of_json(records.position_as_sgf),
+        "to-sgf": under_rules(records.position_as_sgf),
         "record": _api(
             lambda body, query: records.open_record(body, query.get("game", "1")), MAX_SGF_BYTES
         ),

@@ -7,10 +7,10 @@ from helpers import go_diagram, go_position, random_position, vertex
 from jigo.agents import judge_life
 from jigo.agents.go.benson import pass_alive_area
 from jigo.agents.go.endgame import cleanup_move, should_pass
-from jigo.agents.go.life import handicap_of
 from jigo.agents.go.regions import Stones
 from jigo.envs import Go, TicTacToe
 from jigo.envs.game import legal_actions
+from jigo.envs.go.handicap import handicap_of
 from jigo.envs.go.state import give_turn
 
 # Dead stones are in lower case.

@@ -23,9 +23,10 @@ def analyse(capsys, record, *flags):
 
 def test_a_finished_game_is_counted_without_its_dead_stones(capsys):
     printed = analyse(capsys, FINISHED)
-    assert "The game is over: B+4.5 by area." in printed
+    assert "The game is over: B+5.5 by territory." in printed
     assert "Dead: A7\n" in printed
-    assert "recorded result is B+7.5. Its rules, Japanese, count territory, so" in printed
+    assert "recorded result is B+7.5." in printed
+    assert "B+4.5 by area." in analyse(capsys, FINISHED, "--rules", "chinese")
     assert "The game is over: W+13.5 by area." in analyse(capsys, FINISHED, "--all-alive")
 
 

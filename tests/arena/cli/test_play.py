@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 
 from helpers import SETTLED, go_diagram
-from jigo.agents import make_agent
+from jigo.agents import judge_life, make_agent
 from jigo.arena.cli import main
 from jigo.arena.cli.terminal_game import TerminalGame
 from jigo.envs import load_sgf
+from jigo.envs.go.rule_sets import RULE_SETS
+from jigo.envs.go.sgf import read_record, score_text
 
 
 @pytest.fixture
@@ -49,9 +51,9 @@ def test_go_moves_as_people_type_them_and_saving(play):
 
 @pytest.fixture
 def finish(monkeypatch, capsys):
-    def run(typed, state, all_alive=False):
+    def run(typed, state, rules="chinese"):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed.replace(";", "\n")))
-        match = TerminalGame(state.game, state, make_agent("random"), "random", 0, all_alive)
+        match = TerminalGame(state.game, state, make_agent("random"), "random", 0, RULE_SETS[rules])
         match.prepare(0)
         match.play()
         return capsys.readouterr().out
@@ -75,7 +77,7 @@ def test_the_old_count_is_kept_behind_a_flag(finish):
     state = go_diagram(SETTLED)
     state.play(81)
     state.play(81)
-    assert f"You lose (W+{-state.score()})." in finish(";", state, all_alive=True)
+    assert f"You lose (W+{-state.score()})." in finish(";", state, rules="tromp_taylor")
 
 
 def test_handicap(play, capsys):
@@ -84,3 +86,11 @@ def test_handicap(play, capsys):
     assert (state.game.komi, state.board.sum(), state.to_play) == (0.5, 3, 0)
     assert main(["play", "--game", "go", "--size", "7", "--handicap", "5"]) == 2
     assert "a 7x7 board takes 2 to 4 stones" in capsys.readouterr().err
+
+
+def test_a_person_who_names_japanese_rules_is_counted_and_saved_by_them(finish):
+    shown = finish("pass;;save;;", go_diagram(SETTLED), rules="japanese")
+    assert "Territory and prisoners: Black" in shown
+    record = read_record("game.sgf")
+    assert record.rules == "Japanese"
+    assert record.result == score_text(judge_life(record.state(), rules="japanese").score)

@@ -141,7 +141,7 @@ def test_a_record_keeps_all_its_moves_and_its_game_info(page):
     start(page, "go9", "level2")
     assert len(load(page, text)) == 5
     says(page, matchup="<i>A</i> (Black, 3k) against 古力 (White)", status="White wins by 3.5.")
-    says(page, details="Move 5.", count="the two counts can differ", about="1999-01-02, handicap 2")
+    says(page, details="Move 5.", count="Territory and prisoners", about="1999-01-02, handicap 2")
     Path("given.sgf").write_text(text)
     given, saved = read_record("given.sgf"), read_record(download(page))
     assert (saved.info, saved.steps) == (given.info, given.steps)

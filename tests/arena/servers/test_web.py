@@ -122,7 +122,7 @@ def test_a_record_becomes_a_position_and_a_record_again(server):
     position = post("record", "(;SZ[5]KM[2]AB[aa][bb];W[cc])")["position"]
     edits = [{"after": 0, "toPlay": 1, "black": [0, 6]}]
     rules = {"game": "go", "size": 5, "komi": 2, "ko": "positional"}
-    assert position == rules | {"edits": edits, "moves": [12]}
+    assert position == rules | {"rules": "chinese", "edits": edits, "moves": [12]}
     assert post("position", json.dumps(position))["board"][12] == -1
     text = post("to-sgf", json.dumps(position | {"black": "A", "resigned": 1}))["sgf"]
     assert all(part in text for part in ("PB[A]", "RE[B+R]", "W[cc]"))

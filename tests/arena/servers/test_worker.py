@@ -72,9 +72,10 @@ def test_against_a_person_any_agent_passes_once_the_game_is_settled(client):
 
 
 def test_against_a_person_the_search_counts_whites_compensation():
-    message = CHOOSE | {"moves": [], "komi": 0.5, "handicap": 4}
-    asked = [read_request(message | {"againstPerson": flag}, {}) for flag in (False, True)]
-    assert [(one.state.game.komi, one.state.to_play) for one in asked] == [(0.5, 1), (4.5, 1)]
+    message = CHOOSE | {"moves": [], "komi": 0.5, "handicap": 4, "againstPerson": True}
+    asked = [read_request(message | {"rules": rules}, {}) for rules in ("chinese", "aga")]
+    assert [one.rules.for_search(one.state).game.komi for one in asked] == [4.5, 3.5]
+    assert read_request(message | {"againstPerson": False}, {}).rules is None
 
 
 def test_agents_that_do_not_search_and_other_positions(client):

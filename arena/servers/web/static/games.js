@@ -55,7 +55,7 @@ function fillForm(agent = byId("agent").value) {
   const usual = names[0] !== "random" ? names[0] : go ? "level3" : "mcts";
   byId("agent").value = names.includes(agent) ? agent : usual;
   for (const seat of [0, 1]) byId("seat").options[seat].text = sideName(seat, go) + (go ? "" : [" (first)", " (second)"][seat]);
-  byId("komi").disabled = byId("handicap").disabled = !go;
+  byId("komi").disabled = byId("handicap").disabled = byId("rules").disabled = !go;
 }
 
 // A record's komi and handicap belong to its players, so they stay out of the form.
@@ -65,6 +65,7 @@ function showInForm({ position, agent, seat, isRecord }) {
     byId("seat").value = seat;
     byId("komi").value = position.komi ?? 7.5;
     byId("handicap").value = position.handicap ?? 0;
+    byId("rules").value = position.rules === "japanese" ? "japanese" : "chinese";
   }
   fillForm(agent);
 }
@@ -72,7 +73,8 @@ function showInForm({ position, agent, seat, isRecord }) {
 function newGame() {
   const size = Number(byId("game").value.replace("go", ""));
   const [komi, handicap] = [byId("komi").valueAsNumber, Number(byId("handicap").value)];
-  const rules = size ? { game: "go", size, komi, handicap } : { game: "tictactoe" };
+  const count = byId("rules").value === "japanese" ? { rules: "japanese", ko: "simple" } : {};
+  const rules = size ? { game: "go", size, komi, handicap, ...count } : { game: "tictactoe" };
   return switchTo(newMatch({ ...rules, moves: [] }, byId("agent").value, Number(byId("seat").value)));
 }
 

@@ -4,7 +4,7 @@
 //   info  SGF's game-info properties
 //   ending  null, or the result: winner, how, and isCount if the board decided it
 //   dead  the stones that are marked dead, or null until they have been judged
-//   isRecord, countsTerritory  whether it is just as a file gave it, and how that file's rules count
+//   isRecord  whether it is just as a file gave it
 "use strict";
 
 const PERSON = "You";
@@ -20,15 +20,15 @@ function newMatch(position, agent, seat) {
   const now = new Date();
   const date = [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((part) => String(part).padStart(2, "0"));
   const info = { [NAMES[seat]]: PERSON, [NAMES[1 - seat]]: agent, DT: date.join("-") };
-  return { position, agent, seat, info, ending: null, dead: null, isRecord: false, countsTerritory: false };
+  return { position, agent, seat, info, ending: null, dead: null, isRecord: false };
 }
 
 // A record that names the person gives them their side again, and their opponent if it is on offer.
-function matchOfRecord({ position, info, ending, countsTerritory }, agents, usualAgent) {
+function matchOfRecord({ position, info, ending }, agents, usualAgent) {
   const names = NAMES.map((name) => latestName(info[name]));
   const seat = names.includes(PERSON) ? names.indexOf(PERSON) : null;
   const agent = seat !== null && agents.includes(names[1 - seat]) ? names[1 - seat] : usualAgent;
-  return { position, agent, seat, info, ending, dead: null, isRecord: true, countsTerritory };
+  return { position, agent, seat, info, ending, dead: null, isRecord: true };
 }
 
 function positionAfter({ position }, count) {
@@ -38,7 +38,7 @@ function positionAfter({ position }, count) {
 
 // The match taken up again after `count` moves, with the person in `seat`.
 function resumed(match, count, seat) {
-  const { RE, RU, ...info } = match.info; // from here on, the result and the rules are ours
+  const { RE, RU, ...info } = match.info; // from here on, the result is ours, and the position names the rules
   NAMES.forEach((name, side) => {
     const player = side === seat ? PERSON : match.agent;
     if (latestName(info[name]) !== player) info[name] = `${info[name] ?? "Unknown"}${THEN}${player}`;

@@ -55,10 +55,9 @@ function detailsText({ match, seen, shown, isAtEnd }) {
 function countText({ match, count }) {
   if (!count) return "";
   const handicap = count.compensation ? ` + ${count.compensation} for the handicap` : "";
-  const area = `Area: Black ${count.black}, White ${count.white} + ${match.position.komi} komi${handicap}.`;
+  const area = `${count.isTerritory ? "Territory and prisoners" : "Area"}: Black ${count.black}, White ${count.white} + ${match.position.komi} komi${handicap}.`;
   const text = `${area} That makes ${count.score ? scoreText(count.score) : "a draw"}.`;
   if (!match.isRecord || !match.ending) return text;
-  if (match.countsTerritory) return `${text} The record's rules count territory, so the two counts can differ.`;
   return endedBy(match, count).ending.how === match.ending.how ? text : `${text} The result above is the record's.`;
 }
 

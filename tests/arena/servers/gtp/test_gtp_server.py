@@ -34,7 +34,7 @@ def test_lines_are_cleaned_and_ids_echoed():
         ("fixed_handicap 10", "invalid number of stones"),
         ("set_free_handicap a1 A1", "bad vertex list"),
         ("set_free_handicap a1 pass", "bad vertex list"),
-        ("kgs-rules ing", "unknown rules: use chinese, japanese, aga, new_zealand"),
+        ("kgs-rules ing", "unknown rules: use chinese, japanese, korean, aga, new_zealand"),
         ("lz-analyze 10", "unknown command"),
         ("loadsgf missing.sgf", "cannot load file"),
         ("name " + "x" * 100_000, "the line is over the limit of 65,536 bytes"),
