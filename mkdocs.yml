@@ -64,6 +64,7 @@ nav:
   - Results:
       - arena.md
       - scales.md
+      - ground-truth.md
       - statistics.md
       - runs.md
       - identity.md

@@ -12,6 +12,7 @@ from .outside.batched_policy import BatchedPolicy
 from .search.analysis import Analysis
 from .search.batch.search import BatchSearch
 from .search.budget import Budget
+from .solver.solution import Solution, solve
 from .specs import make_agent
 
 __all__ = [
@@ -21,9 +22,11 @@ __all__ = [
     "BatchedPolicy",
     "Budget",
     "Life",
+    "Solution",
     "judge_life",
     "load_net",
     "make_agent",
+    "solve",
 ]
 
 # ONNX Runtime reads this as it is imported, which is later. Child processes inherit it.

@@ -43,6 +43,12 @@ def batched_form(agent: Agent, games: GameArrays) -> Choose | None:
     return batched(games) if batched else None
 
 
+def known_choices(agent: Agent, state: State) -> list[int] | None:
+    """Every move that it might make, if it is one of Jigo's own that can say."""
+    choices = getattr(agent, "choices", None) if is_our_own(agent) else None
+    return choices(state) if choices else None
+
+
 def check_not_over(state: State) -> None:
     if state.outcome is not None:
         raise ValueError("the game is over, so there is no move to choose")

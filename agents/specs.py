@@ -16,6 +16,7 @@ from .basic.epsilon import EpsilonAgent
 from .basic.levels import LEVELS
 from .basic.minimax import MinimaxAgent
 from .basic.mlp import MlpAgent
+from .basic.perfect import PerfectAgent
 from .basic.random_agent import RandomAgent
 from .basic.ranking import is_tictactoe
 from .nets.loading import SHIPPED_NETS, default_net
@@ -33,6 +34,7 @@ from .users.loading import import_object, is_file_name
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,
     "minimax": MinimaxAgent,
+    "perfect": PerfectAgent,
     "mlp": MlpAgent,
     "mcts": MctsAgent,
     "mcts-value": NetAgent,

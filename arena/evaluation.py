@@ -1,4 +1,4 @@
-"""Testing a policy during training, rating it on a fixed scale, and comparing methods."""
+"""Testing a policy in training, rating it on a scale, auditing it, and comparing methods."""
 
 import os
 from collections.abc import Mapping
@@ -6,14 +6,18 @@ from typing import Any
 
 from ..envs import Game
 from ..envs.support.checks import whole_number
+from .auditing.auditor import audit
+from .auditing.findings import Audit
 from .rating.comparison import compare
 from .rating.curve import Curve, as_entrant, by_step, is_training_folder
 from .rating.match import evaluate
 from .rating.rating import ScaleRating, rate_agent
-from .rating.scale import default_scale, load_scale
+from .rating.scale import load_scale, shipped_scale_for
+from .rating.uct_scale import NAME as UCT
+from .rating.uct_scale import UctScale
 from .runs.games import as_game
 
-__all__ = ["compare", "evaluate", "load_scale", "rate"]
+__all__ = ["Audit", "audit", "compare", "evaluate", "load_scale", "rate"]
 
 
 def rate(
@@ -34,12 +38,13 @@ def rate(
             of them by step gives a `Curve`.
         games: For each agent: an even number, from 20.
         seed: Fixes the games.
-        scale: Whatever `load_scale` takes. By default, the one shipped for these rules.
+        scale: Whatever `load_scale` takes, or "uct-1", which is built for any game. That is the
+            default where none is shipped for these rules.
         simulations: With which a net from `train` plays, as `gumbel`.
         out: A folder for a curve's table and chart. By default, the training folder.
 
     Raises:
-        ValueError: If there is no scale for these rules.
+        ValueError: If the scale is for other rules, or the agent cannot play the game.
 
     Examples:
         >>> rating = rate(TicTacToe(), "minimax:epsilon=0.4", games=400, seed=0)
@@ -47,9 +52,11 @@ def rate(
         ('tictactoe-1', True)
     """
     game = as_game(game)
-    rungs = default_scale(game) if scale is None else load_scale(scale)
-    rungs.check_is_for(game)
     whole_number("simulations", simulations, 1)
+    fixed = shipped_scale_for(game) if scale is None else scale != UCT and load_scale(scale)
+    if fixed:
+        fixed.check_is_for(game)
+    rungs = fixed or UctScale(game)
 
     def rating_of(checkpoint: Any) -> ScaleRating:
         return rate_agent(game, as_entrant(checkpoint, simulations), rungs, games, seed)

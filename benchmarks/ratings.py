@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
+from jigo.arena.results.population import FALSE_ALARMS
 from jigo.arena.results.results import Results
 from jigo.arena.runs.records import GameRecord
 from jigo.arena.runs.settings import Settings
 from jigo.arena.stats.bradley_terry import Rounds, Scores
+from jigo.arena.stats.elo_fit import elo_fit
 from jigo.arena.stats.ratings import ELO_PER_LOGIT, Rating, rate_field
 
 Floats = NDArray[np.float64]
@@ -77,14 +79,27 @@ def rate(field: Field, random: np.random.Generator) -> list[Rating]:
     names, points = [str(agent) for agent in range(field.agents)], play(field, random)
     if field.kind == "chance repeats":
         ratings = _count_records(field, names, points, random).ratings
-    else:  # records would take hours, so the fit gets the arrays that they add up to
-        is_paired = field.kind == "shared openings"
-        seen = points.mean(2) if is_paired else points.reshape(len(points), -1)
-        sizes = np.full(len(seen), float(seen.shape[1]))
-        scores = Scores(*np.transpose(field.pairs), sizes, seen.mean(1), (seen**2).mean(1))
-        rounds = Rounds(*np.indices(seen.shape).reshape(2, -1), seen.ravel()) if is_paired else None
-        ratings = rate_field(names, names[0], scores, rounds)
+    else:
+        ratings = rate_field(names, names[0], *observations(field, points))
     return [ratings[name] for name in names]
+
+
+def observations(field: Field, points: Floats) -> tuple[Scores, Rounds | None]:
+    """Records would take hours, so the fit gets the arrays that they add up to."""
+    is_paired = field.kind == "shared openings"
+    seen = points.mean(2) if is_paired else points.reshape(len(points), -1)
+    sizes = np.full(len(seen), float(seen.shape[1]))
+    scores = Scores(*np.transpose(field.pairs), sizes, seen.mean(1), (seen**2).mean(1))
+    return scores, Rounds(
+        *np.indices(seen.shape).reshape(2, -1), seen.ravel()
+    ) if is_paired else None
+
+
+def false_alarms(field: Field, runs: int, seed: int) -> float:
+    """How often the test says that Elo does not fit, in percent."""
+    random = np.random.default_rng([seed, KINDS.index(field.kind), *field[1:]])
+    fits = (elo_fit(observations(field, play(field, random))[0], field.agents) for _ in range(runs))
+    return 100 * np.mean([fit.p_value < FALSE_ALARMS for fit in fits])
 
 
 def _count_records(
@@ -120,7 +135,14 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=500, help="for each field")
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--fit", action="store_true", help="count false alarms that Elo misfits")
     options = parser.parse_args()
+    if options.fit:
+        print("| Kind | Agents | Span | Games | False alarms, % |\n" + "|---" * 5 + "|")
+        for field in fields(KINDS[:3]):
+            alarms = false_alarms(field, options.runs, options.seed)
+            print(f"| {' | '.join(map(str, field))} | {alarms:.1f} |", flush=True)
+        return
     print("| Kind | Agents | Span | Games | Covered, % | The best covered, % | Bias, % | Open, % |")
     print("|---" * 8 + "|")
     for field in fields(options.kinds):

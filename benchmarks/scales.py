@@ -92,7 +92,7 @@ def hold_out(name: str, spec: str, games: int) -> None:
     for place in sorted(distances.argsort()[:4].tolist()):
         with Match(game, spec, rungs[place], scale.openings, SEED) as match:
             match.play(games)
-            alone = rating_from(spec, scale, {place: match})
+            alone = rating_from(spec, scale, {rungs[place]: match})
         cells.append(f"{alone.elo:.0f} at {scale.rungs[rungs[place]]:.0f}")
     own_error = (((whole.high - whole.low) / 2) ** 2 - whole.scale_error**2) ** 0.5
     print(f"| `{spec}` | {whole.text} | {own_error:.0f} | {', '.join(cells)} |", flush=True)

@@ -57,7 +57,7 @@ SHIPPED_GAMES = {
         ConnectFour,
         "Connect Four, {rows} rows by {columns}",
         "connect_four(rows={rows},columns={columns})",
-        "",
+        "connect-four-1",
     ),
     "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "", "size"),
     "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "", "size"),

@@ -103,6 +103,43 @@ class ConnectFour(Rules):
                 self.play(position, column)
         return self.margin(position)
 
+    @hook
+    def solver_moves(self, position: Any, scores: NDArray[np.float32]) -> None:
+        """A win, or else the moves that allow none. Those that make most threats come first."""
+        height, player = self.rows + 1, self.to_play(position)  # a spare bit ends each column
+        if height * self.columns > 63:
+            for column in range(self.columns):
+                scores[column] = position.heights[column] < self.rows
+            return
+        own = theirs = bottom = 0
+        for column in range(self.columns):
+            own |= position.discs[player, RIM + column] << column * height
+            theirs |= position.discs[1 - player, RIM + column] << column * height
+            bottom |= 1 << column * height
+        empty = bottom * (2**self.rows - 1) & ~(own | theirs)
+        playable, threats = ((own | theirs) + bottom) & empty, self.fourths(theirs) & empty
+        wins, blocks = self.fourths(own) & playable, threats & playable
+        choices = (blocks or playable) & ~(threats >> 1)
+        if wins or blocks & (blocks - 1):
+            choices = wins
+        for column in range(self.columns):
+            disc = choices & 2**self.rows - 1 << column * height
+            if disc:
+                scores[column] = self.columns - abs(column - self.columns // 2)
+                made = self.fourths(own | disc) & empty & ~disc
+                while made:
+                    scores[column] += self.columns
+                    made &= made - 1
+
+    def fourths(self, discs: int) -> int:
+        """On the whole board as one number: the cells that would complete a line."""
+        found = discs << 1 & discs << 2 & discs << 3
+        for step in (self.rows, self.rows + 1, self.rows + 2):
+            before, after = discs << step & discs << 2 * step, discs >> step & discs >> 2 * step
+            found |= before & (discs << 3 * step | discs >> step)
+            found |= after & (discs >> 3 * step | discs << step)
+        return found
+
     def grid(self, position: Any) -> NDArray[Any]:
         heights = np.arange(self.rows)[::-1, None]
         first, second = position.discs[:, None, RIM:-RIM] >> heights & 1

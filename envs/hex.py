@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .board import Board
 from .compiling.rng import random_below
+from .hex_bridges import MAX_BRIDGED_SIZE, score_moves
 from .hooks import hook
 from .rules import Rules
 from .shapes import Shapes
@@ -120,6 +121,14 @@ class Hex(Rules):
         for line in range(1, self.size + 1):
             self.spread(position.stones[0], position.joined[0], line)
         return self.margin(position)
+
+    @hook
+    def solver_moves(self, position: Any, scores: NDArray[np.float32]) -> None:
+        for cell in range(self.size**2):  # the nearer the middle, the higher
+            y, x = 2 * (cell // self.size) + 1 - self.size, 2 * (cell % self.size) + 1 - self.size
+            scores[cell] = (position.board.flat[cell] == 0) / (8 + y * y + x * x + y * x)
+        if self.size <= MAX_BRIDGED_SIZE:
+            score_moves(position.board, self.size, self.to_play(position), scores)
 
     def symmetries(self) -> Sequence[Symmetry]:
         return [Symmetry(range(self.size**2)[::-1], _half_turn)] if self.size > 1 else []

@@ -23,6 +23,7 @@ HOOKS = {
     "random_action": ("position rng", "history"),
     "play_out": ("position rng", "credits history"),
     "order_moves": ("position moves rng", "head_starts history"),
+    "solver_moves": ("position scores", "history"),
     "prior": ("position action", "scratch"),
     "known_result": ("position", ""),
     "estimate_margin": ("position", ""),
@@ -103,6 +104,9 @@ class Hooks:
         clear(mask, len(mask))
         self.write_mask(position, mask, history)
         return _list_flagged(mask, moves, rng)
+
+    def solver_moves(self, position: Any, scores: Array, history: Array) -> None:
+        pass
 
     def prior(self, position: Any, action: int, scratch: Any) -> float:
         return 0.0

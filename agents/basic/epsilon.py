@@ -10,7 +10,7 @@ from ...envs.compiling.structs import Array
 from ...envs.game import legal_actions
 from ...envs.game_arrays import GameArrays
 from ...envs.support.checks import finite_number
-from ..agent import Agent, Choose, batched_form, check_not_over
+from ..agent import Agent, Choose, batched_form, check_not_over, known_choices
 from .random_agent import seeded_random
 
 
@@ -29,6 +29,9 @@ class EpsilonAgent:
         if self._rng.random() < self._epsilon:
             return self._rng.choice(legal_actions(state))
         return self.agent.act(state)
+
+    def choices(self, state: State) -> list[int] | None:
+        return legal_actions(state) if self._epsilon else known_choices(self.agent, state)
 
     def batched(self, games: GameArrays) -> Choose | None:
         choose = batched_form(self.agent, games)

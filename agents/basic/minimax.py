@@ -6,11 +6,11 @@ from ...envs import Game, State
 from ...envs.declared import passes_of
 from ...envs.game import legal_actions
 from ...envs.game_arrays import GameArrays
-from ...envs.state import follows_its_rules
 from ...envs.support.checks import one_of, whole_number
 from ...envs.tictactoe import TicTacToeState
 from ..agent import Choose, check_not_over
-from ..search.alpha_beta import best_action
+from ..solver.solution import Watch, move_values
+from ..solver.solver import Solver
 from .policy_table import tabulated
 from .random_agent import seeded_random
 from .ranking import RankedMove, best_actions, is_tictactoe, rank_moves
@@ -37,18 +37,27 @@ class MinimaxAgent:
         self._depth = None if depth is None else whole_number("depth", depth, 1, MAX_DEPTH)
         self._deterministic = deterministic
         self._rng = seeded_random(0)
+        self._solver: Solver | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_solver": None}
 
     def reset(self, game: Game, seed: int = 0) -> None:
-        state = game.new_state()
-        if follows_its_rules(state) and not self._is_solved(state):
-            best_action(state, legal_actions(state)[:1], 1)  # compiles ahead of any clock
+        if self._is_solved(state := game.new_state()):
+            rank_moves(state)
+        else:
+            self._solver_for(state).compile()  # ahead of any clock
         self._rng = seeded_random(seed)
 
     def rank(self, state: State) -> list[RankedMove]:
-        """Every legal `action` in a tic-tac-toe `state` with its exact `value`, best first."""
-        if not is_tictactoe(state):
-            raise ValueError("minimax ranks all the moves only at tic-tac-toe")
-        return list(rank_moves(state))
+        """Every legal `action` in `state` with its exact `value`, best first.
+
+        That is 1, 0 or -1, except in tic-tac-toe, where a sooner win is worth more.
+        """
+        if is_tictactoe(state):
+            return list(rank_moves(state))
+        values = move_values(Solver(state), state, Watch(reports=True))
+        return sorted(map(RankedMove, values, values.values()), key=lambda move: -move.value)
 
     def act(self, state: State) -> int:
         check_not_over(state)
@@ -61,7 +70,17 @@ class MinimaxAgent:
         # Filling one's own territory scores the same as a pass, until the group dies of it.
         passes = passes_of(state)
         actions.sort(key=lambda action: action not in passes)
-        return best_action(state, actions, self._depth or DEFAULT_DEPTH)
+        return self._solver_for(state).search(state, actions)[0]
+
+    def choices(self, state: State) -> list[int] | None:
+        if not self._is_solved(state):
+            return None
+        return best_actions(state)[: 1 if self._deterministic else None]
+
+    def _solver_for(self, state: State) -> Solver:
+        if self._solver is None or not self._solver.serves(state):
+            self._solver = Solver(state, depth=self._depth or DEFAULT_DEPTH)
+        return self._solver
 
     def _is_solved(self, state: State) -> TypeGuard[TicTacToeState]:
         return self._depth is None and is_tictactoe(state)

@@ -25,5 +25,8 @@ class RandomAgent:
         check_not_over(state)
         return self._rng.choice(legal_actions(state))
 
+    def choices(self, state: State) -> list[int]:
+        return legal_actions(state)
+
     def batched(self, games: GameArrays) -> Choose:
         return games.draw_actions

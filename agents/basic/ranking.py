@@ -1,11 +1,16 @@
 """Tic-tac-toe solved: every move ranked by its exact value, and then by position."""
 
+import functools
+import math
+import threading
 from typing import NamedTuple, TypeGuard
 
 from ...envs import State
 from ...envs.game import legal_actions
 from ...envs.tictactoe import LINES, SQUARES, TicTacToe, TicTacToeState
 from ..nets.views import net_kind
+from ..solver.alpha_beta import WIN
+from ..solver.solver import Solver
 
 _SQUARE_WORTH = (1, 0, 1, 0, 2, 0, 1, 0, 1)  # centre, then corners, then edges
 
@@ -17,6 +22,7 @@ class RankedMove(NamedTuple):
 
 
 _RANKINGS: dict[tuple[int, int], tuple[RankedMove, ...]] = {}  # by the marks
+_SOLVING = threading.Lock()
 
 
 def is_tictactoe(state: State) -> TypeGuard[TicTacToeState]:
@@ -29,7 +35,8 @@ def rank_moves(state: TicTacToeState) -> tuple[RankedMove, ...]:
     marks = state.marks
     if marks not in _RANKINGS:
         own, theirs = marks[state.to_play], marks[1 - state.to_play]
-        moves = [RankedMove(square, _value(state, square)) for square in legal_actions(state)]
+        with _SOLVING:
+            moves = [RankedMove(square, _value(state, square)) for square in legal_actions(state)]
         moves.sort(key=lambda move: _merit(move, own, theirs), reverse=True)
         _RANKINGS[marks] = tuple(moves)
     return _RANKINGS[marks]
@@ -66,13 +73,17 @@ def _merit(move: RankedMove, own: int, theirs: int) -> tuple[int, ...]:
     return move.value, _SQUARE_WORTH[move.action], control, -_forks(theirs, after)
 
 
+@functools.cache
+def _solver() -> Solver:
+    """With a depth, it tells how soon a game is won."""
+    return Solver(TicTacToe().new_state(), depth=SQUARES)
+
+
 def _value(state: TicTacToeState, square: int) -> int:
     """The move's exact value for the player who makes it."""
-    after = state.copy()
-    after.play(square)
-    if after.outcome is None:
-        return -rank_moves(after)[0].value
-    return 0 if after.outcome.winner is None else 1 + SQUARES - len(after.moves)
+    value = _solver().search(state, [square])[1] * (1 - 2 * state.to_play)
+    plies = WIN - abs(value)
+    return int(math.copysign(1 + SQUARES - len(state.moves) - plies, value)) if value else 0
 
 
 def _free(own: int, theirs: int) -> list[int]:

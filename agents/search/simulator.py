@@ -97,11 +97,11 @@ def list_moves(rules: Hooks, simulator: Simulator, moves: Array) -> int:
     _, now, _, history, mask, head_starts, rng = simulator
     clear(head_starts, len(head_starts))
     count = rules.order_moves(now[0], moves, rng, head_starts, history, mask)
-    return _checked_count(moves, signed(count))
+    return checked_count(moves, signed(count))
 
 
 @inlined_kernel
-def _checked_count(moves: Array, count: int) -> int:
+def checked_count(moves: Array, count: int) -> int:
     if count <= 0:
         raise ValueError(NO_LEGAL_MOVE)
     is_wrong = count > len(moves)

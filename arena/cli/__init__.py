@@ -16,6 +16,7 @@ COMMANDS = (
     "report",
     "rate",
     "audit",
+    "solve",
     "play",
     "serve",
     "export",
@@ -40,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _complain("interrupted", error, _INTERRUPTED)
     except ValueError as error:
         return _complain(f"error: {error}", error, _USAGE_ERROR)
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, MemoryError) as error:
         return _complain(f"error: {error}", error, _FAILED)
     return 0
 

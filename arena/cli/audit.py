@@ -1,40 +1,82 @@
-"""`python -m arena audit`: an agent's exact record at tic-tac-toe."""
+"""`python -m arena audit`: an agent beside perfect play."""
 
 import contextlib
 import json
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ..console.text import printable
-from .flags import Parser
+from .flags import Parser, add_game_flags
+from .game_of_run import game_of_run
+
+_SAMPLES = 10
 
 
 def make_parser() -> Parser:
-    parser = Parser("audit", "Judge an agent in every position of tic-tac-toe.")
+    parser = Parser("audit", "Count an agent's mistakes, and look for a line that beats it.")
     add = parser.add_argument
-    add("spec", metavar="SPEC")
-    add("--samples", type=int, default=10, metavar="N", help="a position, if it is random (10)")
+    add("spec", metavar="SPEC", help="an agent, a model's file or a training folder")
+    add("--positions", metavar="N|FILE", help="how many to draw (1000), or a file of move lists")
     add("--seed", type=int, default=0, metavar="S", help="default: 0")
-    add("--move-timeout", type=float, metavar="SECONDS", help="default: none")
+    add("--effort", type=int, metavar="N", help="the solver's moves for a position (a million)")
+    add("--sims", type=int, default=32, metavar="N", help="for a net from train (default: 32)")
+    add("--out", type=Path, metavar="DIR", help="for a curve (default: its training folder)")
     add("--json", action="store_true", help="print one JSON object")
+    add_game_flags(parser)
+    add = parser.add_argument_group("with no game: every position of tic-tac-toe").add_argument
+    add("--samples", type=int, metavar="N", help=f"a position, if it is random ({_SAMPLES})")
+    add("--move-timeout", type=float, metavar="SECONDS", help="default: none")
     return parser
 
 
 def audit(options: Namespace) -> None:
+    from .. import evaluation
+    from ..rating.curve import as_entrant
+    from ..runs.games import game_flags
+
+    is_a_model = as_entrant(options.spec, 1) != options.spec
+    for_any_game = options.game, options.positions, options.effort, options.out
+    if not (is_a_model or game_flags(options) or any(one is not None for one in for_any_game)):
+        _audit_tictactoe(options)
+        return
+    if options.samples is not None or options.move_timeout is not None:
+        raise ValueError("--samples and --move-timeout are for the audit with no --game")
+    source = "1000" if options.positions is None else options.positions
+    found = evaluation.audit(
+        game_of_run(options, options.spec),
+        options.spec,
+        int(source) if source.lstrip("-").isdecimal() else source,
+        options.seed,
+        effort=options.effort,
+        simulations=options.sims,
+        out=options.out,
+    )
+    lines = repr(found).splitlines()
+    if found.curve:
+        lines += ["", f"The table and the chart are in {options.out or options.spec}"]
+    print(
+        json.dumps(found.to_dict(), indent=2) if options.json else "\n".join(map(printable, lines))
+    )
+
+
+def _audit_tictactoe(options: Namespace) -> None:
     from ...agents.basic.ranking import best_actions, open_positions
     from ...agents.specs import parse_spec
     from ...envs import TicTacToe
     from ...envs.game import legal_actions
     from ...envs.support.checks import finite_number, whole_number
-    from .. import audit as audits
+    from ..auditing import tictactoe as audits
     from ..console.progress import progress_bar
     from ..playing.containment.player import Limits
     from ..playing.placing import make_player, warn_if_uncontained
 
     known_policies: dict[str, audits.Chooser] = {"random": legal_actions, "minimax": best_actions}
     spec = parse_spec(options.spec)
-    samples = whole_number("--samples", options.samples, audits.FIRST_TRIES)
+    samples = whole_number(
+        "--samples", _SAMPLES if options.samples is None else options.samples, audits.FIRST_TRIES
+    )
     seed = whole_number("--seed", options.seed, 0)
     if options.move_timeout is not None:
         finite_number("--move-timeout", options.move_timeout, low=0.001)

@@ -30,7 +30,8 @@ agents:
 other commands, each with its own --help:
   report DIR              a run's tables again, or as Markdown, CSV, LaTeX, SGF or a web page
   rate SPEC ...           agents or a training run on a fixed Elo scale
-  audit SPEC              an agent's exact record at tic-tac-toe
+  audit SPEC              an agent's mistakes, beside perfect play
+  solve [MOVE ...]        a position's exact value, and its best moves
   play                    play an agent in the terminal
   serve                   play the agents in a browser
   export mlp FILE.html    the MLP as one web page

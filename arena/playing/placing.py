@@ -1,7 +1,9 @@
 """Where an agent runs: in the referee's process if it is trusted, and else in one of its own."""
 
+import contextlib
 import warnings
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from ...agents.processes.children import has_posix
 from ...agents.specs import parse_spec, runs_outside_code
@@ -58,6 +60,16 @@ def warn_if_uncontained(entrants: Iterable[Packed], limits: Limits) -> None:
         cause = "this system has no fork, so agents are not contained"
         effect = "limits on time and memory do not apply, and a crash can stop the run"
         warnings.warn(f"{cause}: {effect}", stacklevel=2)
+
+
+def names_torch(entrant: Packed) -> bool:
+    """A wrong answer costs only time."""
+    if isinstance(entrant, bytes):
+        return b"torch" in entrant
+    spec = parse_spec(entrant)
+    with contextlib.suppress(OSError):
+        return spec.name == "sb3" or b"import torch" in Path(spec.source or "").read_bytes()
+    return False
 
 
 def _is_trusted(entrant: Packed, limits: Limits) -> bool:

@@ -26,7 +26,7 @@ from ..runs.settings import Settings
 from .bundle import Bundle
 from .cluster import remote_referees
 from .containment.player import Limits
-from .placing import warn_if_uncontained
+from .placing import names_torch, warn_if_uncontained
 from .pool import AnyReferee, play_all
 from .referee import Played, Tournament
 from .referee_process import RefereeProcess
@@ -172,6 +172,8 @@ def _tournament(request: RunRequest, jobs: int) -> Tournament:
         for name, entrant in request.entrants.items()
     }
     limits = Limits.chosen(settings.move_timeout, settings.memory, jobs)
+    if not limits.is_memory_chosen and any(map(names_torch, entrants.values())):
+        limits = replace(limits, shares_torch=True)
     warn_if_uncontained(entrants.values(), limits)
     described = settings.game
     game = described["name"] if described.get("is_spec") else packed(request.game, "the game")

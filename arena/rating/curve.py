@@ -20,8 +20,6 @@ from ..results.frames import as_frame
 from ..results.tables import as_csv_text
 from .rating import ScaleRating
 
-TABLE_FILE, CHART_FILE = "curve.csv", "curve.png"
-
 
 @dataclass(frozen=True)
 class Curve:
@@ -54,25 +52,36 @@ class Curve:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write curve.csv and curve.png in `folder`."""
-        from ..reports.charts import curve_chart
-
-        rows, table, path = self.rows(), io.StringIO(), Path(folder).expanduser()
-        writer = csv.DictWriter(table, list(rows[0]))
-        writer.writeheader()
-        for row in rows:
-            names = {name: as_csv_text(row[name]) for name in ("name", "scale")}
-            writer.writerow(
-                {name: round(one, 1) if type(one) is float else one for name, one in row.items()}
-                | names
-                | ({} if row["bounded"] == "both" else {"elo": None})
-            )
-        path.mkdir(parents=True, exist_ok=True)
-        write_whole(path / TABLE_FILE, table.getvalue().encode())
-        write_whole(path / CHART_FILE, curve_chart(rows, self.unit))
+        rows = [
+            {name: round(one, 1) if type(one) is float else one for name, one in row.items()}
+            | {name: as_csv_text(row[name]) for name in ("name", "scale")}
+            | ({} if row["bounded"] == "both" else {"elo": None})
+            for row in self.rows()
+        ]
+        points = [(step, one.elo, one.low, one.high) for step, one in sorted(self.ratings.items())]
+        save_curve(
+            Path(folder).expanduser() / "curve",
+            rows,
+            points,
+            self.unit,
+            f"Elo on {self.final.scale}",
+        )
 
     def __repr__(self) -> str:
         lines = [f"{step:>12,g}  {one.text}" for step, one in sorted(self.ratings.items())]
         return "\n".join([f"{self.unit.capitalize():>12}  Elo on {self.final.scale}", *lines])
+
+
+def save_curve(stem: Path, rows: list[dict[str, Any]], points: Any, unit: str, title: str) -> None:
+    """A table of the `rows`, and a chart of the `points`: a step, a figure and its interval."""
+    from ..reports.charts import curve_chart
+
+    writer = csv.DictWriter(table := io.StringIO(), list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(stem.with_suffix(".csv"), table.getvalue().encode())
+    write_whole(stem.with_suffix(".png"), curve_chart(points, unit, title))
 
 
 def is_training_folder(agent: Any) -> bool:
@@ -113,6 +122,12 @@ def by_step(source: Any) -> tuple[dict[float, Any], str]:
         if len(found) == len(source):
             return found, unit
     return dict(enumerate(source, 1)), "checkpoint"
+
+
+def by_minutes(folder: Any) -> tuple[dict[float, Any], str]:
+    """`by_step` for a training folder, in time."""
+    nets = by_step(folder)[0].values()
+    return {round(60 * _origin(net).get("cpu_hours", 0), 4): net for net in nets}, "CPU minutes"
 
 
 def are_checkpoints(words: Sequence[str]) -> bool:

@@ -28,6 +28,7 @@ from ..runs.records import GameRecord
 from ..runs.schedule import Fixture, derive_seed
 from ..runs.settings import Settings, label_agents
 
+_GAMES_KEPT = 10
 _MOST_IN_STEP = 4096
 _MOST_WITH_COPIES = 50  # where each game needs an agent of its own, which may hold a tree
 
@@ -82,6 +83,7 @@ class Match(contextlib.ExitStack[None]):
             self._names = [f"{name}#2" if name == opponent else name, opponent]
         settings = Settings({}, dict.fromkeys(self._names), 2, seed, openings=self._openings)
         self.counts, self._agents = PairCounts(settings), list[Agent]()
+        self.first_games: list[GameRecord] = []
         self.illegal_moves = Counter[str]()  # by the agent that made them
         with contextlib.ExitStack() as stack, borrowed_generators(derive_seed(seed, "building")):
             for name, given in zip(self._names, self._given, strict=True):
@@ -136,7 +138,9 @@ class Match(contextlib.ExitStack[None]):
 
     def _count(self, number: int, ending: Ending) -> None:
         first, second = self._names[:: -1 if number % 2 else 1]
-        self.counts.add(GameRecord.of(Fixture("", (first, second), number // 2, 0), ending))
+        record = GameRecord.of(Fixture("", (first, second), number // 2, 0), ending)
+        self.counts.add(record)
+        self.first_games += [record] * (number < _GAMES_KEPT)
         if ending.fault:
             self.illegal_moves[first if ending.winner else second] += 1
 

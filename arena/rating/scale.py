@@ -58,6 +58,10 @@ class Scale:
         ]
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
+    def reaching(self, elo: float) -> "Scale":
+        """It has all its rungs already."""
+        return self
+
     def check_is_for(self, game: Game) -> None:
         found, title = describe_game(game), game_title(self.game)
         if self._run is not None and is_users_game(found) and is_users_game(self.game):
@@ -65,7 +69,7 @@ class Scale:
                 advice = "Restore it, or play the scale's tournament again"
                 raise ValueError(f"the scale {self.name} is for {title}, but {cause}. {advice}")
         elif found != self.game:
-            advice = "Any finished tournament of your game can be a scale: name its folder"
+            advice = "Name no scale, or the folder of a finished tournament of your game"
             titles = f"{title}, and not for these rules of {game_title(found)}"
             raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
         if self._run is not None:
@@ -109,17 +113,10 @@ def load_scale(source: str | os.PathLike[str] | Results | Scale) -> Scale:
     return _scale_of_a_run(source)
 
 
-def default_scale(game: Game) -> Scale:
-    """The newest one shipped for exactly these rules."""
-    scales = [load_scale(name) for name in reversed(shipped_scales())]
-    found = describe_game(game)
-    if fitting := [scale for scale in scales if scale.game == found]:
-        return fitting[0]
-    shipped = "; ".join(f"{scale.name} is for {game_title(scale.game)}" for scale in scales)
-    raise ValueError(
-        f"no scale is shipped for {game_title(found)}: give the folder of a "
-        f"finished tournament as the scale ({shipped})"
-    )
+def shipped_scale_for(game: Game) -> Scale | None:
+    """The newest one for exactly these rules."""
+    scales, found = map(load_scale, reversed(shipped_scales())), describe_game(game)
+    return next((scale for scale in scales if scale.game == found), None)
 
 
 def fitted_scale(

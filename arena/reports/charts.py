@@ -52,22 +52,20 @@ def render_charts(summary: Summary, file_type: str) -> dict[str, bytes]:
     return rendered
 
 
-def curve_chart(rows: list[dict[str, Any]], unit: str) -> bytes:
-    """A PNG of the rows of a learning curve. An open rating is a triangle at its one bound."""
-    steps, elos, lows, highs = (
-        np.array([row[key] for row in rows]) for key in ("step", "elo", "low", "high")
-    )
+def curve_chart(points: Any, unit: str, title: str) -> bytes:
+    """A PNG of steps, figures and their intervals. An open one is a triangle at its one bound."""
+    steps, figures, lows, highs = np.array(points, float).T
     is_bounded, content = np.isfinite(lows + highs), io.BytesIO()
     with _styled():
         figure = Figure(figsize=(_WIDTH, 4), layout="constrained")
         axes = figure.subplots()
-        axes.plot(steps[is_bounded], elos[is_bounded], color=_BLUE, marker="o")
+        axes.plot(steps[is_bounded], figures[is_bounded], color=_BLUE, marker="o")
         band = steps[is_bounded], lows[is_bounded], highs[is_bounded]
         axes.fill_between(*band, color=_BLUE, alpha=0.2, linewidth=0)
         for ends, marker in ((lows, "^"), (highs, "v")):
             axes.plot(steps[~is_bounded], ends[~is_bounded], marker, color=_BLUE)
-        axes.set_xlabel(unit.capitalize())
-        axes.set_ylabel(f"Elo on {_short(rows[0]['scale'])}, with 95% intervals")
+        axes.set_xlabel(unit[0].upper() + unit[1:])
+        axes.set_ylabel(f"{_short(title)}, with 95% intervals")
         axes.grid(alpha=0.3)
         figure.savefig(content, format="png", dpi=150)
     return content.getvalue()

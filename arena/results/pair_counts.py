@@ -95,6 +95,12 @@ class PairCounts:
         games, distinct = totals[:, :_FORFEITS].sum(1), totals[:, _DISTINCT]
         return int(((games > 0) & (distinct <= share * games)).sum())
 
+    def percentages(self) -> NDArray[np.float64]:
+        """Each pair's score, or NaN before its first game."""
+        results = self._totals()[:, :_FORFEITS]
+        games = np.where(results.any(1), results.sum(1), np.nan)
+        return 100 * (results @ np.array(_POINTS)) / games  # type: ignore[no-any-return]
+
     def observations(self) -> tuple[Scores, Rounds | None]:
         """What the ratings are fitted to."""
         table, rounds = self._table(), None

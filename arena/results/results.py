@@ -6,12 +6,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...envs.support.checks import one_of
 from ..runs.folder import RunFolder
 from ..runs.records import GameRecord, Times
 from ..runs.settings import Settings
 from ..stats.ratings import Rating, as_reported, rate_field
-from . import run_warnings
+from . import population, run_warnings
 from .frames import as_frame
 from .pair_counts import PairCounts
 from .tables import as_html
@@ -39,8 +42,9 @@ class Results:
         self._counts = PairCounts(settings)
         self._standings = {name: Standing(name=name) for name in settings.agents}
         self._times: Times = {}
-        self._pairs: list[Pair] | None = None  # this and the next last until a game is added
+        self._pairs: list[Pair] | None = None  # this and the next two last until a game is added
         self._ratings: dict[str, Rating] | None = None
+        self._fit: tuple[dict[str, Any] | None] | None = None
 
     def __getattr__(self, name: str) -> Any:
         """The fields of settings.json, such as `seed` and `games_per_pair`."""
@@ -110,7 +114,34 @@ class Results:
             *run_warnings.about_gauntlet(self._settings, self._counts, self.anchor),
             *run_warnings.about_ratings(self.ratings, self.anchor),
             *run_warnings.about_repeats(self._counts),
+            *run_warnings.about_fit(self.elo_fit),
         ]
+
+    @property
+    def elo_fit(self) -> dict[str, Any] | None:
+        """Whether one rating for each agent `fits` the scores, and the test's `p_value`.
+
+        If not, it has any `cycle`, the `worst_pair` and the `nash` ranking. It is None unless each
+        pair of 3 to 200 agents has played.
+        """
+        if self._fit is None:
+            self._fit = (population.describe_fit(self._counts, list(self._standings)),)
+        return self._fit[0]
+
+    def payoffs(self) -> NDArray[np.float64]:
+        """Each row's score against each column, in percent and in the order of `agents`.
+
+        The diagonal is 50, and a pair that has not played is NaN.
+        """
+        return population.payoffs(self._counts, len(self._standings))
+
+    def nash(self) -> dict[str, float]:
+        """Each agent's weight in the maximum-entropy equilibrium of the `payoffs`.
+
+        Raises:
+            ValueError: If some pair has not played, as in a gauntlet.
+        """
+        return population.nash_weights(self.payoffs(), list(self._standings))
 
     def add(self, record: GameRecord) -> None:
         self._counts.add(record)
@@ -129,7 +160,7 @@ class Results:
             blamed.forfeits += 1
             causes[forfeit.cause if has_room else "other causes"] += 1
         self._games += 1
-        self._pairs = self._ratings = None
+        self._pairs = self._ratings = self._fit = None
 
     def add_times(self, times: Times) -> None:
         for name, (moves, seconds) in times.items():
@@ -184,6 +215,7 @@ def summarise(results: Results) -> dict[str, Any]:
         "pairs": _PairFields(results._counts),
         "standings": [standing.to_dict() for standing in results.standings],
         "seconds_per_move": results.seconds_per_move,
+        "elo_fit": results.elo_fit,
         "warnings": results.warnings,
     }
 

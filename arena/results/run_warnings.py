@@ -1,13 +1,14 @@
 """What a reader should know before quoting a run's numbers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ..runs.settings import Settings
 from ..stats.ratings import Rating
 from .pair_counts import PairCounts
 
 FEW_DISTINCT = 0.5  # a share of the games
-_NAMES_SHOWN = 5
+_NAMES_SHOWN, _RANKS_SHOWN = 5, 10
 _OPEN_RATINGS = {
     "below": "only from below",
     "above": "only from above",
@@ -44,3 +45,26 @@ def about_repeats(counts: PairCounts) -> Iterator[str]:
     if pairs := counts.repetitive(FEW_DISTINCT):
         some = f"{pairs:,} of {len(counts):,} pairs" if len(counts) > 1 else "this pair"
         yield f"In {some}, half the games or more are repeats: try --openings"
+
+
+def about_fit(fit: dict[str, Any] | None) -> Iterator[str]:
+    if fit is None or fit["fits"]:
+        return
+    sign = "{a} scored {score:.0f}% against {b}, where the ratings foretell {expected:.0f}%"
+    sign = sign.format(**fit["worst_pair"])
+    if cycle := fit["cycle"]:
+        sign = (
+            f"there is a cycle, as {cycle[0]} beats {', which beats '.join([*cycle[1:], cycle[0]])}"
+        )
+    chance = f"p = {fit['p_value']:.3f}" if fit["p_value"] >= 0.001 else "p < 0.001"
+    ranks = [
+        f"{one['name']} {one['score']:.0f}%"
+        + f" (weight {one['weight']:.2f})" * (one["weight"] > 0)
+        for one in fit["nash"][:_RANKS_SHOWN]
+    ]
+    yield (
+        f"One Elo rating for each agent does not fit these results ({chance}): {sign}. "
+        f"The Nash ranking, by score against the equilibrium, is {', '.join(ranks)}"
+        + " and so on"
+        * (len(fit["nash"]) > _RANKS_SHOWN)
+    )

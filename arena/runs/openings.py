@@ -26,7 +26,7 @@ _ERROR_CELL = re.compile(r"#(N/A|[A-Z]+(/0)?[!?])(?=[,;\t]|$)")  # a spreadsheet
 
 
 def choose_openings(
-    game: Game, source: Any, most_moves: int | None = None
+    game: Game, source: Any, most_moves: int | None = None, what: str = "opening"
 ) -> int | list[list[int]]:
     """From a number of random moves, a file or move lists, to what a run's settings hold."""
     if isinstance(source, str | os.PathLike):
@@ -34,7 +34,7 @@ def choose_openings(
         is_sgf = path.suffix.lower() == ".sgf"
         lines = _read_sgf(path, game) if is_sgf else _read_move_lists(path, game)
     elif isinstance(source, Iterable):
-        lines = ((f"opening {number}", moves) for number, moves in enumerate(source, 1))
+        lines = ((f"{what} {number}", moves) for number, moves in enumerate(source, 1))
     else:
         length = whole_number("the number of random opening moves", source, 1, MAX_RANDOM_MOVES)
         opening_for(game, length, 0, 0)
@@ -48,10 +48,11 @@ def choose_openings(
         except (ValueError, TypeError) as error:
             raise ValueError(f"{place}: {error}") from None
         if state.outcome is not None:
-            raise ValueError(f"{place} ends the game: cut it short with --opening-moves")
+            advice = ": cut it short with --opening-moves" * (what == "opening")
+            raise ValueError(f"{place} ends the game{advice}")
         openings.append([int(action) for action in state.moves])
     if not openings:
-        raise ValueError(f"there is no opening in {source}")
+        raise ValueError(f"there is no {what} in {source}")
     return openings
 
 
@@ -76,12 +77,12 @@ def _read_move_lists(path: Path, game: Game) -> Iterator[tuple[str, list[int]]]:
     entries = _json_entries(path) if _JSON_LIST.match(text) else _line_entries(path, text)
     for place, words in entries:
         try:
-            yield place, _actions(game, words)
+            yield place, read_moves(game, words)
         except ValueError as error:
             raise ValueError(f"{place}: {error}") from None
 
 
-def _actions(game: Game, words: list[Any]) -> list[int]:
+def read_moves(game: Game, words: list[Any]) -> list[int]:
     """A number is an action's, whatever the moves are called. A name may depend on the position."""
     state, actions = game.new_state(), []
     for word in words:

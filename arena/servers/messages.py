@@ -178,8 +178,8 @@ def error(identifier: str | int | None, cause: object) -> Message:
 
 
 def _checked_spec(spec: Any, game: Game) -> str:
-    # OpenSpiel's search could not be cancelled.
-    allowed = [name for name in BUILT_IN if name not in (*TAKES_PATHS, "openspiel")]
+    # The solver and OpenSpiel's search could not be cancelled.
+    allowed = [name for name in BUILT_IN if name not in (*TAKES_PATHS, "openspiel", "perfect")]
     if not isinstance(spec, str) or spec.strip().partition(":")[0] not in allowed:
         raise ValueError(f"agent must be one of {', '.join(allowed)}, not {reprlib.repr(spec)}")
     # minimax cannot be interrupted, so beyond tic-tac-toe it must stay shallow.

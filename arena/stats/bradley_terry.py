@@ -50,6 +50,12 @@ def estimate(scores: Scores, agents: int, rounds: Rounds | None) -> Floats:
     return model.logits[:, None] + offsets
 
 
+def fitted(scores: Scores, agents: int, prior: float = 1) -> tuple[Floats, Floats]:
+    """Each pair's expected score, and its leverage. The pairs must link all the agents."""
+    model = _fit(_Model(scores, np.zeros(agents), prior))
+    return model.expected, model.padding() / prior
+
+
 def covariance(scores: Scores, logits: Floats) -> Floats:
     """Of fitted ratings, with shape (agents, agents). It takes the pairs to be independent."""
     model = _Model(scores, logits, 1)

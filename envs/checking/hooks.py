@@ -115,6 +115,19 @@ class HookWatch:
             fault = f"must be {_RESULTS}: it is {result:g}, where best play gives {exact}"
             require(exact in (None, result), f"known_result {fault}")
 
+    def _check_solver_moves(self, state: RulesState) -> None:
+        with _Asking(state, "solver_moves") as ask:
+            ask.call(scores := np.zeros(len(ask.mask), np.float32), ask.history)
+        kept, legal = np.flatnonzero(scores > 0).tolist(), legal_actions(state)
+        require(set(kept) <= set(legal), f"solver_moves scored {set(kept) - set(legal)}: illegal")
+        if kept != legal:
+            budget, side = iter(range(_POSITIONS_SEARCHED)), 1 - 2 * state.to_play
+            found = zip(legal, (_value(one, budget) for one in _children(state)), strict=True)
+            values = {action: side * value for action, value in found if value is not None}
+            best_kept = max((values.get(action, 1) for action in kept), default=-1)
+            better = [action for action, value in values.items() if value > best_kept]
+            require(not better, f"solver_moves left out the best moves, {better}")
+
     def _check_estimate_margin(self, state: RulesState) -> None:
         with _Asking(state, "estimate_margin") as ask:
             require(math.isfinite(ask()), "estimate_margin must return a finite number")
@@ -158,8 +171,11 @@ class _Asking:
         self.positions, self.history = kernel_arrays(state, MAX_MOVES)
         self.mask = np.zeros(state._prepared.shapes.actions, np.bool_)
 
+    def call(self, *arguments: Any) -> Any:
+        return _caller(self._name)(bound_rules(self._origin), self.positions, arguments)
+
     def __call__(self, *arguments: Any) -> Any:
-        answer = _caller(self._name)(bound_rules(self._origin), self.positions, arguments)
+        answer = self.call(*arguments)
         require(answer is not None, f"{self._name} must return its answer")
         return answer
 

@@ -49,6 +49,7 @@ def main(
     if uses_torch:
         with contextlib.suppress(ImportError):  # the agent's own import will say so
             importlib.import_module("torch")
+    uses_torch = uses_torch or has_torch()  # from the fork server
     seed_generators(seed)
     pid, reads = os.getpid(), Reads()
 

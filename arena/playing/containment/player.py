@@ -35,6 +35,7 @@ class Limits:
     move_seconds: float | None
     mebibytes: int
     is_memory_chosen: bool
+    shares_torch: bool = False  # it is imported once, for all the agents, as that takes seconds
 
     @classmethod
     def chosen(cls, move_seconds: float | None, mebibytes: int | None, jobs: int) -> Self:
@@ -102,7 +103,9 @@ class ContainedPlayer:
 
         # A fork server makes starting again cheap, and shares the libraries' memory.
         context: Any = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([agent_process.__name__])
+        context.set_forkserver_preload(
+            [agent_process.__name__, *["torch"] * self._limits.shares_torch]
+        )
         # First, so that the agent inherits the server's folder for any sockets of its own.
         forkserver.ensure_running()
         self._requests, their_requests = context.Pipe()

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from ..agents.basic.ranking import best_actions, open_positions, rank_moves
-from ..agents.matches import Fault
-from ..envs import IllegalMove, Resignation, TicTacToe
-from ..envs.game import legal_actions
-from ..envs.tictactoe import TicTacToeState
-from .playing.players import CRASH, MEMORY, OUTPUT, TIMEOUT, Player
-from .runs.schedule import derive_seed
+from ...agents.basic.ranking import best_actions, open_positions, rank_moves
+from ...agents.matches import Fault
+from ...envs import IllegalMove, Resignation, TicTacToe
+from ...envs.game import legal_actions
+from ...envs.tictactoe import TicTacToeState
+from ..playing.players import CRASH, MEMORY, OUTPUT, TIMEOUT, Player
+from ..runs.schedule import derive_seed
 
 FIRST_TRIES = 3  # in every position, to tell whether the agent is random
 MISTAKES_SHOWN = 3

@@ -1,0 +1,1 @@
+"""The search to the end of a game, or to a depth."""
