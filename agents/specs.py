@@ -34,12 +34,12 @@ from .users.loading import import_object, is_file_name
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,
     "minimax": MinimaxAgent,
-    "perfect": PerfectAgent,
     "mlp": MlpAgent,
     "mcts": MctsAgent,
     "mcts-value": NetAgent,
     "gumbel": GumbelAgent,
     "rave": RaveAgent,
+    "perfect": PerfectAgent,
     **LEVELS,
     "gnugo": GnuGoAgent,
     "gtp": GtpAgent,

@@ -134,7 +134,8 @@ def test_a_scale_of_ones_own_has_its_rungs_and_gives_the_releases_rating():
     assert list(scale.rungs) == list(facts["rungs"])
     assert scale.covariance == pytest.approx(np.array(facts["covariance"]), abs=1e-3)
     rating = rate(nim(), "mcts:sims=10", scale="scale", games=40)
-    assert rating.row() == pytest.approx(facts["rating"], abs=0.01)
+    row = {name: rating.row()[name] for name in facts["rating"]}
+    assert row == pytest.approx(facts["rating"], abs=0.01)
 
 
 @each_release

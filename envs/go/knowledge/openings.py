@@ -26,14 +26,14 @@ def opening(
 ) -> tuple[float, list[int]]:
     """The komi and the moves. Without a net's `value`, a fair komi is only guessed."""
     size, komi = game.board_size, game.komi
-    if size <= _LARGEST_SMALL_BOARD and not is_main_size:
-        return _komi_of_a_small_board(value, game, moves, random), moves
     if size >= SMALLEST_HANDICAP_BOARD and random.random() < handicap:
         stones = _handicap_stones(size, random)
         moves = [move for stone in stones for move in (stone, size**2)][:-1]  # White passes
         # The first move is worth twice the komi, and so is each further stone.
         komi = _fair_komi(value, game, moves, komi * (2 * len(stones) - 1), 2 * size)
         komi *= 1 if random.random() < _FAIR_SHARE else max(random.uniform(-0.5, 1), 0)
+    elif size <= _LARGEST_SMALL_BOARD and not is_main_size:
+        return _komi_of_a_small_board(value, game, moves, random), moves
     elif moves and random.random() < _FAIR_SHARE:
         komi = _fair_komi(value, game, moves, komi, 2 * size)
     return round(2 * (komi + _komi_noise(size, is_main_size, random))) / 2, moves

@@ -192,7 +192,8 @@ def test_the_command(capsys):
 @pytest.mark.slow
 def test_it_reports_and_stops_at_ctrl_c():
     command = [sys.executable, "-m", "arena", "solve", "--game", "hex"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+    hears_it = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hears_it) as run:
         assert any(line.startswith("Solving: ") for line in run.stderr)
         run.send_signal(signal.SIGINT)
         assert (run.wait(5), run.stderr.read()) == (130, "interrupted\n")

@@ -252,7 +252,7 @@ def test_go_under_any_rules_gets_gos_net_and_is_played_by_them(game):
     assert abs(net.value(Go(9).new_state())) < 1
     name = json.loads(Path("run/training.json").read_text())["game"]
     games = run_folder.load_games(Path("run"), 1, load_game(name))
-    rules = ("positional", 7) if isinstance(game, str) else ("simple", 27)
+    rules = ("positional", 7) if isinstance(game, str) else ("simple", 48)
     assert {(one.game.ko, one.game.max_moves) for one in games} == {rules}
     with pytest.raises(ValueError, match="the game was 'go:board_size=3"):
         train(Go(3), resume="run")

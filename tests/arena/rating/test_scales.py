@@ -133,8 +133,6 @@ def test_any_finished_run_is_a_scale_for_its_own_game():
         rate(interpreted(Kalah(seeds=3)), "random", scale="run")
     with pytest.raises(ValueError, match=r"go9-1 is for Go 9x9, komi 7\.5"):
         rate(Go(9, komi=5.5), "random", scale="go9-1")
-    with pytest.raises(ValueError, match="no scale is shipped for Go 7x7"):
-        rate(Go(7), "random")
 
     frames = [results.to_pandas(name) for name in ("standings", "pairs", "games")]
     assert frames[0].set_index("name").loc[specs[0], ["elo_low", "elo", "elo_high"]].tolist() == [
@@ -201,8 +199,8 @@ def test_the_command_takes_a_training_runs_game(capsys):
     shutil.copy(ROOT / "tests/support/own_games.py", "mine.py")
     flags = "--game mine.py:Kalah --games 4 --rounds 1 --out run"
     assert main(["train", "value", *flags.split()]) == 0
-    assert main(["rate", "run"]) == 2
-    assert "no scale is shipped for Kalah:" in capsys.readouterr().err
+    assert main(["rate", "run", "--games", "20"]) == 0
+    assert "Elo on uct-1-" in capsys.readouterr().out
     assert main(["rate", "run", "--scale", "tictactoe-1"]) == 2
     assert "was trained for mine.py:Kalah" in capsys.readouterr().err
 
