@@ -4,12 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ..agents.nets.loading import is_training_folder
 from ..envs import Game
 from ..envs.support.checks import whole_number
 from .auditing.auditor import audit
 from .auditing.findings import Audit
 from .rating.comparison import compare
-from .rating.curve import Curve, as_entrant, by_step, is_training_folder
+from .rating.curve import Curve, as_entrant, by_step
 from .rating.match import evaluate
 from .rating.rating import ScaleRating, rate_agent
 from .rating.scale import load_scale, shipped_scale_for

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .connect_four import ConnectFour
@@ -21,6 +21,7 @@ class Shipped(NamedTuple):
     agents: tuple[str, str] = ("player_0", "player_1")  # in PettingZoo
     aec_defaults: Mapping[str, Any] = {}  # those of PettingZoo's own environment
     gymnasium_defaults: Mapping[str, Any] = {}
+    on_the_page: Sequence[tuple[int, ...]] = ((),)  # the arguments of each that `serve` lists
 
     @property
     def options(self) -> list[str]:
@@ -52,6 +53,7 @@ SHIPPED_GAMES = {
         ("black_0", "white_0"),
         {"board_size": 19},
         {"board_size": 19},
+        ((9,), (13,), (19,)),
     ),
     "connect-four": Shipped(
         ConnectFour,

@@ -12,9 +12,11 @@ from .dead_stones import find_dead
 from .life import judge_life, stones_of
 from .ownership import owners_by_playouts
 from .regions import Stones, enclosed_area
+from .review import without_pass
 
 _SECURE = 0.4  # the least expected ownership of a point that needs no further move
 _GLANCE_PLAYOUTS = 40
+_MOST_IN_DOUBT = 0.15  # of the points. Neutral ones, and a seki, are in doubt at the end too
 _CLEANUP_TRIALS = 8  # each takes a judgement
 
 
@@ -25,8 +27,7 @@ def should_pass(state: GoState, rules: RuleSet = CHINESE, *, net: Any = "go") ->
     enough that those points cannot change the winner.
     """
     stones = stones_of(state)
-    glance = owners_by_playouts(stones, _GLANCE_PLAYOUTS)
-    if np.count_nonzero(abs(glance) < _SECURE) > stones.size**2 / 3:
+    if _share_in_doubt(stones) > 1 / 3:
         return False  # this spares most moves of a game the full judgement
     dead, owners = find_dead(stones, load_net(net, "auto"))
     living, points = stones.without(dead), stones.size**2
@@ -47,6 +48,20 @@ def should_pass(state: GoState, rules: RuleSet = CHINESE, *, net: Any = "go") ->
         legal[point] and len(living.adding([point], colour).liberties(point)) > 1
         for point in neutral
     )
+
+
+def view_against_a_person(state: GoState, rules: RuleSet) -> GoState:
+    """For an agent's move in a game that is not settled, where a pass is no reason to stop."""
+    return without_pass(rules.for_search(state))
+
+
+def is_unfinished(state: GoState) -> bool:
+    """Whether too much is open for a count, as in a record that leaves out the later moves."""
+    return _share_in_doubt(stones_of(state)) > _MOST_IN_DOUBT
+
+
+def _share_in_doubt(stones: Stones) -> float:
+    return float(np.mean(abs(owners_by_playouts(stones, _GLANCE_PLAYOUTS)) < _SECURE))
 
 
 def cleanup_move(state: GoState, preferred: Sequence[int] = (), *, net: Any = "go") -> int:

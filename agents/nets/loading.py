@@ -106,6 +106,12 @@ def net_file(source: str | os.PathLike[str]) -> Path:
     return path / NET_FILE if path.is_dir() else path
 
 
+def is_training_folder(thing: Any) -> bool:
+    """`Path.is_file` would raise for a spec that is too long to be a name."""
+    is_path = isinstance(thing, str | os.PathLike)
+    return is_path and os.path.isfile(Path(thing, NET_FILE).expanduser())  # noqa: PTH113
+
+
 def frozen_name(name: Any) -> Any:
     """What "go" stands for today. Any other name stands for itself."""
     return SHIPPED_GAMES[name].net if name == "go" else name

@@ -20,6 +20,7 @@ from ..nets.onnx_net import OnnxModel
 from ..nets.probing import are_probabilities, sample_positions, softmax_refusal
 from ..nets.views import observation_view
 from ..nets.weight_files import LABEL_KEY
+from ..search.analysis import Analysis, TopMove
 
 _NAME = "the model"
 
@@ -53,6 +54,19 @@ class PolicyAgent(ABC):
         if not self._deterministic:
             scores = (0 if scores.max() == -np.inf else scores) + self._rng.gumbel(size=len(legal))
         return int(legal[scores.argmax()])
+
+    def explain(self, state: State, top: int) -> Analysis:
+        """Its move, and the `top` by the softmax of its outputs. It has no value to give."""
+        from scipy.special import softmax
+
+        action, legal = self.act(state), np.flatnonzero(state.legal_mask())
+        scores = self._scores(state, self._layouts[np.shape(state.observe(0))])
+        shares = scores[legal] if are_probabilities(scores[None]) else softmax(scores[legal])
+        ranked = sorted(
+            zip(np.nan_to_num(shares).tolist(), legal.tolist(), strict=True), reverse=True
+        )
+        moves = (TopMove(at, 0, 0.5, (at,), prior=share) for share, at in ranked[:top])
+        return Analysis(action, 0.0, 0, tuple(moves))
 
     def _checked_layout(self, state: State) -> str:
         ask = self._ask

@@ -37,8 +37,8 @@ class Solver:
                 _order(example),
             )
         self._stack = self._new_stack(depth + 2 if depth else _FIRST_PLIES)
-        has_table = self._progress["identity"][0] != ab.NO_TABLE
-        self._table = Table(self._stack.identities.shape[1], 0.8 * memory * 2**20 * has_table)
+        room = 0.8 * memory * 2**20 * (has_table(example) and not depth)
+        self._table = Table(self._stack.identities.shape[1], room)
 
     @property
     def work(self) -> int:
@@ -150,9 +150,13 @@ def identity_of(state: State) -> tuple[object, ...]:
     return tuple(one.tobytes() for one in kernel_arrays(state, 0))
 
 
-def _identity(state: State) -> int:
+def has_table(state: State) -> bool:
     """A history is part of a position, and no two lines have the same. An object may hide one."""
-    if not follows_its_rules(state) or state._prepared.has_history:
+    return follows_its_rules(state) and not state._prepared.has_history
+
+
+def _identity(state: State) -> int:
+    if not has_table(state):
         return ab.NO_TABLE
     return ab.BY_KEY if find_hook(state, "key") else ab.BY_BYTES
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...agents.batch_player import as_agent, close_if_made_here
+from ...agents.nets.loading import is_training_folder
 from ...agents.solver.solver import Solver
 from ...envs import Game
 from ...envs.adapters.vector import RESIGNS
@@ -19,7 +20,7 @@ from ...envs.support.checks import true_or_false, whole_number
 from ..console.progress import progress_bar
 from ..playing.players import reset_or_refuse
 from ..playing.seeding import borrowed_generators
-from ..rating.curve import as_entrant, by_minutes, by_step, is_training_folder, save_curve
+from ..rating.curve import as_entrant, by_minutes, by_step, save_curve
 from ..runs.games import as_game
 from ..runs.schedule import derive_seed
 from ..runs.settings import label_agents

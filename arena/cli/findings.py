@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ...agents import Analysis, Life, judge_life
+from ...agents.go.endgame import is_unfinished
 from ...agents.go.review import SMALLEST_COST, Review, without_pass
 from ...envs.go import GoState
 from ...envs.go.notation import move_name
@@ -36,9 +37,11 @@ class Findings:
 
     def count_if_finished(self) -> None:
         """Many records of a counted game leave out the closing passes."""
-        was_counted = self._is_at_end and _BY_POINTS.match(self._record.result)
-        if self.state.outcome is not None or was_counted:
-            self._life = judge_life(self.state, rules=self._rules)
+        state, record = self.state, self._record
+        marked = record.dead_in(state) if self._is_at_end and not self._rules.all_alive else None
+        was_counted = self._is_at_end and _BY_POINTS.match(record.result)
+        if state.outcome or marked is not None or (was_counted and not is_unfinished(state)):
+            self._life = judge_life(state, marked, rules=self._rules)
 
     def as_object(self) -> dict[str, Any]:
         state, life, review = self.state, self._life, self.review
@@ -85,6 +88,8 @@ class Findings:
                     lines.append(f"{status}: {self._names(stones)}")
         if record.result and self._is_at_end:
             lines.append(f"The recorded result is {printable(record.result)}.")
+            if life is None and _BY_POINTS.match(record.result):
+                lines[-1] += " The record is unfinished, so the board is not counted."
         return lines
 
     def _best_moves(self, analysis: Analysis) -> list[str]:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 KO_RULES = ["positional", "situational", "simple"]
 RULES = ["chinese", "japanese", "korean", "aga", "new_zealand"]
 GAMES_HELP = (
-    "tictactoe (the default), go, connect-four, hex, othello, openspiel:NAME or your own "
+    "tictactoe, go, connect-four, hex, othello, openspiel:NAME or your own "
     "file.py:Name. Options follow a colon, as in connect-four:rows=5,columns=6"
 )
 
@@ -30,9 +30,9 @@ class Parser(argparse.ArgumentParser):
         raise ValueError(f"{message} (see {self.prog} --help)")
 
 
-def add_game_flags(parser: Parser) -> None:
+def add_game_flags(parser: Parser, default: str = "tictactoe") -> None:
     add = parser.add_argument_group("the game").add_argument
-    add("--game", metavar="GAME", help=GAMES_HELP)
+    add("--game", metavar="GAME", help=f"{GAMES_HELP} (default: {default})")
     add(
         "--size",
         type=board_size,

@@ -9,9 +9,9 @@ from typing import Any
 def game_of_run(options: Namespace, entrant: str, scale: Any = None) -> Any:
     """Without flags, it is the game of the scale that is named, or else of a training folder."""
     from ...agents.game_specs import check_files_are_here
+    from ...agents.nets.loading import is_training_folder
     from ...agents.training.plan import is_live
     from ...agents.training.plan_file import PLAN_FILE, read_plan
-    from ..rating.curve import is_training_folder
     from ..runs.games import DEFAULT_GAME, built_in_game, game_flags, make_game
 
     folder = Path(entrant).expanduser()

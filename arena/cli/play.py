@@ -1,4 +1,4 @@
-"""`python -m arena play`: a person against an agent, in the terminal."""
+"""`python -m arena play`: a person against an agent, or two agents, in the terminal."""
 
 import contextlib
 import secrets
@@ -9,7 +9,7 @@ from .flags import Parser, add_count_flags, add_game_flags, chosen_count
 
 
 def make_parser() -> Parser:
-    parser = Parser("play", "Play an agent in the terminal.")
+    parser = Parser("play", "Play an agent in the terminal, or watch two.")
     add = parser.add_argument
     add("--agent", default="mcts:sims=1000", metavar="SPEC", help="default: mcts:sims=1000")
     add("--seed", type=int, metavar="S", help="default: a new one each time")
@@ -18,6 +18,7 @@ def make_parser() -> Parser:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--first", action="store_true", help="you move first, or take the handicap")
     add("--second", action="store_true", help="the agent moves first (the default)")
+    add("--watch", metavar="SPEC", help="this agent takes your place, and moves second")
     add_game_flags(parser)
     return parser
 
@@ -30,7 +31,8 @@ def play(options: Namespace) -> None:
     from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling
     from ..runs.games import DEFAULT_GAME, game_flags, make_game
-    from .terminal_game import TerminalGame
+    from .terminal_game import Entrant, TerminalGame
+    from .terminal_go import TerminalGo
 
     flags = game_flags(options)
     rules = chosen_count(options)
@@ -47,8 +49,15 @@ def play(options: Namespace) -> None:
     elif options.rules:
         raise ValueError("--rules is for Go: add --game go")
     seed = secrets.randbits(31) if options.seed is None else whole_number("--seed", options.seed, 0)
-    agent, person = make_agent(options.agent), 0 if options.first else 1
-    match = TerminalGame(game, start, agent, options.agent, person, rules)
+    other = None if options.watch is None else Entrant(options.watch, make_agent(options.watch))
+    seats = [Entrant(options.agent, make_agent(options.agent)), other][
+        :: -1 if options.first else 1
+    ]
+    match = (
+        TerminalGo(start, seats, rules)
+        if isinstance(start, GoState)
+        else TerminalGame(game, start, seats)
+    )
     with on_first_compile(announce_compiling):
         match.prepare(seed)
     if sys.stdin.isatty():

@@ -27,8 +27,9 @@ def make_parser() -> Parser:
 
 
 def rate(options: Namespace) -> None:
+    from ...agents.nets.loading import is_training_folder
     from .. import evaluation
-    from ..rating.curve import Curve, are_checkpoints, is_training_folder
+    from ..rating.curve import Curve, are_checkpoints
     from ..rating.uct_scale import NAME as UCT
     from ..runs.folder import new_run_folder
 

@@ -16,6 +16,7 @@ def make_parser() -> Parser:
         add(f"--{name}", type=Path, nargs="?", const=Path("-"), metavar="FILE", help="or to stdout")
     add("--sgf", type=Path, metavar="PATH", help="one FILE.sgf, or a folder with a file a game")
     add("--html", type=Path, metavar="FILE", help="one page, with charts and a game viewer")
+    add("--game", metavar="GAME", help="for that viewer, if the run cannot name its own")
     add("--charts", type=Path, metavar="DIR", help="each chart as SVG and PDF")
     return parser
 

@@ -3,32 +3,34 @@
 import contextlib
 import importlib.util
 import socket
-import sys
 from argparse import Namespace
-from concurrent.futures import Future, ThreadPoolExecutor
 
-from .flags import Parser, add_count_flags
+from .flags import Parser, add_count_flags, add_game_flags
+from .game_of_run import game_of_run
 
 
 def make_parser() -> Parser:
     parser = Parser("serve", "Play the agents in a browser. Needs the web extra.")
     add = parser.add_argument
-    add("--agents", nargs="+", action="extend", metavar="SPEC", help="besides the built-in ones")
+    add("--agents", nargs="+", action="extend", metavar="SPEC", help="or training folders")
     add("--port", type=int, default=8000, metavar="P", help="default: 8000; 0 picks a free one")
     add("--host", default="127.0.0.1", help="default: 127.0.0.1. There is no login")
     add("--max-seconds", type=float, default=10, metavar="S", help="for a search (default: 10)")
     add("--searches", type=int, metavar="N", help="at once (default: one for each core)")
     add_count_flags(parser, default_rules=None)  # the page chooses them
+    add_game_flags(parser, "each of Jigo's, or that of a training folder")
     return parser
 
 
 def serve(options: Namespace) -> None:
+    from ...agents.nets.loading import is_training_folder
     from ...agents.processes.cores import chosen_jobs
     from ...envs.compiling.kernels import on_first_compile
     from ...envs.support.checks import finite_number, whole_number
-    from ..runs.settings import label_agents
+    from ..console.progress import announce_compiling
+    from ..runs.games import game_flags
     from ..servers.messages import MAX_MESSAGE_BYTES
-    from ..servers.web.menus import build_menus
+    from ..servers.web.menu import Menu
 
     port = whole_number("--port", options.port, 0, 65535)
     seconds = finite_number("--max-seconds", options.max_seconds, low=0.001)
@@ -39,35 +41,21 @@ def serve(options: Namespace) -> None:
         )
     import uvicorn
 
-    from ..servers.web.server import Menus, Options, make_app
+    from ..servers.web.server import Options, make_app
 
-    named = label_agents(options.agents or [])
-    menus = Future[Menus | None]()
-    app = make_app(Options(options.host, seconds, searches, named, menus, options.all_alive))
+    entrants = options.agents or []
+    folder = next(filter(is_training_folder, entrants), None)
+    with on_first_compile(announce_compiling):
+        is_chosen = options.game or game_flags(options) or folder
+        game = game_of_run(options, folder or "") if is_chosen else None
+        menu = Menu(game, entrants, options.all_alive)
+    app = make_app(Options(options.host, seconds, searches, menu))
     limits = {"ws_max_size": 2 * MAX_MESSAGE_BYTES, "timeout_graceful_shutdown": 2}
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", server_header=False, **limits))  # type: ignore[arg-type]
-    # The main thread builds the agents, so that Ctrl-C can interrupt that.
-    with _listening(options.host, port) as listener, ThreadPoolExecutor(1) as thread:
+    with _listening(options.host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         host = f"[{options.host}]" if ":" in options.host else options.host
-        address = f"http://{host}:{listener.getsockname()[1]}/"
-        serving = thread.submit(server.run, [listener])
-        try:
-            with on_first_compile(lambda: _announce_starting(address)):
-                menus.set_result(build_menus(named))
-            with contextlib.suppress(KeyboardInterrupt):
-                print(f"Play at {address} (Ctrl-C stops)", flush=True)
-                serving.result()
-        finally:
-            if not menus.done():
-                menus.set_result(None)
-            server.should_exit = True
-
-
-def _announce_starting(address: str) -> None:
-    from ..console.progress import announce_compiling
-
-    print(f"Starting at {address}", file=sys.stderr)
-    announce_compiling()
+        print(f"Play at http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
+        server.run([listener])
 
 
 def _listening(host: str, port: int) -> socket.socket:

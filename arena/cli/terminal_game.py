@@ -1,51 +1,55 @@
-"""A person against an agent, in the terminal."""
+"""A person against an agent, or two agents, in the terminal."""
 
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
-from ...agents import Agent, Life, judge_life
-from ...agents.go.counting import toggled
-from ...agents.go.endgame import should_pass
-from ...agents.users.loading import describe
+from ...agents import Agent, make_agent
+from ...agents.users.loading import locate
 from ...envs import Game, IllegalMove, Resignation, State
-from ...envs.go import GoState
-from ...envs.go.rule_sets import RuleSet
-from ...envs.go.sgf import score_text, to_sgf
-from ...envs.go.state import give_turn
+from ...envs.declared import shapes_of
+from ...envs.game import legal_actions
 from ...envs.state import RulesState
 from ...envs.support.files import write_whole
 from ..console.text import printable
 from ..playing.players import reset_or_refuse
-from .terminal_text import action_of, counted_picture, hints, introduction, name_of, picture
+from ..viewing.hints import adviser_for, exact_hints, think
+from .terminal_moves import action_of, example_move, name_of, picture, side_of, thought_of
 
-_COMMANDS = "hint, undo, resign, save [FILE] or quit"
-_WHILE_COUNTING = "Name a stone to mark its chain dead or alive, type play to play on, or Enter."
+_COMMANDS = "hint, moves, undo, resign, save [FILE] or quit"
+_SHOWN, _LISTED_UNASKED = 3, 40  # moves
+
+
+class Entrant(NamedTuple):
+    spec: str
+    agent: Agent
 
 
 class TerminalGame:
-    """Plays on from `state`. A game of Go ends and is counted by `rules`."""
+    """Plays on from `state`. A seat of None is the person's."""
 
-    def __init__(
-        self, game: Game, state: State, agent: Agent, name: str, person: int, rules: RuleSet
-    ) -> None:
-        self._game, self._state, self._agent = game, state, agent
-        self._spec, self._name, self._person = name, printable(name), person
-        self._rules = rules
+    file_name = "game.txt"
+
+    def __init__(self, game: Game, state: State, seats: list[Entrant | None]) -> None:
+        self._game, self._state, self._seats = game, state, seats
+        self._names = [printable(seat.spec) if seat else "You" for seat in seats]
+        self._person = seats.index(None) if None in seats else None
         self._turns: list[State] = []  # the position before each of the person's moves
         self._resigned: int | None = None
-        self._count: Life | None = None  # once a game of Go has ended on the board
-        self._is_counting = False  # so the person has yet to accept the count
 
     def prepare(self, seed: int) -> None:
         """Refuse an agent that cannot play, and compile all that the game will need."""
-        view = self._agents_view()
-        game = view.game if isinstance(view, GoState) else self._game
-        reset_or_refuse(self._agent, self._spec, game, seed)
-        self._is_settled()
+        game = getattr(self._agents_view(), "game", self._game)
+        for number, seat in enumerate(filter(None, self._seats)):
+            reset_or_refuse(seat.agent, seat.spec, game, seed + number)
 
     def play(self) -> None:
-        side, example = introduction(self._state, self._person)
-        print(f"You are {side}, against {self._name}.")
-        print(f"Type a move, such as {example}; or {_COMMANDS}.")
+        if self._person is None:
+            self._watch()
+            return
+        side, opponent = side_of(self._state, self._person), self._names[1 - self._person]
+        print(f"You are {side}, against {opponent}.")
+        print(f"Type a move, such as {example_move(self._state)}; or {_COMMANDS}.")
         while True:
             while not self._is_over and self._state.to_play != self._person:
                 self._let_agent_move()
@@ -53,80 +57,93 @@ class TerminalGame:
             if not self._take_turn():
                 return
 
+    def _watch(self) -> None:
+        print(
+            " v ".join(f"{self._names[at]}, as {side_of(self._state, at)}," for at in (0, 1))[:-1]
+        )
+        waits = sys.stdin.isatty()
+        self._show()
+        while not self._is_over:
+            word = input("Enter for the next move, run or quit> ").strip().lower() if waits else ""
+            if word in ("quit", "exit", "q"):
+                return
+            waits = waits and word != "run"
+            self._let_agent_move()
+            self._show()
+
     @property
     def _is_over(self) -> bool:
         return self._state.outcome is not None or self._resigned is not None
 
     def _show(self) -> None:
-        state = self._state
-        if isinstance(state, GoState) and state.outcome is not None:
-            if self._count is None:
-                self._count = judge_life(state, rules=self._rules)
-                self._is_counting = not self._rules.all_alive
-            print(f"\n{counted_picture(state, self._count, self._rules)}\n")
-            if self._is_counting:
-                print(f"That would be {score_text(self._count.score)}. {_WHILE_COUNTING}")
-        else:
-            print(f"\n{picture(state)}\n")
-        if self._is_over and not self._is_counting:
+        print(f"\n{picture(self._state)}\n")
+        has_board = getattr(shapes_of(self._state), "board", None)
+        if self._is_over:
             print(self._verdict())
+        elif self._person is not None and not has_board:
+            print(self._legal_moves(_LISTED_UNASKED))
 
     def _agents_view(self) -> State:
-        state = self._state
-        return self._rules.for_search(state) if isinstance(state, GoState) else state.copy()
+        return self._state.copy()
 
-    def _is_settled(self) -> bool:
-        state, rules = self._state, self._rules
-        return isinstance(state, GoState) and not rules.all_alive and should_pass(state, rules)
+    def _settled_move(self) -> int | None:
+        """One that anyone would make, for which no agent is asked."""
+        return None
 
     def _let_agent_move(self) -> None:
-        state, before = self._state, self._state.copy()
+        state, before, mover = self._state, self._state.copy(), self._state.to_play
+        seat, thought = self._seats[mover], ""
+        assert seat is not None
         try:
-            if self._is_settled():
-                state.play(action_of(state, "pass"))
-            else:
-                state.play(self._agent.act(self._agents_view()))
+            if (action := self._settled_move()) is None:
+                analysis = think(seat.agent, self._agents_view(), _SHOWN)
+                action, thought = analysis.action, thought_of(before, analysis)
+            state.play(action)
         except Resignation:
-            self._resigned = 1 - self._person
+            self._resigned = mover
         except Exception as error:
-            raise RuntimeError(f"{self._name} failed: {describe(error)}") from None
+            raise RuntimeError(f"{self._names[mover]} failed: {locate(error)}") from None
         else:
-            print(f"{self._name} plays {name_of(before, state.moves[-1])}.")
+            thought = thought if self._person is None else ""  # it would be a hint
+            print(f"{self._names[mover]} plays {name_of(before, action)}{thought}.")
 
     def _take_turn(self) -> bool:
         """Ask until there is something new to show. False to leave."""
-        prompt = "undo, save or Enter to leave> " if self._is_over else "Your move> "
         while True:
-            line = input("Enter accepts the count> " if self._is_counting else prompt).strip()
+            line = input(self._prompt()).strip()
             word, _, rest = line.partition(" ")
-            word = word.lower()
             try:
-                if word in ("quit", "exit", "q"):
+                if word.lower() in ("quit", "exit", "q") or (not word and self._is_decided):
                     return False
-                if word == "save":
+                if word.lower() == "save":
                     self._save(rest.strip())
-                elif word == "undo":
-                    self._undo()
-                    return True
-                elif word == "resign" and (self._is_counting or not self._is_over):
-                    self._resigned, self._is_counting = self._person, False
-                    return True
-                elif self._is_counting:
-                    self._correct_count(line.lower())
-                    return True
-                elif self._is_over:
-                    if not word:
-                        return False
-                    raise ValueError("the game is over")
-                elif word == "hint":
-                    print(*self._hints(), sep="\n")
-                elif word in ("", "help", "?"):
-                    print(f"Type a move, or {_COMMANDS}.")
-                else:
-                    self._move(line)
+                elif self._obey(word.lower(), line):
                     return True
             except (ValueError, OSError) as error:
                 print(printable(f"Try again: {error}."))
+
+    @property
+    def _is_decided(self) -> bool:
+        return self._is_over
+
+    def _prompt(self) -> str:
+        return "undo, save or Enter to leave> " if self._is_over else "Your move> "
+
+    def _obey(self, word: str, line: str) -> bool:
+        """Whether there is then something new to show."""
+        if word == "undo":
+            self._undo()
+        elif self._is_decided:
+            raise ValueError("the game is over")
+        elif word == "resign":
+            self._resigned = self._person
+        elif word in ("hint", "moves", "", "help", "?"):
+            answers = {"hint": self._hints, "moves": self._legal_moves}
+            print(answers[word]() if word in answers else f"Type a move, or {_COMMANDS}.")
+            return False
+        else:
+            self._move(line)
+        return True
 
     def _move(self, text: str) -> None:
         action, before = action_of(self._state, text), self._state.copy()
@@ -139,51 +156,56 @@ class TerminalGame:
             raise IllegalMove(error.reason, name) from None
         self._turns.append(before)
 
-    def _correct_count(self, text: str) -> None:
-        state = self._state
-        assert isinstance(state, GoState)
-        assert self._count is not None
-        if not text:
-            self._is_counting = False
-        elif text in ("play", "play on"):
-            give_turn(state, self._person)
-            self._count, self._is_counting = None, False
-        else:
-            dead = toggled(state, self._count.dead, action_of(state, text))
-            self._count = judge_life(state, dead, rules=self._rules)
-
     def _undo(self) -> None:
         if self._resigned != self._person:
             if not self._turns:
                 raise ValueError("you have no move to take back")
             self._state = self._turns.pop()
-        self._resigned, self._count, self._is_counting = None, None, False
+        self._resigned = None
 
-    def _hints(self) -> list[str]:
-        return ["  pass  the game is settled"] if self._is_settled() else hints(self._agents_view())
+    def _legal_moves(self, most: int | None = None) -> str:
+        legal = legal_actions(self._state)
+        names = ", ".join(name_of(self._state, action) for action in legal[:most])
+        return f"Moves: {names}" + ", and more" * (len(legal[:most]) < len(legal))
+
+    def _hints(self) -> str:
+        state = self._agents_view()
+        if (action := self._settled_move()) is not None:
+            found = [(action, "the game is settled")]
+        elif exact := exact_hints(state):
+            results = ("loses", "draws", "wins")
+            found = [(move, f"{results[1 + value]} with best play") for move, value in exact]
+        else:
+            analysis = think(make_agent(f"{adviser_for(state)}:sims=1000"), state, _SHOWN)
+            found = [(top.action, f"scores {top.win_rate:.0%}") for top in analysis.top_moves]
+        return "\n".join(f"  {name_of(state, move):5} {verdict}" for move, verdict in found[:9])
 
     def _save(self, name: str) -> None:
-        """SGF for Go. Other games are saved as a list of moves, which `--openings` reads."""
-        state, names = self._state, ["You", self._name][:: -1 if self._person else 1]
-        path = Path(name or ("game.sgf" if isinstance(state, GoState) else "game.txt")).expanduser()
-        text = " ".join(map(str, state.moves)) + "\n"
-        if isinstance(state, GoState):
-            result = score_text(self._count.score) if self._count else ""
-            result = result if self._resigned is None else f"{'WB'[self._resigned]}+R"
-            text = to_sgf(state, names[0], names[1], result, rules=self._rules)
+        path = Path(name or self.file_name).expanduser()
         if path.exists():
             raise ValueError(f"{path} already exists, so type save and another name")
-        write_whole(path, text.encode())
+        write_whole(path, self._record().encode())
         print(printable(f"Saved {path}."))
+
+    def _record(self) -> str:
+        """A list of actions, which `--openings` reads."""
+        return " ".join(map(str, self._state.moves)) + "\n"
+
+    def _result(self) -> tuple[int | None, str]:
+        assert self._state.outcome is not None
+        return self._state.outcome.winner, self._state.outcome.reason
 
     def _verdict(self) -> str:
         if self._resigned is not None:
-            return "You resigned." if self._resigned == self._person else "You win by resignation."
-        assert self._state.outcome is not None
-        winner, how = self._state.outcome.winner, self._state.outcome.reason
-        if self._count is not None:
-            score = self._count.score
-            winner, how = int(score < 0) if score else None, score_text(score)
+            has_won = self._person not in (None, self._resigned)
+            return (
+                "You win by resignation." if has_won else f"{self._names[self._resigned]} resigned."
+            )
+        winner, how = self._result()
         if winner is None:
             return "It is a draw."
-        return f"{'You win' if winner == self._person else 'You lose'} ({how})."
+        if self._person is None:
+            return printable(
+                f"{self._names[winner]} wins, as {side_of(self._state, winner)} ({how})."
+            )
+        return printable(f"{'You win' if winner == self._person else 'You lose'} ({how}).")

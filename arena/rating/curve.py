@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents import load_net
-from ...agents.nets.loading import KEPT_NETS, NET_FILE
+from ...agents.nets.loading import KEPT_NETS, NET_FILE, is_training_folder
 from ...agents.nets.onnx_file import OnnxFile
 from ...agents.nets.weight_files import LABEL_KEY
 from ...agents.specs import with_options
@@ -82,10 +82,6 @@ def save_curve(stem: Path, rows: list[dict[str, Any]], points: Any, unit: str, t
     stem.parent.mkdir(parents=True, exist_ok=True)
     write_whole(stem.with_suffix(".csv"), table.getvalue().encode())
     write_whole(stem.with_suffix(".png"), curve_chart(points, unit, title))
-
-
-def is_training_folder(agent: Any) -> bool:
-    return isinstance(agent, str | os.PathLike) and _is_file(Path(agent, NET_FILE))
 
 
 def as_entrant(checkpoint: Any, simulations: int) -> Any:

@@ -2,12 +2,13 @@
 
 import json
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ...agents import Analysis
 from ...agents.go.counting import place_handicap
+from ...agents.go.review import turns_of
 from ...agents.nets.loading import SHIPPED_NETS
 from ...agents.processes.cores import chosen_jobs
 from ...agents.search.tree import MAX_SIMULATIONS
@@ -17,6 +18,7 @@ from ...envs.catalogue import SHIPPED_GAMES
 from ...envs.game import IllegalMove, play_all
 from ...envs.go import GoState
 from ...envs.go.rule_sets import RuleSet, chosen_rules
+from ...envs.go.state import steps_of
 from ...envs.support.checks import finite_number, one_of, true_or_false, whole_number
 
 MAX_MESSAGE_BYTES = 2**16
@@ -29,7 +31,7 @@ Message = dict[str, Any]
 _OPTION_FIELDS = ("size", "komi", "ko", "rows", "columns")
 POSITION_FIELDS = {"game", "moves", "setup", "handicap", "edits", "rules", *_OPTION_FIELDS}
 _CHOOSE_FIELDS = {"type", "requestId", "agent", "maxSimulations", "maxSeconds", "seed", "top"}
-_CHOOSE_FIELDS |= {"againstPerson"}
+_CHOOSE_FIELDS |= {"againstPerson", "ownMove"}
 _FREE_OPTIONS = {"sims", "seconds", "c", "reuse", "solve", "prior", "mix", "batch"}
 _FREE_OPTIONS |= {"deterministic", "level", "precision"}
 
@@ -45,6 +47,7 @@ class Request:
     seed: int | None
     top: int
     rules: RuleSet | None  # against a person at Go: it passes once the game is settled
+    wants_own_move: bool
 
 
 def decode(line: str | bytes) -> Message:
@@ -69,12 +72,14 @@ def request_id(message: Message) -> str | int:
     return found
 
 
-def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
+def read_request(
+    message: Message, named_agents: Mapping[str, str], own_games: Mapping[str, Game] | None = None
+) -> Request:
     """`named_agents` are the specs, by label, that whoever started the worker vouches for."""
     if unknown := message.keys() - _CHOOSE_FIELDS - POSITION_FIELDS:
         known = ", ".join(sorted(_CHOOSE_FIELDS | POSITION_FIELDS))
         raise ValueError(f"unknown field {reprlib.repr(min(unknown))}: use {known}")
-    game, state = read_position(message, list(SHIPPED_GAMES))
+    game, state = read_position(message, own_games or {})
     if state.outcome is not None:
         raise ValueError("the game is over, so there is no move to choose")
     is_against_person = true_or_false("againstPerson", message.get("againstPerson", False))
@@ -96,6 +101,7 @@ def read_request(message: Message, named_agents: Mapping[str, str]) -> Request:
         optional("seed", 2**64 - 1),
         3 if top is None else top,
         rules if is_against_person and not rules.all_alive else None,
+        true_or_false("ownMove", message.get("ownMove", False)),
     )
 
 
@@ -103,23 +109,21 @@ def read_rules(message: Message) -> RuleSet:
     return chosen_rules(message.get("rules", "chinese"))
 
 
-def read_position(
-    message: Message, games: Sequence[str] = ("go", "tictactoe")
-) -> tuple[Game, State]:
-    """By default, of the games that the page can draw."""
-    one_of("game", message.get("game"), games)
-    shipped = SHIPPED_GAMES[message["game"]]
-    options = {key: message[key] for key in _OPTION_FIELDS if key in message} | {"max_moves": None}
-    if shipped.size and "size" in options:
-        options[shipped.size] = options.pop("size")
-    game: Game = shipped.take_game(options)
+def read_position(message: Message, own_games: Mapping[str, Game]) -> tuple[Game, State]:
+    one_of("game", name := message.get("game"), [*SHIPPED_GAMES, *own_games])
+    if (game := own_games.get(str(name))) is None:
+        shipped = SHIPPED_GAMES[str(name)]
+        options = {key: message[key] for key in _OPTION_FIELDS if key in message}
+        if shipped.size and "size" in options:
+            options[shipped.size] = options.pop("size")
+        game = shipped.take_game(options | {"max_moves": None})
     state, moves, setup = game.new_state(), message.get("moves", []), message.get("setup")
     if not isinstance(moves, list) or len(moves) > MAX_MOVES:
         raise ValueError(f"moves must be a list of at most {MAX_MOVES:,} actions")
     if not isinstance(state, GoState):
-        for name in ("setup", "handicap", "edits", "rules"):
-            if message.get(name) is not None:
-                raise ValueError(f"{name} is for Go")
+        for key in ("setup", "handicap", "edits", "rules"):
+            if message.get(key) is not None:
+                raise ValueError(f"{key} is for Go")
         return game, play_all(state, moves)
     if message.get("handicap") is not None:
         place_handicap(state, message["handicap"])
@@ -135,6 +139,17 @@ def read_position(
         for edit in edits.get(number, []):
             _edit(state, edit, "an edit", ("black", "white", "empty"))
     return game, state
+
+
+def earlier_positions(game: Game, last: State) -> Iterator[tuple[State, int]]:
+    """The position before each move, and the move. It is one state, which is then played on."""
+    if isinstance(last, GoState):
+        yield from turns_of(last.game, steps_of(last))
+        return
+    state = game.new_state()
+    for action in last.moves:
+        yield state, action
+        state.play(action)
 
 
 def _edits_by_move(edits: Any, moves: int) -> dict[int, list[Message]]:
@@ -161,13 +176,14 @@ def _edit(state: GoState, edit: Any, name: str, lists: tuple[str, ...]) -> None:
 def result(identifier: str | int, analysis: Analysis) -> Message:
     top_moves = [
         {"move": top.action, "visits": top.visits, "winRate": top.win_rate, "line": top.line}
+        | {"prior": top.prior}
         for top in analysis.top_moves
     ]
     return {
         "type": "result",
         "requestId": identifier,
         "move": analysis.action,
-        "value": analysis.value if top_moves else None,
+        "value": analysis.value if any(top["visits"] for top in top_moves) else None,
         "topMoves": top_moves,
         "simulations": analysis.simulations,
     }

@@ -1,6 +1,8 @@
 """A search behind JSON messages. See docs/protocols.md."""
 
 import contextlib
+import functools
+import itertools
 import json
 import math
 import queue
@@ -10,18 +12,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import IO, Protocol
 
-from ...agents import Agent, Analysis, Budget, make_agent
-from ...agents.go.endgame import should_pass
+from ...agents import Analysis, Budget, make_agent
+from ...agents.go.endgame import should_pass, view_against_a_person
 from ...agents.search.searcher import Searcher
-from ...agents.users.loading import describe
-from ...envs import Go, Resignation
+from ...agents.users.loading import locate
+from ...envs import Game, Resignation
 from ...envs.game import legal_actions
 from ...envs.go import GoState
 from ..console.streams import read_line
+from ..viewing.hints import think
 from . import messages
 from .messages import Message, Request
 
 __all__ = ["Port", "Worker"]
+
+_LEAST_LOOKS = 4  # at the clock, which a search takes every few milliseconds
 
 
 class Port(Protocol):
@@ -60,6 +65,7 @@ class _Task:
     request: Request
     cancelled: threading.Event = field(default_factory=threading.Event)
     is_searching: bool = False  # so it will answer a cancel by itself
+    turn: contextlib.ExitStack[None] = field(default_factory=contextlib.ExitStack)
 
 
 class Worker:
@@ -72,6 +78,7 @@ class Worker:
         agents: Specs by label, beside the built-in ones.
         turns: Workers that share this semaphore take one to think.
         max_waiting: Further requests get an error.
+        games: Games by name, beside the shipped ones.
 
     Examples:
         >>> import json
@@ -92,6 +99,7 @@ class Worker:
         agents: Mapping[str, str] | None = None,
         turns: threading.Semaphore | None = None,
         max_waiting: int = 1000,
+        games: Mapping[str, Game] | None = None,
     ) -> None:
         self._port, self._max_seconds, self._agents = port, max_seconds, agents or {}
         self._turns = turns or threading.Semaphore()
@@ -99,12 +107,13 @@ class Worker:
         self._unanswered: dict[str | int, _Task] = {}
         self._lock = threading.RLock()
         self._max_waiting, self._is_abandoned = max_waiting, False
-        self._last_agent: tuple[str, Agent] | None = None  # building one may take seconds
+        self._games = games
+        # Building one may take seconds, and a page may ask two agents and a hint's in turn.
+        self._agent_for = functools.lru_cache(3)(make_agent)
         self._quick_player = make_agent("level2")
 
     def run(self) -> None:
         """Serve until the port has no more messages, and every request has its answer."""
-        self._quick_player.reset(Go(), 0)
         thinker = threading.Thread(target=self._think, daemon=True)
         thinker.start()
         try:
@@ -123,6 +132,7 @@ class Worker:
         with self._lock:
             for task in self._unanswered.values():
                 task.cancelled.set()
+                task.turn.close()  # an agent that cannot be stopped is not to hold up others
             self._unanswered.clear()
             self._is_abandoned = True
 
@@ -135,13 +145,15 @@ class Worker:
             if message.get("type") == "cancel":
                 self._cancel(messages.request_id(message))
             elif message.get("type") == "choose":
-                self._accept(messages.read_request(message, self._agents))
+                self._accept(messages.read_request(message, self._agents, self._games))
             else:
                 raise ValueError('type must be "choose" or "cancel"')
         except (ValueError, RecursionError) as error:
             self._send(messages.error(identifier, error))
 
     def _accept(self, request: Request) -> None:
+        if isinstance(request.state, GoState) and not request.wants_own_move:
+            self._quick_player.act(request.state)  # compiles, so that a cancel is quick
         with self._lock:
             if request.id in self._unanswered:
                 raise ValueError("a request with this requestId is still unanswered")
@@ -156,7 +168,8 @@ class Worker:
             task = self._unanswered.get(identifier)
             if task is not None:
                 task.cancelled.set()
-                if not task.is_searching:  # it may be waiting, compiling, or unable to stop
+                # It may be waiting, compiling, or unable to stop.
+                if not (task.is_searching or task.request.wants_own_move):
                     state = task.request.state
                     is_go = isinstance(state, GoState)
                     action = self._quick_player.act(state) if is_go else legal_actions(state)[0]
@@ -164,39 +177,46 @@ class Worker:
 
     def _think(self) -> None:
         while (task := self._queue.get()) is not None:
-            with contextlib.nullcontext() if task.cancelled.is_set() else self._turns:
-                if not task.cancelled.is_set():
-                    self._answer(task, self._reply_to(task))
-        self._last_agent = None  # which ends an outside engine
+            if self._is_wanted(task):
+                self._turns.acquire()
+                with self._lock:
+                    task.turn.callback(self._turns.release)
+                try:
+                    if self._is_wanted(task):
+                        self._answer(task, self._reply_to(task))
+                finally:
+                    with self._lock:
+                        task.turn.close()
+        self._agent_for.cache_clear()  # which ends an outside engine
+
+    def _is_wanted(self, task: _Task) -> bool:
+        return self._unanswered.get(task.request.id) is task
 
     def _reply_to(self, task: _Task) -> Message:
         request = task.request
         try:
-            if self._last_agent is None or self._last_agent[0] != request.spec:
-                self._last_agent = request.spec, make_agent(request.spec)
-            agent = self._last_agent[1]
+            agent = self._agent_for(request.spec)
             seed = secrets.randbits(31) if request.seed is None else request.seed
-            game, state, is_settled = request.game, request.state.copy(), False
+            game, state = request.game, request.state.copy()
             if request.rules and isinstance(state, GoState):
-                is_settled = should_pass(state, request.rules)
-                game = (state := request.rules.for_search(state)).game
+                if should_pass(state, request.rules):
+                    passing = Analysis(state.game.board_size**2, 0.0, 0, ())
+                    return messages.result(request.id, passing) | {"settled": True}
+                game = (state := view_against_a_person(state, request.rules)).game
             agent.reset(game, seed)
-            if is_settled:
-                analysis = Analysis(len(state.legal_mask()) - 1, 0.0, 0, ())
-            elif isinstance(agent, Searcher):
+            budget = None
+            if isinstance(agent, Searcher):
+                budget = self._budget(task, agent.budget)
                 with self._lock:
                     task.is_searching = True
-                analysis = agent.analyse(state, self._budget(task, agent.budget), request.top)
-            else:
-                state.play(agent.act(state.copy()))
-                analysis = Analysis(state.moves[-1], 0.0, 0, ())
+                if request.wants_own_move:
+                    self._send({"type": "searching", "requestId": request.id})
+            return messages.result(request.id, think(agent, state, request.top, budget))
         except Resignation:
             resigned = messages.result(request.id, Analysis(0, 0.0, 0, ()))
             return resigned | {"move": None, "resigned": True}
         except (Exception, SystemExit) as error:
-            cause = error if type(error) is ValueError else describe(error)
-            return messages.error(request.id, cause)
-        return messages.result(request.id, analysis)
+            return messages.error(request.id, error if type(error) is ValueError else locate(error))
 
     def _budget(self, task: _Task, own: Budget) -> Budget:
         """A request's limits replace the agent's own, or its clock would spoil a fixed count."""
@@ -205,11 +225,15 @@ class Worker:
             simulations, seconds = own.simulations, own.seconds
         if self._max_seconds is not None:
             seconds = min(self._max_seconds, math.inf if seconds is None else seconds)
-        return Budget(simulations, seconds, task.cancelled.is_set)
+        # An agent's own move rests on some search, however soon it is hurried.
+        looks, least = itertools.count(), _LEAST_LOOKS * task.request.wants_own_move
+        return Budget(
+            simulations, seconds, lambda: next(looks) >= least and task.cancelled.is_set()
+        )
 
     def _answer(self, task: _Task, reply: Message) -> None:
         with self._lock:
-            if self._unanswered.get(task.request.id) is task:
+            if self._is_wanted(task):
                 del self._unanswered[task.request.id]
                 self._send(reply)
 

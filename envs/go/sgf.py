@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 from sgfmill import sgf_grammar
 
+from ..compiling.structs import Array
 from ..support.checks import whole_number
 from ..support.files import write_whole
 from .rule_sets import CHINESE, TROMP_TAYLOR, RuleSet
-from .sgf_record import APPLICATION, COLOURS, Record, read_game
+from .sgf_record import APPLICATION, COLOURS, TERRITORIES, Record, read_game
 from .sgf_text import MainLine, main_lines
 from .state import GoState, Move, Setup, steps_of
 
@@ -115,11 +117,13 @@ def to_sgf(
     result: str = "",
     info: Mapping[str, str] | None = None,
     rules: RuleSet = CHINESE,
+    area: Array | None = None,
 ) -> str:
     """`result` is the one under those `rules`, as in "W+R". Without it, a finished game gets its
     own outcome, and the rules by which that was counted.
 
-    `info` adds or replaces game-info properties, as a `Record` has them.
+    `info` adds or replaces game-info properties, as a `Record` has them. `area` is that of a
+    count, whose territories are then marked, with the dead stones in them.
     """
     if not isinstance(state, GoState):
         raise ValueError(f"only Go can be saved as SGF, not {type(state).__name__}")
@@ -136,6 +140,9 @@ def to_sgf(
         elif not _goes_without_saying(steps, number, size):
             node = _setup_node(step, size)
             nodes[-1:] = [nodes[-1] | node] if number == 0 else [nodes[-1], node]
+    for name, owner in zip(TERRITORIES, (1, -1), strict=True) if area is not None else ():
+        points = np.flatnonzero((area == owner) & (state.board != owner)).tolist()
+        nodes[-1][name] = [_point_text(at, size) for at in points] or [""]
     tree = sgf_grammar.Coarse_game_tree()
     tree.sequence = [
         {name: [_escaped(value) for value in values] for name, values in node.items()}

@@ -1,5 +1,6 @@
 """One game of an SGF file: what its properties mean, and the positions that it passes through."""
 
+import contextlib
 import re
 import reprlib
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from .sgf_text import MAX_NODES, Node, as_text
 from .state import GoState, Move, Setup, give_turn
 
 APPLICATION = "Jigo"
-COLOURS = ("B", "W")
+COLOURS, TERRITORIES = ("B", "W"), ("TB", "TW")
 # SGF's game-info properties, but for the komi.
 GAME_INFO = (
     *("PB", "PW", "BR", "WR", "BT", "WT", "RE", "DT", "HA", "RU", "TM", "OT"),
@@ -54,6 +55,8 @@ class Record:
     steps: tuple[Move | Setup, ...]
     info: Mapping[str, str] = field(default_factory=dict, hash=False)
     warnings: tuple[str, ...] = ()
+    has_komi: bool = True
+    territories: tuple[tuple[int, ...], ...] = ()  # Black's and White's, if the last node marks any
 
     @property
     def players(self) -> tuple[str, str]:
@@ -92,6 +95,13 @@ class Record:
     @property
     def move_count(self) -> int:
         return sum(isinstance(step, Move) for step in self.steps)
+
+    def dead_in(self, end: GoState) -> list[int] | None:
+        """The stones that stand in the other side's marked territory. None without marks."""
+        if not self.territories:
+            return None
+        board, sides = end.board.ravel(), zip(self.territories, (-1, 1), strict=True)
+        return sorted(at for points, victim in sides for at in points if board[at] == victim)
 
     def state(self, move: int | None = None) -> GoState:
         """The position after `move` moves, or at the end, under the strictest ko rule it obeys."""
@@ -148,7 +158,16 @@ def read_game(nodes: list[Node], warnings: tuple[str, ...]) -> Record:
     if "GC" in found:  # the only one that may have several lines
         settings["GC"] = sgf_grammar.text_value(found["GC"][0]).decode(errors="replace").strip()
     info = {name: settings[name] for name in GAME_INFO if settings.get(name)}
-    return Record(size, komi, _read_steps(nodes, size, is_ours), info, warnings)
+    record = Record(size, komi, _read_steps(nodes, size, is_ours), info, warnings, bool(text))
+    turns = [step.player if isinstance(step, Move) else None for step in record.steps[:2]]
+    if record.handicap and turns in ([1], [1, 0], [0, 1]):
+        missing = f"its handicap is {record.handicap}, but it places no such stones"
+        record = replace(record, warnings=(*warnings, missing))
+    if not nodes[-1].keys().isdisjoint(TERRITORIES):
+        with contextlib.suppress(ValueError):  # they are only marks
+            marks = (_read_points(nodes[-1].get(name, []), size) for name in TERRITORIES)
+            record = replace(record, territories=tuple(marks))
+    return record
 
 
 def _read_steps(nodes: list[Node], size: int, is_ours: bool) -> tuple[Move | Setup, ...]:

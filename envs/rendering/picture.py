@@ -31,12 +31,16 @@ def draw_board(board: Board, position: Any, pixels: int, last_action: int | None
     painter = _Painter(ImageDraw.Draw(image), board, side)
     painter.draw_cells()
     painter.draw_names()
-    touched = [] if last_action is None else board.touched(last_action)
-    held = [cell for cell in touched if grid[cell]]
-    newest = held[:1] if board.actions == "columns" else held[-1:]
+    newest = [] if last_action is None else newest_cells(board, grid, last_action)[-1:]
     for row, column in np.argwhere(grid).tolist():
         painter.draw_piece((row, column), grid.item(row, column), (row, column) in newest)
     return np.array(image.reduce(_OVERSAMPLING))
+
+
+def newest_cells(board: Board, grid: Array, action: int) -> list[Cell]:
+    """Those that the move touched. In a column, that of the piece on top."""
+    touched = list(board.touched(action))
+    return [cell for cell in touched if grid[cell]][:1] if board.actions == "columns" else touched
 
 
 def as_png(picture: Array) -> bytes:
@@ -58,7 +62,7 @@ class _Painter:
         rows, columns = board.shape
         self._span = columns - 1 + self._slant * (rows - 1), self._pitch * (rows - 1)
         self._unit = side / (max(self._span) + 1 + 2 * _MARGIN + self._slant)
-        self._stroke, self._ink = max(1, round(self._unit / 40)), _contrast(board.colours[0])
+        self._stroke, self._ink = max(1, round(self._unit / 40)), contrast(board.colours[0])
 
     def draw_cells(self) -> None:
         board, pen, (rows, columns) = self._board, self._pen, self._board.shape
@@ -71,7 +75,7 @@ class _Painter:
             else:
                 outline = [self._at((row, column), *one) for one in (*corners, corners[0])]
                 pen.line(outline, self._ink, self._stroke)
-        for cell in _star_points(rows) if board.cells == "points" and rows == columns else ():
+        for cell in star_points(board):
             pen.ellipse(self._box(cell, 0.09), self._ink)
         lines = {"top": (0, 0), "bottom": (0, rows - 1), "left": (1, 0), "right": (1, columns - 1)}
         for colour, edges in zip(board.colours[1:], board.edges, strict=True):
@@ -98,9 +102,9 @@ class _Painter:
         radius = 0.47 if board.cells == "points" else 0.4
         self._pen.ellipse(self._box(cell, radius), colour, _INK, self._stroke)
         if symbol != next(iter(board.pieces[player].values())):  # a king among men, say
-            self._write(self._at(cell), symbol, _contrast(colour), 0.4)
+            self._write(self._at(cell), symbol, contrast(colour), 0.4)
         if is_newest:
-            self._pen.ellipse(self._box(cell, 0.25), None, _contrast(colour), 2 * self._stroke)
+            self._pen.ellipse(self._box(cell, 0.25), None, contrast(colour), 2 * self._stroke)
 
     def _at(self, cell: Cell, right: float = 0, down: float = 0) -> tuple[float, float]:
         x = cell[1] + self._slant * cell[0] + right - self._span[0] / 2
@@ -117,14 +121,16 @@ class _Painter:
         self._pen.text(at, text, colour or self._ink, anchor="mm", font_size=font_size)
 
 
-def _contrast(colour: str) -> str:
+def contrast(colour: str) -> str:
     from PIL import ImageColor
 
     brightness: Any = ImageColor.getcolor(colour, "L")
     return _INK if brightness > 110 else _PAPER
 
 
-def _star_points(size: int) -> list[Cell]:
+def star_points(board: Board) -> list[Cell]:
+    if board.cells != "points" or (size := board.shape[0]) != board.shape[1]:
+        return []
     inset, middle = (3 if size > 11 else 2), size // 2
     lines = [inset, size - 1 - inset] if size >= 8 else []
     if size % 2 and size > 13:

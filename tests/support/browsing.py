@@ -25,39 +25,63 @@ def serving(*flags):
             process.kill()
 
 
-def start(page, game, agent, seat=0):
-    expect(page.locator("#status")).not_to_be_empty()
-    for name, value in (("game", game), ("agent", agent), ("seat", str(seat))):
-        page.select_option(f"#{name}", value)
+def start(page, game, agent, seat=0, other=None):
+    page.select_option("#game", label=game)
+    page.select_option("#seat", "watch" if other else str(seat))
+    page.select_option("#agent", agent)
+    if other:
+        page.select_option("#other", other)
     page.click("#start")
-    expect(page.locator("#matchup")).to_contain_text(f"against {agent}")
-    wait_until(lambda: page.evaluate("table.activity") != "checking")
+    says(page, matchup=f"against {agent}")
+    wait_until(lambda: page.evaluate("activity()") != "checking")
 
 
-def place_of(page, action, size, offset=0):
-    row, column = divmod(action, size)
+def says(page, **texts):
+    for name, text in texts.items():
+        expect(page.locator(f"#{name}")).to_contain_text(text)
+
+
+def place_of(page, cell, offset=0):
     page.locator("#board").scroll_into_view_if_needed()
-    script = "([x, y]) => new DOMPoint(x, y).matrixTransform(byId('board').getScreenCTM()).toJSON()"
-    point = page.evaluate(script, [column + offset, row + offset])
+    script = """([cell, offset]) => new DOMPoint(...board.centreOf(cell).map(at => at + offset))
+        .matrixTransform(byId('board').getScreenCTM()).toJSON()"""
+    point = page.evaluate(script, [cell, offset])
     return point["x"], point["y"]
 
 
-def click(page, action, size, offset=0):
-    page.mouse.click(*place_of(page, action, size, offset))
+def click(page, cell, offset=0):
+    page.mouse.click(*place_of(page, cell, offset))
 
 
 def moves_of(page):
     """Those on the board, once the page has nothing more to do."""
-    wait_until(lambda: page.evaluate("table.match && !table.activity"))
-    return page.evaluate("table.position.moves")
+    wait_until(lambda: page.evaluate("Boolean(table.match) && !activity()"))
+    return page.evaluate("table.match.position.moves.slice(0, table.shown)")
 
 
-def load(page, text):
-    moves_of(page)
+def play(page, *cells):
+    for cell in cells:
+        moves_of(page)
+        click(page, cell)
+    return moves_of(page)
+
+
+def send_file(page, text):
     page.set_input_files(
         "#file", {"name": "a.sgf", "mimeType": "text/plain", "buffer": text.encode()}
     )
+
+
+def load(page, text):
+    expect(page.locator("#game option").first).to_be_attached()
+    matches = page.evaluate("table.matches")
+    send_file(page, text)
+    wait_until(lambda: page.evaluate("table.matches") > matches)
     return moves_of(page)
+
+
+def earlier_games(page):
+    return page.locator("#earlier button:first-child")
 
 
 def download(page):

@@ -12,6 +12,7 @@ from ....envs.game_arrays import GameArrays
 from ....envs.support.checks import whole_number
 from ...agent import Choose, check_not_over
 from ...nets.loading import ChosenNet
+from ..analysis import Analysis, TopMove
 from .search import MAX_SIMULATIONS, BatchSearch
 
 # Values are not rescaled, as in a decided game that would make much of noise. The rating scales
@@ -41,12 +42,25 @@ class GumbelAgent:
         self._rng = new_rng(seed)
 
     def act(self, state: State) -> int:
+        return self.explain(state, 0).action
+
+    def explain(self, state: State, top: int) -> Analysis:
+        """Its move, and the `top` that were visited most."""
         check_not_over(state)
         if (game := getattr(state, "game", self._game)) is None:
             raise ValueError("this state does not name its game, so call reset(game, seed) first")
-        games, actions = GameArrays([game], 1, 1, [state]), np.zeros(1, np.int64)
-        self.batched(games)(games.everyone, self._rng, actions)
-        return int(actions[0])
+        search = self._search(GameArrays([game], 1, 1, [state]), self._simulations)
+        search._draw_seeds_from(self._rng)
+        (action,), _, (visits,), (value,), (priors,), (values,) = (
+            one.tolist() for one in search.run()
+        )
+        tried = sorted(
+            np.flatnonzero(visits).tolist(), key=lambda one: (one != action, -visits[one])
+        )
+        moves = (
+            TopMove(at, visits[at], (values[at] + 1) / 2, (at,), False, priors[at]) for at in tried
+        )
+        return Analysis(action, value, self._simulations, tuple(moves)[:top], value)
 
     def batched(self, games: GameArrays) -> Choose:
         return functools.partial(self._choose, self._search(games, self._simulations))

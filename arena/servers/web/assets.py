@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ....agents.basic.mlp import MlpAgent
+from ....envs import TicTacToe
+from ...viewing.looks import look_of
 
 STATIC = Path(__file__).parent / "static"
 _NOTHING_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -34,6 +36,7 @@ def single_file_page(name: str, parts: dict[str, str], scripts: Sequence[str], d
 def mlp_page(weights: str | None = None, is_served: bool = False) -> str:
     link = '<a href="./">Back to the game</a>' if is_served else ""
     arrays = {name: array.tolist() for name, array in MlpAgent(weights).weights.items()}
+    arrays["look"] = look_of(TicTacToe())["board"]
     return single_file_page("mlp", {"link": link}, ("board.js", "mlp.js"), arrays)
 
 

@@ -1,68 +1,84 @@
-"""What the page needs to know about a position. The rules stay on the server."""
+"""What the page needs to know about a position of any game. The rules stay on the server."""
 
-from typing import Any
+import itertools
+import time
 
-from ....agents import judge_life
-from ....agents.basic.ranking import rank_moves
-from ....agents.go.counting import toggled
-from ....envs.game import legal_actions
-from ....envs.go import GoState
-from ....envs.go.rule_sets import TROMP_TAYLOR, RuleSet
-from ....envs.go.state import Move, captures_of, steps_of, territory
+from ....agents import Budget, load_net, make_agent
+from ....agents.nets.loading import default_net
+from ....agents.search.searcher import Searcher
+from ....agents.solver.solver import Solver, has_table
+from ....envs import State
+from ....envs.game import reward
+from ....envs.state import runs_compiled
 from ....envs.support.checks import whole_number
-from ....envs.tictactoe import TicTacToeState
-from ..messages import Message, read_position, read_rules
+from ...viewing.hints import adviser_for, exact_hints, exact_value
+from ...viewing.looks import board_of, frame_of, look_of, moves_of, shown_name
+from ..messages import Message, earlier_positions
+from . import go
+from .menu import Menu
+
+_SECONDS_AN_ANSWER = 0.3  # so that a long game's graph holds up no move
+_PLAYOUTS = Budget(simulations=1000, seconds=0.05)
 
 
-def describe_position(message: Message, all_alive: bool) -> Message:
-    _, state = read_position(message)
-    assert isinstance(state, GoState | TicTacToeState)
-    answer: dict[str, Any] = {
-        "board": state.board.ravel().tolist(),
-        "toPlay": state.to_play,
-        "legal": legal_actions(state),
-        "outcome": state.outcome and vars(state.outcome),
-    }
-    if isinstance(state, TicTacToeState):
-        return answer | {
-            "movers": [number % 2 for number in range(len(state.moves))],
-            "ranking": [{"move": move, "value": value} for move, value in rank_moves(state)],
-        }
-    return answer | {
-        "movers": [step.player for step in steps_of(state) if isinstance(step, Move)],
-        "captures": captures_of(state),
-        "territory": territory(state).ravel().tolist(),
-        "allAlive": rules_for(message, all_alive).all_alive,
-    }
-
-
-def count_position(message: Message, all_alive: bool) -> Message:
-    """The count without any `dead` stones that are given, once the chain at `toggle` changes."""
-    state, dead = go_position(message), message.get("dead")
-    if dead is not None and not isinstance(dead, list):
-        raise ValueError("dead must be a list of actions")
-    rules = rules_for(message, all_alive)
-    life = judge_life(state, None if rules.all_alive else dead, rules=rules)
-    if message.get("toggle") is not None and not rules.all_alive:
-        action = whole_number("toggle", message["toggle"], 0)
-        life = judge_life(state, toggled(state, life.dead, action), rules=rules)
+def describe_position(menu: Menu, message: Message) -> Message:
+    game, state = menu.read_position(message)
+    board = board_of(game)
+    line = [(one.to_play, shown_name(one, move)) for one, move in earlier_positions(game, state)]
     return {
-        "dead": life.dead,
-        "area": life.area.ravel().tolist(),
-        "black": life.points[0],
-        "white": life.points[1],
-        "compensation": life.compensation,
-        "score": life.score,
-        "isTerritory": rules.counts_territory,
+        **look_of(game),
+        **frame_of(board, state, with_picture=True),
+        "toPlay": int(state.to_play),
+        "legal": moves_of(board, state),
+        "movers": [int(mover) for mover, _ in line],
+        "names": [name for _, name in line],
+        "outcome": state.outcome and {"winner": _winner(state), "reason": state.outcome.reason},
+        "adviser": adviser_for(state),
+        **go.describe(state, menu.rules_for(message)),
     }
 
 
-def rules_for(message: Message, all_alive: bool) -> RuleSet:
-    return TROMP_TAYLOR if all_alive else read_rules(message)
+def hints(menu: Menu, message: Message) -> Message:
+    """Empty where the position is too hard to solve at once."""
+    found = exact_hints(menu.read_position(message)[1]) or []
+    return {"hints": [{"move": move, "value": value} for move, value in found]}
 
 
-def go_position(message: Message) -> GoState:
-    _, state = read_position(message)
-    if not isinstance(state, GoState):
-        raise ValueError("that is only for Go")
-    return state
+def win_rates(menu: Menu, message: Message) -> Message:
+    """The first player's, after `start` moves and after some of the next. A draw counts as half."""
+    game, last = menu.read_position(message)
+    start = whole_number("start", message.get("start", 0), 0, len(last.moves))
+    last = go.as_agents_count(last, menu.rules_for(message))
+    line = itertools.chain((state for state, _ in earlier_positions(game, last)), [last])
+    solver = Solver(last) if has_table(last) and runs_compiled(last) else None
+    found, deadline = list[tuple[float, str]](), 0.0
+    for state in itertools.islice(line, max(start - 1, 0), None):
+        value, source = _value(go.as_if_unfinished(state), solver)
+        found.append((-value if state.to_play else value, source))
+        deadline = deadline or time.monotonic() + _SECONDS_AN_ANSWER
+        if len(found) > 1 and time.monotonic() > deadline:
+            break
+    rates = []
+    for (before, _), (value, source) in itertools.pairwise([found[0]] * (not start) + found):
+        # An estimate swings with the side to move.
+        mean = value if source == "best play" else (before + value) / 2
+        rates.append({"rate": round((mean + 1) / 2, 3), "source": source})
+    return {"rates": rates}
+
+
+def _value(state: State, solver: Solver | None) -> tuple[float, str]:
+    """For the side to move."""
+    if state.outcome is not None:
+        return reward(state.outcome, state.to_play), "best play"
+    if solver and (value := exact_value(solver, state)) is not None:
+        return value, "best play"
+    if net := default_net(state):
+        return load_net(net).value(state), "the net"
+    searcher = make_agent("mcts")
+    assert isinstance(searcher, Searcher)
+    return searcher.analyse(state, _PLAYOUTS).value, "playouts"
+
+
+def _winner(state: State) -> int | None:
+    winner = state.outcome.winner if state.outcome else None
+    return None if winner is None else int(winner)

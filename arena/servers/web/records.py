@@ -3,15 +3,16 @@
 import io
 import re
 
+from ....agents import judge_life
 from ....envs.go import GoState
 from ....envs.go.rule_sets import name_in_record
 from ....envs.go.sgf import Record, as_record, to_sgf
 from ....envs.go.sgf_record import GAME_INFO
 from ....envs.go.sgf_text import main_lines
 from ....envs.go.state import Move, steps_of
-from ....envs.support.checks import one_of
-from ..messages import MAX_MOVES, Message, read_position
-from .positions import rules_for
+from ..messages import MAX_MOVES, Message
+from .go import dead_stones, go_position
+from .menu import Menu
 
 _NAME = "the file"
 _MAX_INFO = 1000  # characters of a property, so that a game and its info fit in one message
@@ -44,22 +45,20 @@ def open_record(content: bytes, game: str) -> Message:
         "position": options | {"moves": state.moves, "edits": _edits(state)},
         "info": {name: text[:_MAX_INFO] for name, text in record.info.items()},
         "ending": _ending(record),
+        "dead": record.dead_in(state),
+        "hasKomi": record.has_komi,
         "warnings": warnings,
     }
 
 
-def position_as_sgf(message: Message, all_alive: bool) -> Message:
-    _, state = read_position(message)
-    one_of("resigned", resigned := message.get("resigned"), (None, 0, 1))
-    if not isinstance(state, GoState):
-        raise ValueError("only Go can be saved as SGF")
+def position_as_sgf(menu: Menu, message: Message) -> Message:
+    state, rules, dead = go_position(menu, message), menu.rules_for(message), dead_stones(message)
     info = message.get("info", {})
     is_text = isinstance(info, dict) and all(isinstance(text, str) for text in info.values())
-    if not is_text or info.keys() - GAME_INFO:
+    if not is_text or info.keys() - {*GAME_INFO, "KM"}:
         raise ValueError(f"info must be an object with text for any of {', '.join(GAME_INFO)}")
-    black, white = (str(message.get(colour, "")) for colour in ("black", "white"))
-    result = "" if resigned is None else "B+R" if resigned else "W+R"
-    return {"sgf": to_sgf(state, black, white, result, info, rules_for(message, all_alive))}
+    area = None if dead is None else judge_life(state, dead, rules=rules).area
+    return {"sgf": to_sgf(state, info=info, rules=rules, area=area)}
 
 
 def _edits(state: GoState) -> list[Message]:

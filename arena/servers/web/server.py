@@ -2,12 +2,10 @@
 
 import asyncio
 import contextlib
-import functools
 import ipaddress
 import queue
 import threading
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,15 +20,17 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from ....agents.users.loading import locate
 from ....envs.go.sgf_text import MAX_BYTES as MAX_SGF_BYTES
 from ..messages import MAX_MESSAGE_BYTES, Message, decode
 from ..worker import Worker
-from . import estimates, positions, records
+from . import go, positions, records
 from .assets import STATIC, mlp_page
+from .menu import Menu
 
 MAX_CONNECTIONS = 32
 _MAX_UNREAD = 64  # messages on one connection, in either direction
-_SCRIPTS = ("board", "engine", "graph", "match", "wording", "view", "play", "games")
+_SCRIPTS = ("board", "engine", "graph", "match", "table", "wording", "go", "view", "play", "games")
 _FILES = {
     "/": ("play.html", "text/html"),
     "/style.css": ("style.css", "text/css"),
@@ -44,7 +44,6 @@ _HEADERS = {
 }
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-Menus = dict[str, list[str]]  # the agents on offer, by game: "tictactoe", or "go" and a size
 
 
 @dataclass(frozen=True)
@@ -52,24 +51,17 @@ class Options:
     host: str
     max_seconds: float
     searches: int
-    named_agents: dict[str, str]  # specs by label
-    menus: Future[Menus | None]  # done once the agents are ready, with None if they never will be
-    all_alive: bool = False  # Go is counted as in the arena
+    menu: Menu
 
 
 def make_app(options: Options) -> Starlette:
     turns, connections = threading.Semaphore(options.searches), set[WebSocket]()
 
-    async def menus_when_ready() -> Menus | None:
-        # Shielded, so that a request that is cancelled cannot cancel the start.
-        return await asyncio.shield(asyncio.wrap_future(options.menus))
-
-    async def agents(_: Request) -> Response:
-        menus = await menus_when_ready()
-        return JSONResponse(menus) if menus else JSONResponse({"message": "it did not start"}, 503)
+    async def menu(_: Request) -> Response:
+        return JSONResponse(options.menu.entries)
 
     async def worker(socket: WebSocket) -> None:
-        if await menus_when_ready() is None or len(connections) >= MAX_CONNECTIONS:
+        if len(connections) >= MAX_CONNECTIONS:
             return await socket.close(1013)
         connections.add(socket)
         try:
@@ -77,18 +69,16 @@ def make_app(options: Options) -> Starlette:
         finally:
             connections.remove(socket)
 
-    def of_json(function: Callable[[Message], Message]) -> Endpoint:
-        return _api(lambda body, _: function(decode(body)), MAX_MESSAGE_BYTES)
-
-    def under_rules(function: Callable[..., Message]) -> Endpoint:
-        return of_json(functools.partial(function, all_alive=options.all_alive))
+    def of_json(function: Callable[[Menu, Message], Message]) -> Endpoint:
+        return _api(lambda body, _: function(options.menu, decode(body)), MAX_MESSAGE_BYTES)
 
     posted = {
-        "position": under_rules(positions.describe_position),
-        "count": under_rules(positions.count_position),
-        "win-rates": under_rules(estimates.win_rates),
-        "ownership": under_rules(estimates.ownership),
-        "to-sgf": under_rules(records.position_as_sgf),
+        "position": of_json(positions.describe_position),
+        "hints": of_json(positions.hints),
+        "win-rates": of_json(positions.win_rates),
+        "count": of_json(go.count),
+        "ownership": of_json(go.ownership),
+        "to-sgf": of_json(records.position_as_sgf),
         "record": _api(
             lambda body, query: records.open_record(body, query.get("game", "1")), MAX_SGF_BYTES
         ),
@@ -101,7 +91,7 @@ def make_app(options: Options) -> Starlette:
     pages["/mlp"] = HTMLResponse(mlp_page(is_served=True), 200, _HEADERS)
     routes = [
         *(Route(path, page, methods=["GET"]) for path, page in pages.items()),
-        Route("/api/agents", agents, methods=["GET"]),
+        Route("/api/menu", menu, methods=["GET"]),
         *(Route(f"/api/{name}", one, methods=["POST"]) for name, one in posted.items()),
         WebSocketRoute("/worker", worker),
     ]
@@ -149,6 +139,8 @@ def _api(function: Callable[[bytes, Mapping[str, str]], Message], limit: int) ->
             return JSONResponse(answer)
         except (ValueError, RecursionError, ClientDisconnect) as error:
             return JSONResponse({"message": ascii(str(error)[:500])[1:-1]}, 400)
+        except Exception as error:  # a user's game may raise anything
+            return JSONResponse({"message": ascii(f"the game raised {locate(error)}")[1:-1]}, 500)
 
     return endpoint
 
@@ -174,7 +166,8 @@ class _SocketPort:
 async def _serve_worker(socket: WebSocket, options: Options, turns: threading.Semaphore) -> None:
     await socket.accept()
     port = _SocketPort()
-    worker = Worker(port, options.max_seconds, options.named_agents, turns, max_waiting=4)
+    menu = options.menu
+    worker = Worker(port, options.max_seconds, menu.agents, turns, 4, menu.own_games)
 
     async def forward_replies() -> None:
         with contextlib.suppress(WebSocketDisconnect, RuntimeError):

@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,8 @@ import pytest
 from helpers import SETTLED, go_diagram
 from jigo.agents import judge_life, make_agent
 from jigo.arena.cli import main
-from jigo.arena.cli.terminal_game import TerminalGame
+from jigo.arena.cli.terminal_game import Entrant
+from jigo.arena.cli.terminal_go import TerminalGo
 from jigo.envs import load_sgf
 from jigo.envs.go.rule_sets import RULE_SETS
 from jigo.envs.go.sgf import read_record, score_text
@@ -53,7 +55,7 @@ def test_go_moves_as_people_type_them_and_saving(play):
 def finish(monkeypatch, capsys):
     def run(typed, state, rules="chinese"):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed.replace(";", "\n")))
-        match = TerminalGame(state.game, state, make_agent("random"), "random", 0, RULE_SETS[rules])
+        match = TerminalGo(state, [None, Entrant("random", make_agent("random"))], RULE_SETS[rules])
         match.prepare(0)
         match.play()
         return capsys.readouterr().out
@@ -94,3 +96,18 @@ def test_a_person_who_names_japanese_rules_is_counted_and_saved_by_them(finish):
     record = read_record("game.sgf")
     assert record.rules == "Japanese"
     assert record.result == score_text(judge_life(record.state(), rules="japanese").score)
+
+
+def test_moves_go_by_name_both_ways(play):
+    shown = play("moves;c3;c3;hint", "--game", "hex:size=3", "--first", "--agent", "random")
+    assert "Moves: a1, b1, c1, a2" in shown
+    assert re.search(r"random plays [a-c][1-3]\.", shown)
+    assert "c3 is illegal" in shown
+    assert "with best play" in shown
+
+
+def test_two_agents_are_watched_to_the_end(play):
+    shown = play("", "--agent", "mcts:sims=300", "--watch", "minimax")
+    assert re.search(r"mcts:sims=300 plays \d \(value [+-]0\.\d\d; \d \d+%", shown)
+    assert shown.count("minimax plays") == 4
+    assert shown.endswith("It is a draw.\n")

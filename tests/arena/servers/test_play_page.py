@@ -1,4 +1,4 @@
-"""Playing in real Chromium."""
+"""Go and tic-tac-toe, and the list of games, in real Chromium."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,20 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browsing import accessibility_faults, click, download, load, moves_of, place_of, serving, start
+from browsing import (
+    accessibility_faults,
+    click,
+    download,
+    earlier_games,
+    load,
+    moves_of,
+    place_of,
+    play,
+    says,
+    send_file,
+    serving,
+    start,
+)
 from helpers import SETTLED, go_diagram, wait_until
 from jigo.agents import judge_life, make_agent
 from jigo.envs import Go, load_sgf
@@ -23,11 +36,6 @@ def page(server, visit):
     return visit(server.address)
 
 
-def says(page, **texts):
-    for name, text in texts.items():
-        expect(page.locator(f"#{name}")).to_contain_text(text)
-
-
 def focus_of(page):
     return page.evaluate("document.activeElement.id")
 
@@ -37,7 +45,7 @@ def test_a_whole_game_of_go(page):
     load(page, "(;SZ[7]KM[7.5]PB[<b>mine</b>]PW[You];B[aa])")
     while (state := replay(Go(7, max_moves=None), moves_of(page))).outcome is None:
         action = adviser.act(state)
-        page.click("#pass") if action == 49 else click(page, action, 7)
+        page.click("#choices >> text=Pass") if action == 49 else click(page, action)
     page.click("#accept")
     says(page, status=f"You win by {-judge_life(state).score}.", matchup="against <b>mine</b>")
     assert page.locator(".stone").count() == abs(state.board).sum()
@@ -48,12 +56,12 @@ def test_a_whole_game_of_go(page):
 
 def test_dead_stones_are_shown_corrected_played_on_from_and_counted(page):
     load(page, to_sgf(go_diagram(SETTLED), "You", "random"))
-    page.click("#pass")
+    page.click("#choices >> text=Pass")
     says(page, status="Both passed", count="Black 45, White 36 + 7.5 komi. That makes B+1.5.")
     assert moves_of(page) == [81, 81]  # even random has the manners to pass
     assert (page.locator(".dead").count(), page.locator(".territory").count()) == (3, 25)
     assert (accessibility_faults(page), read_record(download(page)).result) == ([], "")
-    click(page, 37, 9)
+    click(page, 37)
     expect(page.locator(".dead")).to_have_count(1)
     says(page, count="That makes W+")
     page.reload()
@@ -61,12 +69,12 @@ def test_dead_stones_are_shown_corrected_played_on_from_and_counted(page):
     page.click("#play-on")
     says(page, status="Your move.")
     assert page.locator(".dead, .territory").count() == 0
-    page.click("#pass")
+    page.click("#choices >> text=Pass")
     page.click("#accept")
     says(page, status="You win by 1.5.")
     saved = download(page)
     assert (read_record(saved).result, load_sgf(saved).moves) == ("B+1.5", [81] * 4)
-    start(page, "go9", "level1")
+    start(page, "9x9 Go", "level1")
     load(page, saved.read_text())
     says(page, status="You win by 1.5.", matchup="You (Black) against random")
 
@@ -80,11 +88,11 @@ def test_the_old_count_is_kept_behind_a_flag(visit):
 
 
 def test_handicap(page):
-    moves_of(page)
+    page.select_option("#game", label="9x9 Go")
     page.select_option("#handicap", "3")
-    start(page, "go9", "level2")
-    assert (len(moves_of(page)), page.locator(".stone.black").count()) == (1, 3)
-    says(page, about="Handicap 3, komi 0.5.", status="White played")
+    start(page, "9x9 Go", "level2")
+    assert (len(moves_of(page)), page.locator(".stone[data-player='0']").count()) == (1, 3)
+    says(page, about="handicap 3, komi 0.5.", status="White played")
     record = read_record(download(page))
     assert (record.handicap, record.komi, record.players) == (3, 0.5, ("You", "level2"))
     load(page, "(;SZ[9]KM[0.5]AB[cc][gg];W[];B[])")
@@ -107,9 +115,9 @@ def test_stepping_and_playing_on_from_any_move(page):
     assert (len(moves_of(page)), page.evaluate("lengthOf(table.match)")) == (2, 2)
     page.keyboard.press("u")
     moves_of(page)
-    click(page, 0, 9)
+    click(page, 0)
     assert moves_of(page)[0] == 0
-    page.locator("#earlier button").last.click()
+    earlier_games(page).last.click()
     assert moves_of(page) == line
 
 
@@ -119,8 +127,8 @@ def test_the_graph_and_ownership(page):
     expect(page.locator("#win-rate")).to_have_text(re.compile(r"by the net: (100|[89]\d)%"))
     assert page.get_attribute("#graph .share", "d").count("L") == 64 + 1
     page.check("#show-ownership")
-    for action, colour in ((0, "black"), (8, "white")):
-        expect(page.locator(f".ownership.{colour}[data-action='{action}']")).to_be_visible()
+    for cell, colour in zip((0, 8), Go().shapes().board.colours[1:], strict=True):
+        expect(page.locator(f".ownership[data-cell='{cell}']")).to_have_attribute("fill", colour)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +138,7 @@ def test_the_graph_and_ownership(page):
 def test_a_finished_record_loads_as_finished(page, result, status):
     load(page, OWN_GAME.format(f"RE[{result}]"))
     says(page, status=status)
-    expect(page.locator("#pass")).to_be_disabled()
+    assert page.locator("#choices button[aria-disabled=false], #board.open").count() == 0
 
 
 def test_a_record_keeps_all_its_moves_and_its_game_info(page):
@@ -138,16 +146,16 @@ def test_a_record_keeps_all_its_moves_and_its_game_info(page):
         "(;SZ[9]KM[0.5]HA[2]PB[<i>A</i>]BR[3k]PW[古力]RE[W+3.50]DT[1999-01-02]RU[Japanese];AB[cc][gg]"
         ";W[ee]PL[B];B[];W[];W[ef];AE[cc];B[dd])"
     )
-    start(page, "go9", "level2")
+    start(page, "9x9 Go", "level2")
     assert len(load(page, text)) == 5
     says(page, matchup="<i>A</i> (Black, 3k) against 古力 (White)", status="White wins by 3.5.")
-    says(page, details="Move 5.", count="Territory and prisoners", about="1999-01-02, handicap 2")
+    says(page, details="Move 5.", count="unfinished", about="1999-01-02, handicap 2")
     Path("given.sgf").write_text(text)
     given, saved = read_record("given.sgf"), read_record(download(page))
     assert (saved.info, saved.steps) == (given.info, given.steps)
     page.keyboard.press(",")
     says(page, status="White played E4. Black is to move.")
-    click(page, 0, 9)
+    click(page, 0)
     assert len(moves_of(page)) == 6
     saved = read_record(download(page))
     assert (saved.players, saved.result) == (("<i>A</i>, then You", "古力, then level2"), "")
@@ -164,70 +172,69 @@ def test_a_collection_says_so_and_gives_any_game(page):
 
 
 def test_new_game_and_load_leave_a_way_back(page):
-    start(page, "go13", "level2")
-    click(page, 84, 13)
+    start(page, "13x13 Go", "level2")
+    click(page, 84)
     played = moves_of(page)
-    start(page, "tictactoe", "minimax")
-    click(page, 4, 3)
+    start(page, "Tic-tac-toe", "minimax")
+    click(page, 4)
     load(page, OWN_GAME.format(""))
     page.reload()
-    expect(page.locator("#earlier button")).to_have_text(
+    expect(earlier_games(page)).to_have_text(
         [re.compile("Tic-tac-toe, 2 moves"), re.compile("2 moves: You .Black. against level2")]
     )
-    page.locator("#earlier button").last.click()
+    earlier_games(page).last.click()
     assert moves_of(page) == played
     says(page, earlier="4 moves")
 
 
 def test_a_click_just_outside_the_first_point_is_action_0(page):
-    start(page, "go9", "<b>mine</b>")
+    start(page, "9x9 Go", "<b>mine</b>")
     moves_of(page)
-    click(page, 0, 9, offset=-0.3)
+    click(page, 0, offset=-0.3)
     wait_until(lambda: moves_of(page))
     assert repr(moves_of(page)[0]) == "0"
 
 
 def test_a_whole_game_of_tictactoe_by_keyboard_on_a_phone(server, visit):
     page = visit(server.address, phone=True)
-    start(page, "tictactoe", "minimax")
+    start(page, "Tic-tac-toe", "minimax")
     while page.locator("#resign").is_enabled():
         row, column = divmod(min(set(range(9)) - set(moves_of(page))), 3)
         for key in ["Up", "Left"] * 2 + ["Down"] * row + ["Right"] * column:
             page.keyboard.press(f"Arrow{key}")
         page.keyboard.press("Enter")
         moves_of(page)
-    expect(page.locator("#status")).to_have_text("You lose.")
+    expect(page.locator("#status")).to_have_text("You lose (three in a row).")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert accessibility_faults(page) == []
 
 
 def test_tictactoe_hints_are_exact_and_slips_are_plain(page):
-    start(page, "tictactoe", "minimax")
-    assert page.locator(".label").all_text_contents() == list("123456789")
+    start(page, "Tic-tac-toe", "minimax")
+    assert page.locator("#board .label").all_text_contents() == list("123456789")
     page.click("#hint")
-    assert page.locator("#hints li").first.inner_text() == "Square 5: a draw with best play"
-    assert page.locator(".hint-text").all_text_contents() == ["Draw"] * 9
-    says(page, **{"win-rate": "With best play, it is a draw"})
-    click(page, 4, 3)
+    assert page.locator("#hints li").first.inner_text() == "square 1: a draw with best play"
+    assert page.locator(".hint text").all_text_contents() == ["Draw"] * 9
+    click(page, 4)
     assert len(moves_of(page)) == 2
     page.mouse.down(click_count=2)  # the rest of a double click, once the agent has answered
     page.mouse.up(click_count=2)
     assert (len(moves_of(page)), page.inner_text("#problem")) == (2, "")
-    click(page, 4, 3)
-    says(page, problem="Square 5 is taken.")
+    click(page, 4)
+    says(page, problem="5 is taken.", **{"win-rate": "With best play, it is a draw"})
 
 
 def test_slips_hints_focus_undo_resigning_and_reloading(page):
-    moves_of(page)
+    start(page, "13x13 Go", "level2")
     assert focus_of(page) == "board"
-    start(page, "go13", "level2")
-    click(page, 84, 13)
+    click(page, 84)
     played = moves_of(page)
-    click(page, 84, 13)
+    click(page, 84)
     says(page, problem="G7 is taken.")
-    page.click("#hint")
+    page.keyboard.press("h")
+    expect(page.locator("#hurry")).to_be_enabled()
     page.keyboard.press("m")
-    expect(page.locator("#hints li").first).to_be_visible()
+    expect(page.locator("#hints li").first).to_have_text(re.compile(r"[A-N]\d+: \d+% win rate"))
     assert (focus_of(page), accessibility_faults(page)) == ("board", [])
     page.click("#resign")
     says(page, status="You resigned.")
@@ -236,20 +243,20 @@ def test_slips_hints_focus_undo_resigning_and_reloading(page):
     for left in (played, []):
         page.click("#undo")
         assert moves_of(page) == left
-    load(page, "(;SZ[9];B[zz])")
+    send_file(page, "(;SZ[9];B[zz])")
     says(page, problem="not a point")
     load(page, "(;SZ[19]HA[2];AB[dd][pp];W[aa];B[ab];W[];B[ba])")
     expect(page.locator("#details")).to_have_text("Move 4. Captures: Black 1, White 0.")
 
 
 def test_a_slow_server_shows(page):
-    start(page, "go9", "level2")
+    start(page, "9x9 Go", "level2")
     held = []
     page.route("**/api/position", lambda route: held.append(route), times=1)
-    click(page, 40, 9)
+    click(page, 40)
     expect(page.locator("#waiting")).to_be_visible()
     says(page, waiting="Waiting for the server")
-    assert page.locator(".ghost[data-action='40']").count() == 1
+    assert page.locator(".ghost[data-cell='40']").count() == 1
     held[0].continue_()
     assert len(moves_of(page)) == 2
     expect(page.locator("#waiting")).to_be_hidden()
@@ -257,13 +264,13 @@ def test_a_slow_server_shows(page):
 
 def test_on_a_phone_a_small_point_takes_two_taps(server, visit):
     page = visit(server.address, phone=True)
-    start(page, "go19", "level2")
+    start(page, "19x19 Go", "level2")
     for action, count in ((61, 0), (60, 0), (60, 2)):
-        page.touchscreen.tap(*place_of(page, action, 19))
+        page.touchscreen.tap(*place_of(page, action))
         assert len(moves_of(page)) == count
     assert moves_of(page)[0] == 60
-    start(page, "go9", "level2")
-    page.touchscreen.tap(*place_of(page, 40, 9))
+    start(page, "9x9 Go", "level2")
+    page.touchscreen.tap(*place_of(page, 40))
     assert moves_of(page)[0] == 40
 
 
@@ -277,11 +284,102 @@ def test_the_served_mlp_has_a_way_back(page):
 
 def test_move_now_two_tabs_and_closing_one(server, visit):
     one, other = visit(server.address), visit(server.address)
-    start(one, "go19", "slow", seat=1)
-    start(other, "go9", "slow", seat=1)
+    start(one, "19x19 Go", "slow", seat=1)
+    start(other, "9x9 Go", "slow", seat=1)
     expect(one.locator("#status")).to_have_text("slow is thinking…")
     other.click("#hurry")
     assert len(moves_of(other)) == 1
-    assert one.evaluate("table.activity") == "thinking"
+    assert one.evaluate("activity()") == "thinking"
     one.close()
     wait_until(lambda: server.cpu_percent(0.3) < 5, 20)
+
+
+PASSED = to_sgf(go_diagram(SETTLED), "You", "random").replace(")", ";B[];W[])")
+
+
+def test_no_finished_game_is_lost(page):
+    load(page, PASSED)
+    page.click("#accept")
+    page.click("#play-on")
+    expect(earlier_games(page)).to_contain_text(["You win by 1.5."])
+    start(page, "Tic-tac-toe", "random")
+    for turn in range(33):
+        play(page, turn % 9)
+        page.keyboard.press("u")
+    load(page, "(;SZ[9];B[aa])(;SZ[9];B[bb])")
+    load(page, "(;SZ[9];B[cc])(;SZ[9];B[dd])")
+    titles = earlier_games(page).all_text_contents()
+    assert len(titles) == len(set(titles)) == 30 + 2
+    assert "game 1 of a.sgf" in titles[0]
+    assert "You win by 1.5." in titles[-1]
+
+
+def test_a_click_in_a_record_leaves_the_original(page):
+    load(page, "(;SZ[9]KM[6.5]RU[Japanese];B[ee];W[cc])")
+    page.select_option("#agent", "level2")
+    assert len(play(page, 0)) == 4
+    assert read_record(download(page)).rules == "Japanese"
+    earlier_games(page).click()
+    assert moves_of(page) == [40, 20]
+
+
+def test_a_record_is_counted_by_its_own_rules(page):
+    load(page, to_sgf(go_diagram(SETTLED), info={"RU": "Japanese", "RE": "W+0.5"}))
+    says(page, status="White wins by 0.5.", count="Territory and prisoners")
+
+
+def test_marks_of_dead_stones_are_saved_and_read(page):
+    load(page, PASSED)
+    play(page, 37)
+    expect(page.locator(".dead")).to_have_count(1)
+    load(page, download(page).read_text())
+    expect(page.locator(".dead")).to_have_count(1)
+
+
+def test_what_a_record_lacks_is_not_made_up(page):
+    load(page, "(;SZ[9]RE[B+3.5];B[ee];W[cc];B[gg])")
+    says(page, about="komi unknown", count="The record is unfinished")
+    assert "KM" not in download(page).read_text()
+    load(page, "(;SZ[9]HA[2];W[ee];B[cc])")
+    says(page, notes="places no such stones", count="")
+
+
+def test_a_pass_is_not_answered_by_one_while_the_board_is_open(page):
+    stones = "AB[cc][cg][dg][dc][ce]AW[gc][gg][ge][fc][fg][ee][eb][eh]"
+    load(page, f"(;SZ[9]KM[7.5]PB[You]PW[level3]{stones}PL[B])")
+    page.keyboard.press("p")
+    passed, reply = moves_of(page)
+    assert reply < passed == 81
+
+
+def test_play_on_takes_the_chosen_opponent(page):
+    load(page, OWN_GAME.format(""))
+    page.select_option("#agent", "random")
+    page.click("#play-on")
+    says(page, matchup="against random")
+
+
+def test_enter_on_a_button_that_is_off_does_nothing(page):
+    load(page, "(;SZ[9]PB[You]PW[level2];B[aa])")
+    page.focus("#back")
+    for _ in range(3):
+        page.keyboard.press("Enter")
+        assert moves_of(page) == []
+    page.keyboard.press("ArrowRight")
+    assert moves_of(page) == [0]
+
+
+def test_a_failed_count_can_be_tried_again(page):
+    page.route("**/api/count", lambda route: route.abort(), times=1)
+    load(page, PASSED)
+    says(page, problem="The server does not answer.")
+    page.click("#retry")
+    says(page, count="That makes B+1.5.")
+
+
+def test_a_bad_file_does_not_stop_the_agent(page):
+    start(page, "9x9 Go", "slow", seat=1)
+    send_file(page, "nonsense")
+    expect(page.locator("#problem")).not_to_be_empty()
+    page.click("#hurry")
+    assert len(moves_of(page)) == 1

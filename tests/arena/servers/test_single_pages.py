@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pawns
 import pytest
 from playwright.sync_api import expect
 
@@ -29,7 +30,7 @@ def test_the_exported_mlp_moves_as_python_does_in_every_position(visit):
     ]
     while (status := page.inner_text("#status")).endswith("move."):
         if status == "Your move.":
-            click(page, page.evaluate("squares.indexOf(0)"), 3)
+            click(page, page.evaluate("squares.indexOf(0)"))
     assert status == "You lose."
     assert (accessibility_faults(page), page.locator("a").count()) == ([], 0)
 
@@ -41,12 +42,16 @@ def test_the_report_steps_through_games_and_names_stay_text(visit, nasty_run):
     expect(page.locator("#status")).to_have_text("{} (Black) v {}".format(*game["players"]))
     for left in range(len(game["moves"]), max(len(game["moves"]) - 10, 0), -1):
         stones = replay(Go(5), game["moves"][:left]).board.ravel().tolist()
-        assert page.evaluate("board.view.stones") == stones
+        assert page.evaluate("board.view.grid") == stones
         page.click("#back")
+    assert page.locator("td").first.inner_text().startswith("1. ")
     assert set(NASTY_NAMES) <= set(page.locator("td").all_text_contents())
     assert (page.locator("img").count(), page.locator(".chart svg").count()) == (0, 4)
     page.select_option("#result", "forfeited")
     expect(page.locator("#ending")).to_contain_text("ValueError: </script><img src=x>")
+    page.select_option("#agent", index=1)  # which has only won by forfeits
+    expect(page.locator("#status")).to_have_text("No game matches.")
+    page.select_option("#agent", index=0)
 
     def result_names():
         return page.locator("#result option").all_text_contents()[1:4:2]
@@ -77,4 +82,22 @@ def test_a_report_finds_its_last_game_among_many_chunks(visit):
     expect(page.locator("#count")).to_have_text("Game 1 of 1,700.")
     page.fill("#number", "9999")
     page.keyboard.press("Enter")
-    expect(page.locator("#moves")).to_contain_text(" ".join(map(str, last["moves"])))
+    names = [f"square {action + 1}" for action in last["moves"]]
+    expect(page.locator("#moves")).to_contain_text(", ".join(names))
+
+
+def test_the_report_replays_a_users_game_but_runs_no_file_from_elsewhere_unasked(visit):
+    spec = f"{pawns.__file__}:Pawns"
+    flags = ["--agents", "random", "minimax", "--games", "2", "--jobs", "1", "--out", "run"]
+    assert main(["--game", spec, *flags]) == 0
+    assert main(["report", "run", "--html", "bare.html"]) == 0
+    expect(visit(Path("bare.html")).locator("#text")).to_contain_text("--game")
+    assert main(["report", "run", "--html", "other.html", "--game", "hex"]) == 2
+    assert main(["report", "run", "--html", "report.html", "--game", spec]) == 0
+    page = visit(Path("report.html"))
+    moves = json.loads(Path("run/games.jsonl").read_text().splitlines()[0])["moves"]
+    expect(page.locator("#moves")).to_contain_text(pawns.Pawns().action_name(moves[0]))
+    for left in reversed(range(len(moves) + 1)):
+        grid = replay(pawns.Pawns(), moves[:left]).position.board.ravel().tolist()
+        assert page.evaluate("board.view.grid") == grid
+        page.click("#back")

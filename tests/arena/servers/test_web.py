@@ -2,62 +2,31 @@
 
 import http.client
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
-from socket import create_server
+from urllib.request import urlopen
 
 import pytest
-from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from browsing import serving
 from helpers import wait_until
 
 CHOOSE = {"type": "choose", "requestId": "a", "game": "go", "agent": "slow"}
 
 
-@pytest.mark.slow
-@pytest.mark.usefixtures("server")  # which has compiled everything
-@pytest.mark.parametrize("ending", ["plays", "fails", "interrupted"])
-def test_the_page_says_that_the_server_is_starting(visit, ending):
-    Path("slow.py").write_text(
-        "import os, time\n"
-        "open('importing', 'w').close()\n"
-        "while not os.path.exists('go on'): time.sleep(0.01)\n"
-        f"assert {ending == 'plays'}, 'no weights'\n"
-        "def play(seen): return seen['action_mask'].argmax()"
+def test_the_server_starts_or_refuses_before_it_compiles_anything(monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache := Path("cache").absolute()))
+    with serving() as server:
+        assert len(json.load(urlopen(f"http://{server.address}/api/menu"))) == 7
+    flags = ["--game", "hex", "--agents", "mcts-value:net=othello-1"]
+    refused = subprocess.run(
+        [sys.executable, "-m", "arena", "serve", *flags], capture_output=True, text=True, timeout=60
     )
-    with create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with subprocess.Popen(
-        [sys.executable, "-m", "arena", "serve", f"--port={port}", "--agents", "slow.py:play"],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            wait_until(Path("importing").exists)
-            page = visit(f"127.0.0.1:{port}")
-            expect(page.locator("#starting")).to_contain_text("The server is starting")
-            page.keyboard.press("u")
-            if ending == "interrupted":
-                process.send_signal(signal.SIGINT)
-            else:
-                Path("go on").touch()
-            if ending == "plays":
-                expect(page.locator("#matchup")).to_contain_text("against slow.py:play")
-                process.send_signal(signal.SIGINT)
-            else:
-                expect(page.locator("#problem")).to_contain_text("The server did not start")
-            expect(page.locator("#starting")).to_be_hidden()
-            complaint = process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    assert process.returncode == {"plays": 0, "fails": 2, "interrupted": 130}[ending]
-    assert "Traceback" not in complaint
-    assert ("no weights" in complaint) == (ending == "fails")
+    assert (refused.returncode, "plays no game on the page" in refused.stderr) == (2, True)
+    assert not [*cache.rglob("*.nbc")]
 
 
 def test_no_more_searches_run_at_once_than_allowed(server):
@@ -123,6 +92,6 @@ def test_a_record_becomes_a_position_and_a_record_again(server):
     edits = [{"after": 0, "toPlay": 1, "black": [0, 6]}]
     rules = {"game": "go", "size": 5, "komi": 2, "ko": "positional"}
     assert position == rules | {"rules": "chinese", "edits": edits, "moves": [12]}
-    assert post("position", json.dumps(position))["board"][12] == -1
-    text = post("to-sgf", json.dumps(position | {"black": "A", "resigned": 1}))["sgf"]
+    assert post("position", json.dumps(position))["grid"][12] == -1
+    text = post("to-sgf", json.dumps(position | {"info": {"PB": "A", "RE": "B+R"}}))["sgf"]
     assert all(part in text for part in ("PB[A]", "RE[B+R]", "W[cc]"))

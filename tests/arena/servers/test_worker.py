@@ -53,7 +53,9 @@ def test_a_count_and_a_seed_make_a_timed_level_repeatable(client):
     )
     assert one == same != other
     assert (one["type"], one["requestId"], one["simulations"]) == ("result", "a", 500)
-    assert [set(move) for move in one["topMoves"]] == [{"move", "visits", "winRate", "line"}] * 3
+    assert [set(move) for move in one["topMoves"]] == [
+        {"move", "visits", "winRate", "prior", "line"}
+    ] * 3
     assert one["move"] == one["topMoves"][0]["move"]
 
 

@@ -1,137 +1,208 @@
-// A Go or tic-tac-toe board, drawn in an <svg>. It knows no rules. One square is one unit wide.
+// Any game's board, drawn in an <svg> from its description. It knows no rules. A cell is one unit wide.
 "use strict";
 
-const COLUMNS = "ABCDEFGHJKLMNOPQRST";
-const FINGER_PIXELS = 32; // a tap on a smaller point has to be confirmed
+const FINGER_PIXELS = 32; // a tap on a smaller cell has to be confirmed
+const HEXAGON = [0, 1, 2, 3, 4, 5].map((k) => [Math.sin((k * Math.PI) / 3), -Math.cos((k * Math.PI) / 3)].map((x) => x / 3 ** 0.5));
+const SQUARE = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
+// By side of the board: the corners of a cell that lie on it.
+const HEXAGON_SIDES = { top: [5, 0, 1], right: [0, 1, 2], bottom: [4, 3, 2], left: [5, 4, 3] };
+const SQUARE_SIDES = { top: [0, 1], right: [1, 2], bottom: [3, 2], left: [0, 3] };
+const STROKES = { X: "M-.22-.22L.22.22M.22-.22L-.22.22", O: "M0-.25a.25.25 0 1 0 0 .5a.25.25 0 1 0 0-.5" };
+const ARROWS = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
-function moveName(action, size) {
-  if (action === size * size) return "pass";
-  return COLUMNS[action % size] + (size - Math.floor(action / size));
-}
+const byId = (id) => document.getElementById(id);
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-function starPoints(size) {
-  const inset = size > 11 ? 3 : 2;
-  const middle = (size - 1) / 2;
-  const lines = size < 8 ? [] : [inset, size - 1 - inset];
-  if (size % 2 && size > 13) lines.push(middle);
-  const points = lines.flatMap((row) => lines.map((column) => row * size + column));
-  return size % 2 && size >= 5 ? [...points, middle * size + middle] : points;
+// The moves that a click on `cell` fits, after one on any `picked` piece.
+function movesAt(look, moves, cell, picked = null) {
+  if (look.drops) return moves.filter(({ cells }) => cells.includes(cell));
+  return moves.filter(({ cells }) => (picked === null ? cells[0] === cell : cells[0] === picked && cells.at(-1) === cell));
 }
 
 class Board {
-  // onPlay(action) is called for a click, or for Enter or Space, while the board is open.
-  constructor(svg, onPlay = null) {
-    this.svg = svg;
-    this.cursor = null;
-    if (!onPlay) return;
-    const choose = (action) => (this.view?.open || this.view?.isMarking) && action !== null && onPlay(action);
+  // onCell(cell) is called for a click, or for Enter or Space, while the board is open.
+  constructor(svg, onCell = null) {
+    Object.assign(this, { svg, cursor: 0, isPlayable: Boolean(onCell) });
+    if (!onCell) return;
+    const choose = (cell) => this.view?.isOpen && cell !== null && onCell(cell);
     let isFinger = false;
     let wasAiming = false;
+    let lastCell = null;
     svg.addEventListener("pointerdown", (event) => (isFinger = event.pointerType === "touch"));
     svg.addEventListener("click", (event) => {
-      const action = this.actionAt(event);
-      if (event.detail > 1 && !wasAiming) return; // the rest of a double click
+      const cell = this.cellAt(event);
+      if (event.detail > 1 && cell === lastCell && !wasAiming) return; // the rest of a double click
+      lastCell = cell;
       const isRough = isFinger && svg.getScreenCTM().a < FINGER_PIXELS;
-      wasAiming = isRough && this.view?.open && action !== null && action !== this.aim;
-      if (wasAiming) this.aimAt(action);
-      else choose(action);
+      wasAiming = isRough && this.view?.moves?.length > 0 && cell !== null && cell !== this.aim;
+      if (wasAiming) this.aimAt(cell);
+      else choose(cell);
     });
-    svg.addEventListener("pointermove", (event) => {
-      if (event.pointerType === "mouse") this.hover(this.actionAt(event));
-    });
+    svg.addEventListener("pointermove", (event) => event.pointerType === "mouse" && this.hover(this.cellAt(event)));
     svg.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && this.hover(null));
     svg.addEventListener("keydown", (event) => {
-      const step = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
-      if (event.key in step) this.moveCursor(...step[event.key]);
+      if (!this.view) return;
+      if (event.key in ARROWS) this.moveCursor(...ARROWS[event.key]);
       else if (event.key === "Enter" || event.key === " ") choose(this.cursor);
       else return;
       event.preventDefault();
     });
   }
 
-  // view: isGo, size and stones (1, -1 or 0), and perhaps last, dead, territory, ownership, hints,
-  // notes, firstLabel: the number of tic-tac-toe's first square, open: the stone that a click would
-  // place, isMarking: whether stones take clicks, and pending: a stone that is on its way.
+  // view: look and grid, and perhaps last: the cells of the last move, isOpen, moves: those that
+  // toPlay may click, picked, pending: a move that is on its way, marks: cells with a text, a kind
+  // and a share, notes, and for a count, dead, territory and ownership.
   show(view) {
-    const { isGo, size, stones } = view;
-    if (this.view?.size !== size) this.cursor = Math.floor(size / 2) * (size + 1);
-    const aim = view.open && stones === this.view?.stones ? this.aim : null;
-    this.view = view;
-    const margin = isGo ? 0.75 + size / 30 : 0.6;
-    const side = size - 1 + 2 * margin;
-    this.svg.setAttribute("viewBox", `${-margin} ${-margin} ${side} ${side}`);
-    this.svg.classList.toggle("go", isGo);
-    this.svg.classList.toggle("open", Boolean(view.open || view.isMarking));
+    const { look, grid } = view;
+    if (look.rows !== this.look?.rows || look.columns !== this.look?.columns) {
+      this.cursor = Math.floor(look.rows / 2) * look.columns + Math.floor(look.columns / 2);
+    }
+    const aim = view.isOpen && grid === this.view?.grid ? this.aim : null;
+    Object.assign(this, { view, look, ghost: null, aimMark: null });
+    [this.slant, this.pitch] = look.cells === "hexagons" ? [0.5, 0.75 ** 0.5] : [0, 1];
+    this.svg.classList.toggle("open", Boolean(view.isOpen));
     this.svg.replaceChildren();
-    if (isGo) this.drawGoGrid(size, margin);
-    else this.drawNoughtsGrid(view.firstLabel);
-
-    const hasLast = view.last < size * size;
-    if (hasLast && !isGo) this.square(view.last, 0.94, "last");
+    this.drawFrame();
+    this.drawCells();
+    this.drawEdges();
+    if (!look.discs || view.last?.length > 1) for (const cell of view.last ?? []) this.outline(cell, "trail");
+    if ((view.picked ?? null) !== null) this.outline(view.picked, "picked");
     const dead = new Set(view.dead);
-    stones.forEach((stone, action) => stone && this.stone(action, stone).classList.toggle("dead", dead.has(action)));
-    if (view.pending?.action < size * size) this.ghostOf(view.pending.action, view.pending.stone);
-    if (hasLast && isGo) this.at(view.last, "circle", { r: 0.22, class: "last" });
-    view.territory?.forEach((owner, action) => {
-      if (owner && owner !== stones[action]) this.square(action, 0.34, `territory ${owner > 0 ? "black" : "white"}`);
-    });
-    view.ownership?.forEach((owner, action) => {
-      const isNews = Math.abs(owner) >= 0.1 && Math.sign(owner) !== stones[action];
-      if (isNews) this.square(action, 0.5 * Math.abs(owner), `ownership ${owner > 0 ? "black" : "white"}`);
-    });
-    for (const { move, mark } of view.hints ?? []) {
-      if (move >= size * size) continue;
-      const scale = isGo ? 1 : 0.55;
-      this.at(move, "circle", { r: 0.44 * scale, class: "hint" });
-      this.at(move, "text", { class: "hint-text", "font-size": isGo ? 0.38 : 0.14 }, mark);
+    grid.forEach((value, cell) => value && this.piece(cell, value, dead.has(cell) ? "stone dead" : "stone"));
+    const newest = view.last?.at(-1);
+    if (look.discs && grid[newest] && look.pieces[grid[newest]]?.isPlain) {
+      this.at(newest, "circle", { r: 0.2, class: "last", stroke: look.inks[1 + look.pieces[grid[newest]].player] });
     }
-    view.notes?.forEach(({ text, isBest }, action) => {
-      this.at(action, "text", { y: 0.38, class: isBest ? "note best" : "note" }, text);
-    });
-    this.ghost = this.aimMark = null;
+    if (view.pending?.cells.length) this.ghostOf(view.pending);
+    this.drawCount();
+    this.drawOffers();
+    for (const mark of [...(view.marks ?? [])].reverse()) if (mark.cells.length) this.drawMark(mark);
+    view.notes?.forEach(({ text, isBest }, cell) => this.at(cell, "text", { y: 0.38, class: isBest ? "note best" : "note" }, text));
     this.aimAt(aim);
-    this.cursorMark = this.square(this.cursor, 0.98, "cursor");
+    if (this.isPlayable) this.drawCursor();
   }
 
-  drawGoGrid(size, margin) {
-    const last = size - 1;
-    const away = (margin + 0.47) / 2;
-    const label = { class: "coordinate", "font-size": 0.17 + size / 75 };
-    for (let line = 0; line < size; line++) {
-      this.add("path", { d: `M${line} 0V${last}M0 ${line}H${last}`, class: "grid" });
-      for (const edge of [-away, last + away]) {
-        this.add("text", { x: line, y: edge, ...label }, COLUMNS[line]);
-        this.add("text", { x: edge, y: line, ...label }, size - line);
+  drawFrame() {
+    const { rows, columns, cells, drops, labels, colours, inks, columnNames, rowNames } = this.look;
+    const size = Math.min(0.16 + Math.max(rows, columns) / 70, 0.45);
+    const away = 0.56 + size * (this.slant ? 1.25 : 0.7);
+    const margin = labels.length ? 0.6 : away + 0.7 * size + 0.05;
+    const [right, bottom] = this.centreOf(rows * columns - 1);
+    const [side, top] = drops ? [0.65, 1.55] : [margin + this.slant / 2, margin];
+    const [width, height] = [right + 2 * side, bottom + top + margin];
+    this.svg.setAttribute("viewBox", `${-side} ${-top} ${width} ${height}`);
+    this.svg.style.backgroundColor = colours[0];
+    this.svg.style.setProperty("--ink-on-board", inks[0]);
+    this.svg.style.setProperty("--aspect", width / height);
+    if (labels.length) return labels.forEach((text, cell) => this.at(cell, "text", { x: -0.37, y: -0.36, class: "label" }, text));
+    const write = (cell, x, y, text) => this.at(cell, "text", { x, y, class: "coordinate", "font-size": size }, text);
+    const isAllRound = cells === "points";
+    columnNames.forEach((name, column) => {
+      if (!drops) write(column, -this.slant * away, -away, name);
+      if (drops || isAllRound) write((rows - 1) * columns + column, 0, away, name);
+    });
+    for (const [row, name] of drops ? [] : rowNames.entries()) {
+      write(row * columns, -away - this.slant / 5, 0, name);
+      if (isAllRound) write((row + 1) * columns - 1, away, 0, name);
+    }
+  }
+
+  drawCells() {
+    const { rows, columns, cells, drops, stars } = this.look;
+    if (cells === "points") {
+      for (let row = 0; row < rows; row++) this.add("path", { d: `M0 ${row}H${columns - 1}`, class: "grid straight" });
+      for (let column = 0; column < columns; column++) this.add("path", { d: `M${column} 0V${rows - 1}`, class: "grid straight" });
+      for (const cell of stars) this.at(cell, "circle", { r: 0.085, class: "star" });
+      return;
+    }
+    for (let cell = 0; cell < rows * columns; cell++) {
+      if (drops) this.at(cell, "circle", { r: 0.42, class: "hole" });
+      else this.outline(cell, this.slant ? "grid" : "grid straight");
+    }
+  }
+
+  drawEdges() {
+    const { rows, columns, edges, colours } = this.look;
+    const [corners, sides] = this.slant ? [HEXAGON, HEXAGON_SIDES] : [SQUARE, SQUARE_SIDES];
+    const lines = { top: [0, 1], bottom: [(rows - 1) * columns, 1], left: [0, columns], right: [columns - 1, columns] };
+    edges.forEach((own, player) => {
+      for (const side of own) {
+        const [first, step] = lines[side];
+        const centres = Array.from({ length: ["left", "right"].includes(side) ? rows : columns }, (_, at) => this.centreOf(first + at * step));
+        const points = centres.flatMap(([x, y]) => sides[side].map((at) => [x + corners[at][0], y + corners[at][1]]));
+        this.add("polyline", { points: points.join(" "), class: "edge", stroke: colours[1 + player] });
       }
-    }
-    for (const point of starPoints(size)) this.at(point, "circle", { r: 0.085, class: "star" });
+    });
   }
 
-  drawNoughtsGrid(firstLabel = 1) {
-    for (let square = 0; square < 9; square++) {
-      this.at(square, "text", { x: -0.37, y: -0.36, class: "label" }, square + firstLabel);
-    }
-    for (const line of [0.5, 1.5]) {
-      this.add("path", { d: `M${line} -0.47V2.47M-0.47 ${line}H2.47`, class: "grid" });
-    }
+  drawCount() {
+    const { grid, territory, ownership } = this.view;
+    const square = (cell, owner, side, kind) => {
+      const fill = this.look.colours[owner > 0 ? 1 : 2];
+      if (Math.sign(owner) !== grid[cell]) this.at(cell, "rect", { x: -side / 2, y: -side / 2, width: side, height: side, fill, class: kind });
+    };
+    territory?.forEach((owner, cell) => owner && square(cell, owner, 0.34, "territory"));
+    ownership?.forEach((owner, cell) => Math.abs(owner) >= 0.1 && square(cell, owner, 0.5 * Math.abs(owner), "ownership"));
   }
 
-  stone(action, stone) {
-    if (this.view.isGo) {
-      return this.at(action, "circle", { r: 0.47, class: `stone ${stone > 0 ? "black" : "white"}` });
+  // Where the picked piece may go; or the legal cells, if they are the exception.
+  drawOffers() {
+    const { moves = [], picked = null, grid } = this.view;
+    const offers = moves.filter(({ cells }) => (picked === null ? cells.length === 1 : cells[0] === picked));
+    if (picked === null && (this.look.drops || 2 * offers.length >= grid.filter((value) => !value).length)) return;
+    for (const { cells } of offers) this.at(cells.at(-1), "circle", { r: grid[cells.at(-1)] ? 0.46 : 0.1, class: grid[cells.at(-1)] ? "offer ring" : "offer" });
+  }
+
+  drawMark({ cells, text, kind, share = 1 }) {
+    const [x, y] = this.placeOf(cells);
+    const scale = Math.min(1, Math.max(this.look.rows, this.look.columns) / 6);
+    const r = scale * (0.2 + 0.2 * share ** 0.5);
+    const group = this.add("g", { class: `mark ${kind}`, opacity: 0.55 + 0.4 * share ** 0.5 });
+    if (cells.length === 2 && !this.look.drops) {
+      group.append(this.add("path", { d: `M${this.centreOf(cells[0])}L${x} ${y}`, "stroke-width": 0.04 + 0.1 * share }));
     }
-    if (stone < 0) return this.at(action, "circle", { r: 0.24, class: "stone nought" });
-    return this.at(action, "path", { d: "M-.22-.22L.22.22M.22-.22L-.22.22", class: "stone cross" });
+    group.append(this.add("circle", { cx: x, cy: y, r }), this.add("text", { x, y, "font-size": (r * 1.9) / Math.max(text.length, 2) ** 0.8 }, text));
   }
 
-  square(action, side, kind) {
-    return this.at(action, "rect", { x: -side / 2, y: -side / 2, width: side, height: side, class: kind });
+  piece(cell, value, kind) {
+    const { pieces, discs, cells, drops, colours, inks } = this.look;
+    const { player, symbol, isPlain } = pieces[value] ?? { player: null, symbol: String(value) };
+    const group = this.at(cell, "g", { class: kind, "data-player": player });
+    const write = (fill, size) => this.add("text", { fill, "font-size": size / symbol.length ** 0.5 }, symbol);
+    if (player === null) group.append(write(inks[0], 0.6));
+    else if (!discs && Object.hasOwn(STROKES, symbol)) group.append(this.add("path", { d: STROKES[symbol], stroke: colours[1 + player], class: "symbol" }));
+    else if (!discs) group.append(write(colours[1 + player], 0.75));
+    else {
+      group.append(this.add("circle", { r: cells === "points" ? 0.47 : drops ? 0.42 : 0.39, fill: colours[1 + player], class: "disc" }));
+      if (!isPlain) group.append(write(inks[1 + player], 0.42));
+    }
+    return group;
   }
 
-  at(action, tag, attributes, text) {
-    const { size } = this.view;
-    const transform = `translate(${action % size} ${Math.floor(action / size)})`;
-    return this.add(tag, { ...attributes, transform, "data-action": action }, text);
+  ghostOf({ cells }) {
+    const { grid, toPlay } = this.view;
+    const own = Object.keys(this.look.pieces).find((value) => this.look.pieces[value].player === toPlay && this.look.pieces[value].isPlain);
+    const ghost = this.piece(cells.at(-1), (cells.length === 2 && !this.look.drops && grid[cells[0]]) || own, "ghost");
+    ghost.setAttribute("transform", `translate(${this.placeOf(cells)})`);
+    return ghost;
+  }
+
+  // A column's move is shown above it.
+  placeOf(cells) {
+    return this.look.drops ? [cells[0] % this.look.columns, -1] : this.centreOf(cells.at(-1));
+  }
+
+  centreOf(cell) {
+    const row = Math.floor(cell / this.look.columns);
+    return [(cell % this.look.columns) + this.slant * row, this.pitch * row];
+  }
+
+  outline(cell, kind) {
+    return this.at(cell, "polygon", { points: (this.slant ? HEXAGON : SQUARE).join(" "), class: kind });
+  }
+
+  at(cell, tag, attributes, text) {
+    return this.add(tag, { ...attributes, transform: `translate(${this.centreOf(cell)})`, "data-cell": cell }, text);
   }
 
   add(tag, attributes, text = "") {
@@ -141,50 +212,53 @@ class Board {
     return this.svg.appendChild(element);
   }
 
-  actionAt(event) {
+  cellAt(event) {
     if (!this.view) return null;
-    const { size } = this.view;
-    const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.svg.getScreenCTM().inverse());
-    const [column, row] = [point.x, point.y].map((place) => Math.round(place) | 0); // never -0
-    return Math.min(column, row) >= 0 && Math.max(column, row) < size ? row * size + column : null;
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.svg.getScreenCTM().inverse());
+    const offsets = this.view.grid.map((_, cell) => this.centreOf(cell)).map(([across, down]) => [x - across, (this.look.drops ? Math.max(y, 0) : y) - down]);
+    const distances = offsets.map((offset) => Math.hypot(...offset));
+    const cell = distances.reduce((best, distance, at) => (distance < distances[best] ? at : best), 0);
+    return Math.max(...offsets[cell].map(Math.abs)) <= 0.58 ? cell : null;
   }
 
-  hover(action) {
-    if (this.ghost?.dataset.action === String(action)) return;
+  hover(cell) {
     this.ghost?.remove();
-    this.ghost = null;
-    if (action === null || !this.view.open || this.view.stones[action]) return;
-    this.ghost = this.ghostOf(action, this.view.open);
+    const [move] = cell === null ? [] : movesAt(this.look, this.view.moves ?? [], cell, this.view.picked ?? null);
+    const endsHere = move && (this.look.drops || (move.cells.at(-1) === cell && !this.view.grid[cell]));
+    this.ghost = endsHere ? this.ghostOf(move) : null;
   }
 
-  ghostOf(action, stone) {
-    const ghost = this.stone(action, stone);
-    ghost.classList.replace("stone", "ghost");
-    return ghost;
-  }
-
-  // A finger hides the point, so its row and column are drawn right across the board.
-  aimAt(action) {
-    this.aim = action;
+  // A finger hides the cell, so its row and column are drawn right across the board.
+  aimAt(cell) {
+    this.aim = cell;
     this.aimMark?.remove();
-    this.hover(action);
-    if (action === null) return;
-    const { size } = this.view;
-    const d = `M${action % size} 0V${size - 1}M0 ${Math.floor(action / size)}H${size - 1}`;
-    this.aimMark = this.add("path", { d, class: "aim" });
+    this.hover(cell);
+    if (cell === null) return;
+    const { rows, columns } = this.look;
+    const [column, rowStart] = [cell % columns, cell - (cell % columns)];
+    const line = (from, to) => `M${this.centreOf(from)}L${this.centreOf(to)}`;
+    this.aimMark = this.add("path", { d: line(column, (rows - 1) * columns + column) + line(rowStart, rowStart + columns - 1), class: "aim" });
   }
 
   moveCursor(right, down) {
-    const { size, stones } = this.view;
-    const within = (line) => Math.min(Math.max(line, 0), size - 1);
-    this.cursor = within(Math.floor(this.cursor / size) + down) * size + within((this.cursor % size) + right);
-    this.cursorMark.remove();
-    this.cursorMark = this.square(this.cursor, 0.98, "cursor");
-    const content = (this.view.isGo ? ["white", "empty", "black"] : ["O", "empty", "X"])[stones[this.cursor] + 1];
-    const name = this.view.isGo ? moveName(this.cursor, size) : `square ${this.cursor + 1}`;
-    this.svg.setAttribute("aria-label", `Board: ${name}, ${content}${this.view.dead?.includes(this.cursor) ? ", dead" : ""}`);
+    const { rows, columns } = this.look;
+    const within = (line, count) => Math.min(Math.max(line, 0), count - 1);
+    this.cursor = within(Math.floor(this.cursor / columns) + down, rows) * columns + within((this.cursor % columns) + right, columns);
+    this.svg.querySelector(".cursor").remove();
+    this.drawCursor();
+  }
+
+  drawCursor() {
+    this.outline(this.cursor, "cursor");
+    const { grid, sides, dead, picked } = this.view;
+    const piece = this.look.pieces[grid[this.cursor]];
+    const content = piece ? [sides?.[piece.player], (!piece.isPlain || !sides) && piece.symbol] : [String(grid[this.cursor] || "empty")];
+    const facts = [this.nameOf(this.cursor), ...content, dead?.includes(this.cursor) && "dead", picked === this.cursor && "picked up"];
+    this.svg.setAttribute("aria-label", `Board: ${facts.filter(Boolean).join(", ")}. Arrow keys move, and Enter plays`);
+  }
+
+  nameOf(cell) {
+    const { labels, columnNames, rowNames, columns } = this.look;
+    return labels[cell] ?? columnNames[cell % columns] + rowNames[Math.floor(cell / columns)];
   }
 }
-
-const byId = (id) => document.getElementById(id);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);

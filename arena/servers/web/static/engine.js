@@ -1,8 +1,8 @@
 // Talking to the server: questions about a position, and the worker protocol.
 "use strict";
 
-async function post(path, body) {
-  const response = await fetch(`api/${path}`, { method: "POST", body }).catch(() => {
+async function post(path, body, signal) {
+  const response = await fetch(`api/${path}`, { method: "POST", body, signal }).catch(() => {
     throw new Error("the server does not answer");
   });
   const answer = await response.json();
@@ -10,7 +10,7 @@ async function post(path, body) {
   return answer;
 }
 
-const ask = (path, message) => post(path, JSON.stringify(message));
+const ask = (path, message, signal) => post(path, JSON.stringify(message), signal);
 
 // One request at a time, over a WebSocket.
 class Engine {
@@ -20,24 +20,25 @@ class Engine {
     this.count = 0;
   }
 
-  // Resolves to the result, or to null if `drop` is called first.
-  choose(request) {
-    this.drop();
+  // `onSearching` is called once `hurry` would be heard.
+  choose(request, signal, onSearching) {
     return new Promise((resolve, reject) => {
-      this.waiting = { id: String(++this.count), resolve, reject };
-      this.send({ type: "choose", requestId: this.waiting.id, ...request });
+      const waiting = (this.waiting = { id: String(++this.count), resolve, reject, onSearching });
+      // An agent may be unable to stop. A new connection has a worker that need not wait for it.
+      signal.addEventListener("abort", () => this.waiting === waiting && this.hangUp());
+      this.send({ type: "choose", requestId: waiting.id, ownMove: true, ...request });
     });
   }
 
-  // The result then comes at once, with the best move so far.
+  // A search then answers at once, with the best move so far.
   hurry() {
     if (this.waiting) this.send({ type: "cancel", requestId: this.waiting.id });
   }
 
-  drop() {
-    this.hurry();
-    this.waiting?.resolve(null);
-    this.waiting = null;
+  hangUp() {
+    this.socket.onclose = null;
+    this.socket.close();
+    this.socket = this.waiting = null;
   }
 
   send(message) {
@@ -52,7 +53,9 @@ class Engine {
     this.socket = new WebSocket(new URL("worker", location.href.replace(/^http/, "ws")));
     this.socket.onmessage = (event) => {
       const reply = JSON.parse(event.data);
-      if (reply.requestId === this.waiting?.id) this.settle(reply);
+      if (reply.requestId !== this.waiting?.id) return;
+      if (reply.type === "searching") this.waiting.onSearching();
+      else this.settle(reply);
     };
     this.socket.onclose = () => {
       this.socket = null;

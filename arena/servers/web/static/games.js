@@ -1,144 +1,109 @@
-// Starting, loading, saving and keeping games. They live in the tab's sessionStorage.
+// The form for a new game, and the start of the page.
 "use strict";
 
-const MOST_EARLIER = 30;
+const chosenEntry = () => table.menu[byId("game").selectedIndex];
+const labelsOf = ({ agents, rounds }) => [...agents, ...Object.values(rounds).flat()];
 
-let menus = {};
-let earlier = []; // matches that were put aside, the latest first
-let collection = null; // the file that was loaded last, if it has several games
-
-function keepGames() {
-  sessionStorage.setItem("games", JSON.stringify({ match: table.match, shown: table.shown, earlier }));
-  byId("earlier-games").hidden = !earlier.length;
+// That of the same game, and of the same size if there is one.
+function entryFor({ game, size }) {
+  const entries = table.menu.filter(({ position }) => position.game === game);
+  return entries.find(({ position }) => position.size === size) ?? entries[0];
 }
 
-function shelve(match) {
-  if (match && lengthOf(match)) earlier = [match, ...earlier].slice(0, MOST_EARLIER);
-  listEarlier();
+// The form's, unless it has been set to another game than that of `match`.
+function chosenAgents(match = null) {
+  if (match && chosenEntry().position.game !== match.position.game) {
+    return match.agents.some(Boolean) ? match.agents : [null, entryFor(match.position).usual];
+  }
+  const [agent, seat] = [byId("agent").value, byId("seat").value];
+  return seat === "watch" ? [byId("other").value, agent] : seat === "0" ? [null, agent] : [agent, null];
 }
 
-function listEarlier() {
-  const item = (match) => {
-    const onclick = () => {
-      switchTo(match, () => (earlier = earlier.filter((other) => other !== match)));
-      focusBoard();
-    };
-    return element("button", { textContent: titleOf(match), onclick });
-  };
-  byId("earlier").replaceChildren(...earlier.map(item));
-}
+const chosenOpponent = () => chosenAgents(table.match).findLast(Boolean);
 
-function switchTo(match, onAccepted = () => {}) {
-  return show(match, lengthOf(match), () => {
-    showNotes([]);
-    onAccepted();
-    // Leafing through a collection should not crowd out the games that were played.
-    if (!(table.match?.isRecord && match.isRecord && collection)) shelve(table.match);
-    listEarlier();
-    showInForm(match);
+function fillForm(wanted = [byId("other").value, byId("agent").value]) {
+  const entry = chosenEntry();
+  ["other", "agent"].forEach((id, at) => {
+    const groups = Object.entries(entry.rounds).filter(([, rounds]) => rounds.length).map(([label, rounds]) => {
+      const group = element("optgroup", { label: `The nets that ${label} kept` });
+      group.append(...rounds.map((round) => new Option(round, round)));
+      return group;
+    });
+    byId(id).replaceChildren(...entry.agents.map((label) => new Option(label, label)), ...groups);
+    byId(id).value = labelsOf(entry).includes(wanted[at]) ? wanted[at] : entry.usual;
   });
-}
-
-function showNotes(notes) {
-  byId("notes").textContent = notes.map(sentence).join(" ");
-}
-
-function menuOf({ game, size }) {
-  const name = game + (size ?? "");
-  return name in menus ? name : "go9";
-}
-
-function fillForm(agent = byId("agent").value) {
-  const go = byId("game").value !== "tictactoe";
-  const names = menus[byId("game").value];
-  byId("agent").replaceChildren(...names.map((name) => new Option(name)));
-  const usual = names[0] !== "random" ? names[0] : go ? "level3" : "mcts";
-  byId("agent").value = names.includes(agent) ? agent : usual;
-  for (const seat of [0, 1]) byId("seat").options[seat].text = sideName(seat, go) + (go ? "" : [" (first)", " (second)"][seat]);
-  byId("komi").disabled = byId("handicap").disabled = byId("rules").disabled = !go;
+  const isWatching = byId("seat").value === "watch";
+  entry.sides.forEach((side, seat) => (byId("seat").options[seat].text = side));
+  say({ "other-side": entry.sides[0], "agent-side": isWatching ? entry.sides[1] : "Opponent" });
+  byId("other-label").hidden = !isWatching;
+  byId("terms").hidden = !isCounted(entry);
 }
 
 // A record's komi and handicap belong to its players, so they stay out of the form.
-function showInForm({ position, agent, seat, isRecord }) {
-  byId("game").value = menuOf(position);
-  if (!isRecord) {
-    byId("seat").value = seat;
-    byId("komi").value = position.komi ?? 7.5;
-    byId("handicap").value = position.handicap ?? 0;
-    byId("rules").value = position.rules === "japanese" ? "japanese" : "chinese";
-  }
-  fillForm(agent);
+function showInForm(match) {
+  const { position, agents, source } = match;
+  byId("game").selectedIndex = table.menu.indexOf(entryFor(position));
+  if (agents.some(Boolean)) byId("seat").value = seatOf(match) ?? "watch";
+  if (isCounted(match) && !source) showTerms(position);
+  fillForm(isWatched(match) ? agents : [byId("other").value, agents.find(Boolean) ?? byId("agent").value]);
+}
+
+// The server may have been started again, with another game.
+function isOffered({ position, title }) {
+  return position.game === "own" ? entryFor(position)?.title === title : Boolean(entryFor(position));
+}
+
+function switchTo(match, changes = {}, losesNothing = false) {
+  if (!isOffered(match)) return update({ problem: `the server no longer offers ${match.title}` });
+  showInForm(match);
+  const showsThoughts = isWatched(match) || (table.showsThoughts && !isWatched(table.match ?? match));
+  update({ ...replacedBy(match, { losesNothing }), pausedAt: null, showsThoughts, notes: [], collection: null, ...changes });
+  if (document.activeElement.id !== "collection-game") byId("board").focus({ preventScroll: true });
 }
 
 function newGame() {
-  const size = Number(byId("game").value.replace("go", ""));
-  const [komi, handicap] = [byId("komi").valueAsNumber, Number(byId("handicap").value)];
-  const count = byId("rules").value === "japanese" ? { rules: "japanese", ko: "simple" } : {};
-  const rules = size ? { game: "go", size, komi, handicap, ...count } : { game: "tictactoe" };
-  return switchTo(newMatch({ ...rules, moves: [] }, byId("agent").value, Number(byId("seat").value)));
+  const entry = chosenEntry();
+  const position = isCounted(entry) ? chosenTerms(entry.position) : entry.position;
+  switchTo(newMatch(entry, { ...position, moves: [] }, chosenAgents()));
 }
 
-function loadSgf(file, number) {
-  attempt("checking", async (isStale) => {
-    const record = await post(`record?game=${number}`, file);
-    if (isStale()) return;
-    collection = record.games > 1 ? file : null;
-    byId("collection").hidden = !collection;
-    byId("collection-title").textContent = `Game to show, of the ${record.games.toLocaleString("en")} in ${file.name}`;
-    Object.assign(byId("collection-game"), { max: record.games, value: number });
-    if (record.fault) throw new Error(record.fault);
-    const agents = menus[menuOf(record.position)];
-    const usual = agents.includes(byId("agent").value) ? byId("agent").value : "level3";
-    const among = collection ? [`this is game ${number} of ${record.games.toLocaleString("en")} in the file`] : [];
-    switchTo(matchOfRecord(record, agents, usual), () => showNotes([...among, ...record.warnings]));
+function chooseGame(place) {
+  byId("game").selectedIndex = place;
+  fillForm([chosenEntry().usual, chosenEntry().usual]);
+}
+
+function drawGallery() {
+  table.menu.forEach((entry, place) => {
+    const button = element("button", { onclick: () => (chooseGame(place), newGame()) });
+    const svg = button.appendChild(document.createElementNS(byId("board").namespaceURI, "svg"));
+    svg.classList.add("board");
+    svg.ariaHidden = true;
+    if (entry.board) new Board(svg).show({ look: entry.board, ...emptyPosition(entry) });
+    button.append(entry.title);
+    byId("gallery").append(button);
   });
 }
 
-async function downloadSgf() {
-  const { position, info, isRecord } = table.match;
-  const unknown = isRecord ? { RE: "", RU: "" } : { RE: "" }; // the server would fill these in
-  try {
-    const { sgf } = await ask("to-sgf", { ...position, info: { ...unknown, ...info } });
-    const href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
-    element("a", { href, download: "game.sgf" }).click();
-    URL.revokeObjectURL(href);
-  } catch (error) {
-    complain(new Error(`not saved: ${error.message}`));
-  }
-}
-
-byId("game").onchange = () => fillForm();
-byId("handicap").onchange = ({ target }) => (byId("komi").value = Number(target.value) ? 0.5 : 7.5);
+byId("game").onchange = () => (chooseGame(byId("game").selectedIndex), render());
+byId("seat").onchange = byId("agent").onchange = byId("other").onchange = () => (fillForm(), render());
 byId("new-game").onsubmit = (event) => {
   event.preventDefault();
   newGame();
-  byId("board").focus();
 };
-byId("load").onclick = () => byId("file").click();
-byId("file").onchange = ({ target }) => {
-  if (target.files.length) loadSgf(target.files[0], 1);
-  target.value = "";
-  byId("board").focus();
-};
-byId("collection-game").onchange = ({ target }) => target.reportValidity() && loadSgf(collection, target.valueAsNumber);
-byId("download").onclick = downloadSgf;
 
 (async () => {
-  const response = await fetch("api/agents").catch(() => null); // it answers once the server is ready
-  byId("starting").hidden = true;
-  if (!response?.ok) return complain(new Error("the server did not start. Its terminal says why"));
-  menus = await response.json();
-  byId("new-game").inert = false;
-  fillForm();
-  focusBoard();
-  const kept = JSON.parse(sessionStorage.getItem("games"));
-  if (kept) {
-    earlier = kept.earlier;
-    listEarlier();
-    showInForm(kept.match);
-    await show(kept.match, kept.shown);
-  }
-  if (table.match) return;
-  shelve(kept?.match);
-  newGame();
+  const response = await fetch("api/menu").catch(() => null);
+  if (!response?.ok) return update({ problem: "the server does not answer" });
+  const menu = await response.json();
+  const kept = JSON.parse(sessionStorage.getItem("table")) ?? {};
+  update({ menu });
+  byId("game").append(...menu.map(({ title }) => new Option(title)));
+  chooseGame(Math.max(menu.findIndex(({ hasOwnAgent }) => hasOwnAgent), 0));
+  if (isCounted(chosenEntry())) showTerms(chosenEntry().position);
+  drawGallery();
+  const goesOn = kept.match && isOffered(kept.match);
+  if (goesOn) showInForm(kept.match);
+  update(goesOn ? kept : { ...kept, match: null, earlier: [kept.match ?? [], kept.earlier ?? []].flat() });
+  if (goesOn) byId("board").focus({ preventScroll: true });
+  else if (menu.length === 1) newGame();
 })();

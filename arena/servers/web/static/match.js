@@ -1,34 +1,29 @@
 // A match is plain data, which a reload keeps. No function here changes the one that it is given.
+//   number  which tells it from the others in this tab
+//   title, sides  the game's name, and its players'
 //   position  the whole line of play, as the worker protocol has it
-//   agent, seat  the opponent and the person's side; null in a record that they have not joined
-//   info  SGF's game-info properties
-//   ending  null, or the result: winner, how, and isCount if the board decided it
-//   dead  the stones that are marked dead, or null until they have been judged
-//   isRecord  whether it is just as a file gave it
+//   agents  one for each side, or null for a person
+//   info  the players' names and other facts, by their names in SGF
+//   ending  null, or the result: winner and how
+//   thoughts  by the number of the move: what its agent thought
+//   source  null, or where it came from while it is just as a file gave it
 "use strict";
 
 const PERSON = "You";
 const THEN = ", then "; // between the names of those who have played one side
 const NAMES = ["PB", "PW"];
 
-const isGo = ({ position }) => position.game === "go";
-const sizeOf = (match) => (isGo(match) ? match.position.size : 3);
 const lengthOf = ({ position }) => position.moves.length;
 const latestName = (names = "") => names.split(THEN).at(-1);
+const isWatched = ({ agents }) => !agents.includes(null);
+// The person's side, if they have just one.
+const seatOf = ({ agents }) => (agents.filter((agent) => agent === null).length === 1 ? agents.indexOf(null) : null);
 
-function newMatch(position, agent, seat) {
+function newMatch({ title, sides }, position, agents) {
   const now = new Date();
   const date = [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((part) => String(part).padStart(2, "0"));
-  const info = { [NAMES[seat]]: PERSON, [NAMES[1 - seat]]: agent, DT: date.join("-") };
-  return { position, agent, seat, info, ending: null, dead: null, isRecord: false };
-}
-
-// A record that names the person gives them their side again, and their opponent if it is on offer.
-function matchOfRecord({ position, info, ending }, agents, usualAgent) {
-  const names = NAMES.map((name) => latestName(info[name]));
-  const seat = names.includes(PERSON) ? names.indexOf(PERSON) : null;
-  const agent = seat !== null && agents.includes(names[1 - seat]) ? names[1 - seat] : usualAgent;
-  return { position, agent, seat, info, ending, dead: null, isRecord: true };
+  const info = { PB: agents[0] ?? PERSON, PW: agents[1] ?? PERSON, DT: date.join("-") };
+  return { title, sides, position, agents, info, ending: null, thoughts: {}, source: null };
 }
 
 function positionAfter({ position }, count) {
@@ -36,39 +31,33 @@ function positionAfter({ position }, count) {
   return { ...position, edits, moves: position.moves.slice(0, count) };
 }
 
-// The match taken up again after `count` moves, with the person in `seat`.
-function resumed(match, count, seat) {
-  const { RE, RU, ...info } = match.info; // from here on, the result is ours, and the position names the rules
+// The match taken up again after `count` moves, by these `agents`.
+function resumed(match, count, agents) {
+  const { RE, RU, ...info } = match.info; // the result is open again, and the position names the rules
   NAMES.forEach((name, side) => {
-    const player = side === seat ? PERSON : match.agent;
+    const player = agents[side] ?? PERSON;
     if (latestName(info[name]) !== player) info[name] = `${info[name] ?? "Unknown"}${THEN}${player}`;
   });
-  return { ...newMatch(positionAfter(match, count), match.agent, seat), info };
+  const thoughts = Object.fromEntries(Object.entries(match.thoughts).filter(([number]) => number <= count));
+  return { ...newMatch(match, positionAfter(match, count), agents), number: match.number, hasKomi: match.hasKomi, info, thoughts };
 }
 
-function withMove(match, action) {
-  return { ...match, position: { ...match.position, moves: [...match.position.moves, action] } };
-}
-
-// After two passes, it is the person who has something to prove.
-function reopened(match) {
-  const edits = [...(match.position.edits ?? []), { after: lengthOf(match), toPlay: match.seat }];
-  return { ...match, position: { ...match.position, edits } };
+function withMove(match, action, thought = null) {
+  const thoughts = thought ? { ...match.thoughts, [lengthOf(match) + 1]: thought } : match.thoughts;
+  return { ...match, thoughts, position: { ...match.position, moves: [...match.position.moves, action] } };
 }
 
 function resignedBy(match, loser) {
-  const ending = { winner: 1 - loser, how: "by resignation", isCount: false };
+  const ending = { winner: 1 - loser, how: "by resignation" };
   return { ...match, ending, info: { ...match.info, RE: `${"WB"[loser]}+R` } };
 }
 
-function scoreText(score) {
-  return score ? `${score > 0 ? "B" : "W"}+${Number(Math.abs(score).toFixed(6))}` : "0";
-}
-
-function endedBy(match, { score, dead }) {
-  const RE = scoreText(score);
-  const ending = { winner: score ? Number(score < 0) : null, how: `by ${RE.slice(2)}`, isCount: true };
-  return { ...match, ending, dead, info: { ...match.info, RE } };
+// What a worker's result says of the `legal` moves: their visits, or else the net's policy.
+function thoughtIn({ value, topMoves, simulations }, legal) {
+  const visits = topMoves.reduce((sum, top) => sum + top.visits, 0);
+  const shareOf = (top) => (visits ? top.visits / Math.max(visits, simulations) : top.prior);
+  const moves = topMoves.map((top) => ({ ...legal.find(({ action }) => action === top.move), share: shareOf(top) }));
+  return moves.length ? { value, simulations, moves } : null;
 }
 
 // How many positions, from the first, two lines of play have in common.

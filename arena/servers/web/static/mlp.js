@@ -21,7 +21,7 @@ let squares, last, person, pause;
 
 function place(square) {
   squares[square] = squares.filter(Boolean).length % 2 ? -1 : 1;
-  last = square;
+  last = [square];
   render();
 }
 
@@ -31,7 +31,9 @@ function render() {
   const isOwnTurn = (squares.filter(Boolean).length % 2 ? -1 : 1) === person;
   const choice = isOver ? null : mlpMove(squares);
   const notes = mlpOutputs(squares).map((output, at) => ({ text: output.toFixed(1), isBest: at === choice }));
-  board.show({ isGo: false, size: 3, stones: squares, last, notes, open: !isOver && isOwnTurn ? person : 0 });
+  const isOpen = !isOver && isOwnTurn;
+  const moves = squares.flatMap((mark, at) => (isOpen && !mark ? [{ cells: [at] }] : []));
+  board.show({ look: DATA.look, grid: squares, last, notes, isOpen, moves, toPlay: Number(person < 0) });
   const ending = winner ? (winner === person ? "You win." : "You lose.") : "It is a draw.";
   byId("status").textContent = isOver ? ending : isOwnTurn ? "Your move." : "The net's move.";
   clearTimeout(pause);
@@ -39,7 +41,7 @@ function render() {
 }
 
 function newGame(mark) {
-  [squares, last, person] = [Array(9).fill(0), undefined, mark];
+  [squares, last, person] = [Array(9).fill(0), [], mark];
   render();
 }
 

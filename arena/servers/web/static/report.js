@@ -2,12 +2,12 @@
 "use strict";
 
 const DRAWN = 2;
-const isGo = DATA.game.name === "go";
-const size = isGo ? DATA.game.board_size : DATA.game.name === "tictactoe" ? 3 : 0;
+const { board: look, sides } = DATA.look;
 const board = new Board(byId("board"));
-let index = []; // four numbers a game: both players, the winner, and whether it was forfeited
+let index = []; // four numbers a game: both players, the winner, and 1 more than any seat that forfeited
 let matching = [];
-let moves = [];
+let frames = []; // for each move: its name, its cells, and the cells that changed or else the text
+let isDrawn = true;
 let requests = 0;
 
 function unpack(text) {
@@ -15,42 +15,20 @@ function unpack(text) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function neighbours(point) {
-  const column = point % size;
-  const points = [point - size, point + size, column > 0 ? point - 1 : -1, column < size - 1 ? point + 1 : -1];
-  return points.filter((other) => other >= 0 && other < size * size);
-}
-
-function removeIfCaptured(stones, start) {
-  const chain = new Set([start]);
-  for (const stone of chain) {
-    for (const point of neighbours(stone)) {
-      if (!stones[point]) return;
-      if (stones[point] === stones[start]) chain.add(point);
-    }
-  }
-  for (const stone of chain) stones[stone] = 0;
-}
-
-// Recorded moves are legal, so captures are the only rule that is needed.
-function stonesAfter(played) {
-  const stones = Array(size * size).fill(0);
-  played.forEach((action, turn) => {
-    if (action >= size * size) return;
-    stones[action] = turn % 2 ? -1 : 1;
-    for (const point of isGo ? neighbours(action) : []) {
-      if (stones[point] === -stones[action]) removeIfCaptured(stones, point);
-    }
-  });
-  return stones;
-}
-
 function showMove() {
-  const played = moves.slice(0, byId("move").valueAsNumber);
-  const names = played.slice(-40).map((action) => (isGo ? moveName(action, size) : action));
-  byId("moves").textContent = `Move ${played.length} of ${moves.length}${played.length ? ":" : ""} ` +
-    `${played.length > names.length ? "… " : ""}${names.join(" ")}`;
-  if (size) board.show({ isGo, size, stones: stonesAfter(played), last: played.at(-1), firstLabel: 0 });
+  const played = frames.slice(0, byId("move").valueAsNumber);
+  const names = played.slice(-40).map(([name]) => name.replace(/^action /, ""));
+  byId("moves").textContent = `Move ${played.length} of ${frames.length}${played.length ? ":" : ""} ` +
+    `${played.length > names.length ? "… " : ""}${names.join(", ")}`;
+  byId("board").toggleAttribute("hidden", !(isDrawn && look));
+  byId("text").hidden = isDrawn && Boolean(look);
+  if (!isDrawn) byId("text").textContent = `There is no picture: ${DATA.noBoard}.`;
+  else if (!look) byId("text").textContent = played.at(-1)?.[2] ?? DATA.start.text;
+  else {
+    const grid = [...DATA.start.grid];
+    for (const [, , changes] of played) for (let at = 0; at < changes.length; at += 2) grid[changes[at]] = changes[at + 1];
+    board.show({ look, grid, last: played.at(-1)?.[1] });
+  }
 }
 
 async function showGame(number) {
@@ -64,27 +42,28 @@ async function showGame(number) {
     const game = matching[number - 1];
     const chunk = await unpack(DATA.chunks[Math.floor(game / DATA.chunkGames)]);
     if (mine !== requests) return;
-    const [gameMoves, reason, margin, cause] = chunk[game % DATA.chunkGames];
+    const [places, actions, reason, margin, cause] = chunk.games[game % DATA.chunkGames];
     const names = [0, 1].map((seat) => DATA.names[index[4 * game + seat]]);
     const winner = index[4 * game + 2];
-    const lead = isGo && margin ? ` by ${Math.abs(margin)}` : "";
-    status = `${names[0]} (${isGo ? "Black" : "first"}) v ${names[1]}`;
+    const lead = margin && Math.abs(margin) !== 1 ? ` by ${Math.abs(margin)}` : "";
+    status = `${names[0]} (${sides[0]}) v ${names[1]}`;
     ending = `${winner === DRAWN ? "Drawn" : `${names[winner]} won${lead}`}: ${reason}${cause ? `: ${cause}` : ""}`;
-    played = gameMoves;
+    isDrawn = Boolean(places);
+    played = places?.map((place) => chunk.frames[place]) ?? actions.map((action) => [String(action)]);
   }
   byId("count").textContent = `Game ${number.toLocaleString("en")} of ${matching.length.toLocaleString("en")}.${limit}`;
   byId("status").textContent = status;
   byId("ending").textContent = ending;
-  moves = played;
-  byId("move").max = moves.length;
-  byId("move").value = moves.length;
+  frames = played;
+  byId("move").max = frames.length;
+  byId("move").value = frames.length;
   showMove();
 }
 
 // Won and lost are from the side of the chosen agent, or of whoever meets the chosen opponent, or
 // else of the first mover. The menu says which.
 function nameResults(agent, opponent) {
-  const [first, second] = isGo ? ["Black", "White"] : ["The first player", "The second player"];
+  const [first, second] = sides;
   const [mine, theirs] = [DATA.names[agent], DATA.names[opponent]];
   let texts = [`${first} won`, `${second} won`];
   if (mine !== undefined) texts = [`${mine} won`, `${mine} lost`];
@@ -101,7 +80,8 @@ function filterGames() {
   for (let at = 0; at < index.length; at += 4) {
     const seat = [0, 1].find((seat) => fits(agent, index[at + seat]) && fits(opponent, index[at + 1 - seat]));
     const result = index[at + 2] === DRAWN ? "drawn" : index[at + 2] === seat ? "won" : "lost";
-    const isWanted = !wanted || wanted === result || (wanted === "forfeited" && index[at + 3]);
+    const isBlamed = agent < 0 ? index[at + 3] : index[at + 3] === 1 + seat;
+    const isWanted = !wanted || wanted === result || (wanted === "forfeited" && isBlamed);
     if (seat !== undefined && isWanted) matching.push(at / 4);
   }
   showGame(1);
@@ -120,8 +100,8 @@ byId("next-game").onclick = () => showGame(byId("number").valueAsNumber + 1);
 byId("move").oninput = showMove;
 byId("back").onclick = () => step(-1);
 byId("forward").onclick = () => step(1);
-byId("board").onkeydown = (event) => {
-  const by = { ArrowLeft: -1, ArrowRight: 1, Home: -moves.length, End: moves.length }[event.key];
+byId("board").onkeydown = byId("text").onkeydown = (event) => {
+  const by = { ArrowLeft: -1, ArrowRight: 1, Home: -frames.length, End: frames.length }[event.key];
   if (by === undefined) return;
   event.preventDefault();
   step(by);
@@ -130,7 +110,6 @@ for (const table of document.querySelectorAll("table")) {
   const headings = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
   for (const cell of table.querySelectorAll("td:not(:first-child)")) cell.dataset.heading = headings[cell.cellIndex];
 }
-byId("board").toggleAttribute("hidden", !size);
 unpack(DATA.index).then((numbers) => {
   index = numbers;
   filterGames();

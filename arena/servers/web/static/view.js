@@ -1,76 +1,111 @@
-// Draws the state of play, and fetches the estimates that only the drawing needs.
+// Draws the page from the table, and changes nothing else.
 "use strict";
 
 const PATIENCE_MILLISECONDS = 400; // a shorter wait would only flicker
+const MOST_HINTS_LISTED = 5;
+const SMALLEST_SHARE = 0.02;
 
-let rated = { position: null, rates: [] }; // the win rates so far of one line of play
-let isRating = false;
-let owned = { seen: null, ownership: null };
+const board = new Board(byId("board"), (cell) => clickCell(cell));
+const graph = new Graph(byId("graph"), (move) => stepTo(move));
+const drawnLists = new Map();
 let patience = null;
 
 function render() {
-  showWaiting();
-  if (!table.match) return;
-  const { match, seen, shown, count, hints, isAtEnd, isMarking, activity } = table;
-  const wantsOwnership = isGo(match) && byId("show-ownership").checked && !count;
-  if (wantsOwnership && owned.seen !== seen) fetchOwnership();
-  board.show({
-    isGo: isGo(match),
-    size: sizeOf(match),
-    stones: seen.board,
-    last: match.position.moves[shown - 1],
-    firstLabel: 1,
-    dead: count?.dead,
-    territory: count?.area,
-    ownership: wantsOwnership ? owned.ownership : null,
-    hints: hints.map((hint) => ({ move: hint.move, mark: hintMark(hint) })),
-    open: table.mayMove ? 1 - 2 * seen.toPlay : 0,
-    isMarking,
-    pending: table.pending,
-  });
-  const texts = {
+  const { match, problem, failed, notes, menu } = table;
+  say({ problem: sentence(problem), notes: notes.map(sentence).join(" ") });
+  byId("retry").hidden = !failed;
+  byId("gallery").hidden = Boolean(match);
+  byId("this-game").hidden = byId("review").hidden = !match;
+  byId("mlp").hidden = !menu.some(({ agents }) => agents.includes("mlp"));
+  renderWaiting();
+  renderEarlier();
+  renderGo();
+  if (!match) return;
+  const seen = current("seen");
+  const moveOf = (action) => seen.legal.find((move) => move.action === action);
+  const hints = (seen && current("hints")?.moves)?.map((hint) => ({ ...hint, ...moveOf(hint.move) })) ?? [];
+  const thought = table.showsThoughts && seen && match.thoughts[table.shown];
+  renderPosition(seen, hints, thought);
+  say({
     matchup: matchupText(match),
     about: aboutText(match),
-    status: statusText(table),
-    details: detailsText(table),
-    count: countText(table),
-  };
-  for (const [id, text] of Object.entries(texts)) if (byId(id).textContent !== text) byId(id).textContent = text;
-  byId("hints").replaceChildren(...hints.map((hint) => element("li", { textContent: hintText(match, hint) })));
-  byId("move").max = lengthOf(match);
-  byId("move").value = table.wanted;
-  renderGraph();
-
-  const focused = document.activeElement;
-  const isSearching = activity === "thinking" || activity === "hinting";
-  const enabled = {
-    pass: isGo(match) && table.mayMove,
-    undo: table.hasResigned || seen.movers.includes(match.seat),
-    resign: isAtEnd && !table.isOver && match.seat !== null,
-    hint: !seen.outcome && !table.isOver && !activity,
-    hurry: isSearching,
-    "play-on": table.mayPlayOn,
-    first: table.wanted > 0,
-    back: table.wanted > 0,
-    forward: table.wanted < lengthOf(match),
-    last: table.wanted < lengthOf(match),
-    download: isGo(match),
-    "show-ownership": isGo(match),
-  };
-  for (const [id, isEnabled] of Object.entries(enabled)) byId(id).disabled = !isEnabled;
-  byId("accept").hidden = !isMarking;
-  if (focused.disabled || focused.hidden) focusBoard();
+    status: statusText(seen),
+    details: detailsText(seen),
+    thought: thought ? thoughtText(thought, match.sides[seen.movers.at(-1)]) : "",
+    pause: table.pausedAt === null ? "Pause" : "Go on",
+  });
+  list("hints", hints.slice(0, MOST_HINTS_LISTED).map(hintText), (textContent) => element("li", { textContent }));
+  byId("show-thoughts").checked = table.showsThoughts;
+  Object.assign(byId("move"), { max: lengthOf(match), value: table.shown });
+  const rates = knownRates();
+  graph.show(rates.map(({ rate }) => rate), lengthOf(match), table.shown);
+  say({ "win-rate": winRateText(match, table.showsGraph && rates[table.shown]) });
+  // A button that is really disabled loses the focus, and the next Enter would go elsewhere.
+  for (const [id, { isOn }] of Object.entries(ACTIONS)) byId(id).setAttribute("aria-disabled", !isOn());
 }
 
-function focusBoard() {
-  byId("board").focus({ preventScroll: true });
+function renderPosition(seen, hints, thought) {
+  const { match, seen: before } = table;
+  // Until the server has answered, the last position of this game stands in, or else its empty board.
+  const isSameGame = before && sharedPositions(JSON.parse(before.key), positionAfter(match, table.shown)) > 0;
+  const shown = seen ?? (isSameGame ? before : emptyPosition(entryFor(match.position)));
+  const isNext = !seen && isSameGame && before.movers.length === table.shown - 1;
+  const picked = current("picked");
+  const moves = mayMove() ? seen.legal : [];
+  byId("board").toggleAttribute("hidden", !shown.board);
+  byId("picture").hidden = !shown.picture;
+  byId("text").hidden = Boolean(shown.board || shown.picture);
+  if (shown.picture) byId("picture").src = `data:image/png;base64,${shown.picture}`;
+  if (!shown.board) say({ text: shown.text ?? "" });
+  else {
+    // Arrows for every move would hide the board, so only the best have one.
+    const marked = hints.filter((hint) => hint.cells.length < 2 || shown.board.drops || hint.value === hints[0].value);
+    const thoughts = (thought && !hints.length ? thought.moves : []).filter(({ share }) => share >= SMALLEST_SHARE);
+    board.show({
+      look: shown.board,
+      ...shown,
+      isOpen: moves.length > 0 || isMarking(),
+      moves,
+      picked: picked?.cell,
+      pending: isNext ? before.legal.find(({ action }) => action === match.position.moves[table.shown - 1]) : null,
+      marks: [
+        ...marked.map((hint) => ({ cells: hint.cells, ...hintMark(hint) })),
+        ...thoughts.map(({ cells, share }) => ({ cells, share, kind: "thought", text: String(Math.round(100 * share)) })),
+      ],
+      ...(seen && countOnBoard()),
+    });
+  }
+  // They stay while the agent thinks, so that the focus and the layout do.
+  const choices = picked?.choices ?? (shown.legal ?? []).filter(({ cells }) => !cells.length);
+  list("choices", choices.map(({ action, name }) => [action, name]), ([action, name]) => {
+    return element("button", { textContent: name.replace(/^pass$/, "Pass"), onclick: ({ detail }) => detail > 1 || playMove(action) });
+  });
+  for (const button of byId("choices").children) button.setAttribute("aria-disabled", !moves.length);
 }
 
-function showWaiting() {
+function emptyPosition({ board } = {}) {
+  return { board, grid: Array(board ? board.rows * board.columns : 0).fill(0) };
+}
+
+function renderEarlier() {
+  byId("earlier-games").hidden = !table.earlier.length;
+  list("earlier", table.earlier.map((match) => [match.number, titleOf(match)]), ([number, textContent]) => {
+    const [row, match] = [element("div"), () => table.earlier.find((one) => one.number === number)];
+    const forget = () => update({ earlier: table.earlier.filter((one) => one !== match()) });
+    row.append(
+      element("button", { textContent, onclick: () => switchTo(match()) }),
+      element("button", { textContent: "×", ariaLabel: `Forget game ${number}`, onclick: forget }),
+    );
+    return row;
+  });
+}
+
+function renderWaiting() {
   const sign = byId("waiting");
-  sign.textContent = table.activity === "checking" ? "Waiting for the server…" : "";
-  if (table.activity) {
-    patience ??= setTimeout(() => sign.classList.add("shown"), PATIENCE_MILLISECONDS);
+  const isWaiting = activity() === "checking" || (activity() && table.searching !== running.main.id && activity() !== "counting");
+  say({ waiting: isWaiting ? "Waiting for the server, which compiles at first use…" : "" });
+  if (isWaiting) {
+    patience ??= setTimeout(() => sign.classList.add("shown"), activity() === "checking" ? PATIENCE_MILLISECONDS : 5 * PATIENCE_MILLISECONDS);
   } else {
     clearTimeout(patience);
     patience = null;
@@ -78,37 +113,16 @@ function showWaiting() {
   }
 }
 
-function renderGraph() {
-  const { match, shown } = table;
-  const kept = rated.position ? sharedPositions(rated.position, match.position) : 0;
-  rated = { position: match.position, rates: rated.rates.slice(0, kept) };
-  graph.show(rated.rates, lengthOf(match), shown);
-  const isOpen = byId("chances").open;
-  byId("win-rate").textContent = winRateText(match, isOpen ? rated.rates[shown] : undefined);
-  if (isOpen && !isRating && rated.rates.length <= lengthOf(match)) fetchWinRates();
+// Text that is set again is read out again.
+function say(texts) {
+  for (const [id, text] of Object.entries(texts)) if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
-// A failure leaves the graph short until the next move, which will say what is wrong.
-async function fetchWinRates() {
-  const { position, rates } = rated;
-  isRating = true;
-  const answer = await ask("win-rates", { ...position, start: rates.length }).catch(() => null);
-  isRating = false;
-  if (!answer) return;
-  rated = { position, rates: [...rates, ...answer.winRates] };
-  renderGraph();
-}
-
-async function fetchOwnership() {
-  const mine = (owned = { seen: table.seen, ownership: null });
-  try {
-    mine.ownership = (await ask("ownership", table.position)).ownership;
-  } catch (error) {
-    complain(error);
-  }
-  if (mine === owned) render();
-}
-
-function complain(error) {
-  byId("problem").textContent = sentence(error.message);
+// Elements that are made again lose the focus.
+function list(id, items, make) {
+  if (drawnLists.get(id) === JSON.stringify(items)) return;
+  drawnLists.set(id, JSON.stringify(items));
+  const hadFocus = byId(id).contains(document.activeElement);
+  byId(id).replaceChildren(...items.map(make));
+  if (hadFocus) (id === "choices" && byId(id).firstChild ? byId(id).firstChild : byId("board")).focus({ preventScroll: true });
 }

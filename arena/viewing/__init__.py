@@ -1,0 +1,1 @@
+"""What the pages, the report and the terminal show of any game."""
