@@ -26,7 +26,7 @@ def side_of(state: State, player: int) -> str:
 def example_move(state: State) -> str:
     if isinstance(state, TicTacToeState):
         return "5 or b2"
-    legal = legal_actions(state)
+    legal = legal_actions(state) or [0]
     return name_of(state, legal[(len(legal) - 1) // 2])
 
 

@@ -89,10 +89,10 @@ def _games_for(spec: str, games: list[Game]) -> list[int]:
     )
 
     def may_fit(game: Any) -> bool:
+        if own and shipped_name(game):
+            return own == shipped_name(game)
         if len(games) == 1:
             return True
-        if own:
-            return own == shipped_name(game)
         sizes = {math.prod(shape) for shape in _input_shapes(source, origin)}
         return not sizes or math.prod(game.shapes().observation) in sizes
 

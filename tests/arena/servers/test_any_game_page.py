@@ -75,7 +75,7 @@ def test_a_users_game_whose_pieces_move_by_mouse_and_by_keyboard(visit):
             page.keyboard.press(key)
         assert moves_of(page)[0] == 10
         page.keyboard.press("h")
-        expect(page.locator("#hints li").first).to_contain_text("win")
+        expect(page.locator("#hints li").first).to_contain_text("with best play")
         expect(page.locator("#load")).to_be_hidden()
 
 
