@@ -58,6 +58,7 @@ def _moments(tosses: Floats, expected: Floats) -> Floats:
     from scipy.stats import binom
 
     count, chance = tosses.round().clip(1)[:, None], np.minimum(expected, 1 - expected)[:, None]
+    chance = chance.clip(1e-12)  # an upset in a sure pair would have no finite deviance
     points = np.arange(_MOST_COUNTED)
     chances = binom.pmf(points, count, chance)
     deviances = _deviance(count, np.minimum(points, count) / count, chance)

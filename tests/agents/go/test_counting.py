@@ -11,7 +11,8 @@ from helpers import go_diagram
 from jigo.agents import judge_life
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.arena.cli import main
-from jigo.arena.servers.web.positions import count_position
+from jigo.arena.servers.web.go import count
+from jigo.arena.servers.web.menu import Menu
 from jigo.arena.servers.web.records import open_record
 from jigo.envs import Go, load_sgf, save_sgf
 from jigo.envs.game import play_all
@@ -67,7 +68,7 @@ def test_every_way_of_entering_a_game_gives_one_score(rules, score, capsys):
     assert talk("loadsgf game.sgf", "final_score")[-1] == final
     assert analysed(capsys) == score
     position = json.loads(json.dumps(open_record(Path("game.sgf").read_bytes(), "1")["position"]))
-    assert count_position(position, all_alive=False)["score"] == score
+    assert count(Menu(None, [], False), position)["score"] == score
 
     # Rules that a person or a controller names come before the record's.
     assert talk("kgs-rules aga", "loadsgf game.sgf", "final_score")[-1] == "= B+6.5"

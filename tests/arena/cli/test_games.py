@@ -74,7 +74,7 @@ def test_a_run_is_resumed_reported_and_made_a_scale(spec, title, capsys):
     ("spec", "typed", "shown"),
     [
         ("connect-four", "4;d", ["'4' is not a move, such as a or b", "X . . .\n\nYour move"]),
-        ("hex", "B 1;b1", ["You are X", "  1 . X .", "b1 is illegal: the cell is occupied"]),
+        ("hex", "B 1;b1", ["You are Red (X)", "  1 . X .", "b1 is illegal: the cell is occupied"]),
         ("othello", "pass;d3", ["pass is illegal", " 3 . . "]),
         ("openspiel:chess", "99999;e4", ["the first player", "no action 99999", "4P3"]),
     ],

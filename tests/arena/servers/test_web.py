@@ -21,7 +21,7 @@ def test_the_server_starts_or_refuses_before_it_compiles_anything(monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache := Path("cache").absolute()))
     with serving() as server:
         assert len(json.load(urlopen(f"http://{server.address}/api/menu"))) == 7
-    flags = ["--game", "hex", "--agents", "mcts-value:net=othello-1"]
+    flags = ["--game", "hex", "--agents", "mcts-value:net=connect-four-1"]
     refused = subprocess.run(
         [sys.executable, "-m", "arena", "serve", *flags], capture_output=True, text=True, timeout=60
     )

@@ -204,9 +204,10 @@ def test_a_note_of_the_turn_leaves_the_history_alone():
 def test_a_record_gives_its_game_info():
     text = "(;SZ[9]PB[A]PW[B]BR[3k]WR[1d]RE[W+Resign]DT[2020-01-02]HA[2]RU[Japanese]AB[cc][gg])"
     (record,) = records_of(text)
+    assert not record.has_komi
     assert (record.players, record.ranks, record.date) == (("A", "B"), ("3k", "1d"), "2020-01-02")
     assert (record.result, record.handicap, record.rules) == ("W+Resign", 2, "Japanese")
-    (again,) = records_of(to_sgf(record.state(), info=record.info))
+    (again,) = records_of(to_sgf(record.state(), info={**record.info, "KM": ""}))
     assert again == record
 
 
