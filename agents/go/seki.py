@@ -18,7 +18,8 @@ def _in_seki(living: Stones) -> Points:
     area = enclosed_area(living)
     narrow = [region for region in area.chains(0) if len(region) <= _MOST_SHARED]
     filled, neutral = _fill_neutral_points(living, area.of(0))
-    black, white = (_weak_groups(living, colour) for colour in (1, -1))
+    intended = intended_area(living)
+    black, white = (_weak_groups(living, intended, colour) for colour in (1, -1))
     touched = (living.around(frozenset().union(*groups)) for groups in (black, white))
     shared = [
         point
@@ -29,9 +30,8 @@ def _in_seki(living: Stones) -> Points:
     return frozenset().union(*in_seki) - living.of(0)
 
 
-def _weak_groups(living: Stones, colour: int) -> list[Points]:
+def _weak_groups(living: Stones, area: Stones, colour: int) -> list[Points]:
     """Those without two eyes. A group is the chains that its eyes link, with those eyes."""
-    area = intended_area(living)
     eyes = living.split(area.of(colour) & living.of(0))
     wide = [eye for eye in eyes if len(eye) >= SURE_EYES]
     safe = safe_stones(living, living.of(colour), eyes, wide)

@@ -1,4 +1,4 @@
-"""Which game `rate` and `audit` mean."""
+"""Which game `rate`, `audit` and `serve` mean."""
 
 import contextlib
 from argparse import Namespace

@@ -56,11 +56,11 @@ class GumbelAgent:
         )
         tried = sorted(
             np.flatnonzero(visits).tolist(), key=lambda one: (one != action, -visits[one])
-        )
+        )[:top]
         moves = (
             TopMove(at, visits[at], (values[at] + 1) / 2, (at,), False, priors[at]) for at in tried
         )
-        return Analysis(action, value, self._simulations, tuple(moves)[:top], value)
+        return Analysis(action, value, self._simulations, tuple(moves), value)
 
     def batched(self, games: GameArrays) -> Choose:
         return functools.partial(self._choose, self._search(games, self._simulations))

@@ -14,7 +14,6 @@ from ....agents.specs import offered_specs, parse_spec, with_options
 from ....envs import Game, State
 from ....envs.catalogue import SHIPPED_GAMES, options_of, shipped_name
 from ....envs.go.rule_sets import TROMP_TAYLOR, RuleSet
-from ....envs.support.checks import one_of
 from ...runs.settings import label_agents
 from ...viewing.looks import look_of
 from ..messages import Message, read_position, read_rules
@@ -42,7 +41,6 @@ class Menu:
         self.entries = [self._entry(one, players[at]) for at, one in enumerate(games)]
 
     def read_position(self, message: Message) -> tuple[Game, State]:
-        one_of("game", message.get("game"), [*SHIPPED_GAMES, *self.own_games])
         return read_position(message, self.own_games)
 
     def rules_for(self, message: Message) -> RuleSet:
@@ -82,7 +80,8 @@ def _games_for(spec: str, games: list[Game]) -> list[int]:
     """Only a net can tell before anything is compiled. Any other agent is offered for all."""
     if (source := _net_in(spec)) is None:
         return list(range(len(games)))
-    origin = load_net(source, "float32").origin
+    net = load_net(source, "float32")
+    origin = net.origin
     kind, named = origin.get("net"), str(origin.get("game", ""))
     own = (
         kind if kind in SHIPPED_GAMES else is_shipped_spec(named) and shipped_name(load_game(named))
@@ -102,8 +101,8 @@ def _games_for(spec: str, games: list[Game]) -> list[int]:
     )
     for at in places if len(games) == 1 or (named and not own) else ():
         try:
-            load_net(source, "float32").check_plays(games[at].new_state(), games[at])
-            load_net(source, "float32").value(games[at].new_state())
+            net.check_plays(games[at].new_state(), games[at])
+            net.value(games[at].new_state())
         except ValueError as error:
             places, refusal = [one for one in places if one != at], str(error)
     if not places:
