@@ -1,5 +1,6 @@
 """Othello. A player's discs in a row are the bits of one number, so a row is tested at once."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from .support.checks import whole_number
 from .symmetry import Symmetry, square_symmetries
 
 MAX_SIZE = 26  # a letter for each column
+FEW_DISCS = 12  # one move hardly ever takes more
 DIRECTIONS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
 
 
@@ -71,18 +73,20 @@ class Othello(Rules):
             position.stuck += 1
 
     def place(self, position: Any, row: int, disc: int) -> None:
-        """Walk out over the opponent's discs, and flip them on the way back from one's own."""
         own, theirs = position.discs[position.turn], position.discs[1 - position.turn]
         own[row] |= disc
         for down, right in DIRECTIONS:
-            y, bit = row + down, disc << 1 >> (1 - right)
-            while theirs[y] & bit:
+            y, bit = row, disc
+            for _ in range(self.flanked(own, theirs, row, disc, down, right)):
                 y, bit = y + down, bit << 1 >> (1 - right)
-            if own[y] & bit:
-                y, bit = row + down, disc << 1 >> (1 - right)
-                while theirs[y] & bit:
-                    own[y], theirs[y] = own[y] | bit, theirs[y] ^ bit
-                    y, bit = y + down, bit << 1 >> (1 - right)
+                own[y], theirs[y] = own[y] | bit, theirs[y] ^ bit
+
+    def flanked(self, own: Any, theirs: Any, row: int, disc: int, down: int, right: int) -> int:
+        """How many of `theirs` lie between `disc` and one of `own`, in one direction."""
+        count, y, bit = 0, row + down, disc << 1 >> (1 - right)
+        while theirs[y] & bit:
+            count, y, bit = count + 1, y + down, bit << 1 >> (1 - right)
+        return count if own[y] & bit else 0
 
     def find_moves(self, position: Any, player: int) -> bool:
         """Put into `legal` the empty squares that end a run of the other's discs. Any at all?"""
@@ -128,6 +132,26 @@ class Othello(Rules):
                 observation[row, column, 0] = own >> column & 1
                 observation[row, column, 1] = theirs >> column & 1
                 observation[row, column, 2] = 1
+
+    @hook
+    def known_result(self, position: Any) -> float:
+        """A win, if one move takes every disc. Strong play keeps few, and rarely learns of this."""
+        own, theirs, left = position.discs[position.turn], position.discs[1 - position.turn], 0
+        for row in range(1, self.size + 1):
+            discs = int(theirs[row])
+            while discs:
+                discs, left = discs & (discs - 1), left + 1
+            if left > FEW_DISCS or position.stuck:
+                return math.nan
+        for row in range(1, self.size + 1):
+            legal = int(position.legal[row])
+            while legal:
+                disc, legal, taken = legal & -legal, legal & (legal - 1), 0
+                for down, right in DIRECTIONS:
+                    taken += self.flanked(own, theirs, row, disc, down, right)
+                if taken == left:
+                    return -1.0 if position.turn else 1.0
+        return math.nan
 
     @hook
     def owners(self, state: Any) -> NDArray[Any]:

@@ -139,6 +139,24 @@ def test_othello_has_the_known_sequences():
     assert counts == [4, 12, 56, 244, 1396, 8200]
 
 
+@pytest.mark.parametrize("size", [4, 6, 8])
+def test_othello_knows_of_just_the_wins_by_a_move_that_takes_every_disc(size):
+    game, draws, wins = Othello(size), random.Random(0), 0
+    for _ in range(150):
+        state = game.new_state()
+        while not state.outcome and len(state.moves) < 14:
+            mine, after = 1 - 2 * state.to_play, []
+            for action in legal_actions(state):
+                (child := state.copy()).play(action)
+                after.append((int((game.grid(child.position) == -mine).sum()), action))
+            known = game.known_result(state.position)
+            assert known == mine if min(after)[0] == 0 else np.isnan(known)
+            wins += known == mine
+            is_greedy = state.to_play == 0 and draws.random() < 0.9
+            state.play((min(after) if is_greedy else draws.choice(after))[1])
+    assert wins
+
+
 def test_the_second_player_wins_othello_on_4x4():
     assert solver()(interpreted(Othello(4)).new_state()) == -1
 
