@@ -40,8 +40,8 @@ plugins:
 nav:
   - index.md
   - Start:
-      - guide.md
       - tutorial.md
+      - guide.md
       - comparison.md
   - Games:
       - games.md
@@ -52,15 +52,12 @@ nav:
       - hex.md
       - othello.md
       - environments.md
-      - batches.md
-      - datasets.md
+      - records.md
   - Agents and nets:
       - agents.md
       - search.md
-      - batch-search.md
       - nets.md
       - training.md
-      - int8.md
   - Results:
       - arena.md
       - scales.md

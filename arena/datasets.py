@@ -1,4 +1,4 @@
-"""Recorded games as arrays for supervised learning. See docs/datasets.md."""
+"""Recorded games as arrays for supervised learning. See docs/records.md."""
 
 import os
 import warnings

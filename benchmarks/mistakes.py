@@ -1,4 +1,4 @@
-"""Connect Four: a net's share of mistakes against its CPU time, beside the last release's.
+"""Connect Four: a net's share of mistakes against its CPU time, beside Jigo 0.2's.
 
 A mistake is a move whose exact result is worse than the best move's. POSITIONS is a table with tabs
 and the columns `set`, `moves` (columns from 1) and `results` (W, D, L or a dot for each column).
@@ -13,9 +13,10 @@ import statistics
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from timed_runs import RELEASE, STARTING_SECONDS, timed_run
+from timed_runs import STARTING_SECONDS, timed_run
 
 from jigo.agents import make_agent
+from jigo.arena.stats.intervals import Z
 from jigo.envs import ConnectFour
 from jigo.envs.game import replay
 
@@ -63,8 +64,10 @@ def mistakes(net: object, rows: list[dict[str, str]]) -> list[float]:
 def report(title: str, net: object, seconds: float, rows: list[dict[str, str]]) -> float:
     shares = mistakes(net, rows)
     cells = [title, f"{seconds / 60:.1f}", *(f"{one:.1f}" for one in shares)]
-    print(f"| {' | '.join(cells)} | {statistics.fmean(shares):.2f} |", flush=True)
-    return statistics.fmean(shares)
+    mean = statistics.fmean(shares)
+    error = (statistics.fmean(one * (100 - one) for one in shares) / len(rows)) ** 0.5
+    print(f"| {' | '.join(cells)} | {mean:.2f} ± {Z * error:.2f} |", flush=True)
+    return mean
 
 
 def plot(points: dict[str, list[tuple[float, float]]], path: Path) -> None:
@@ -97,15 +100,15 @@ def main() -> None:
         report(options.net, options.net, 0, rows)
         return
     whole = timed_run(old := options.runs / "four-release", "connect-four", is_release=True)
-    points = {"This release": [], "The last release": []}
-    points["The last release"] += [(whole / 60, report(f"`{RELEASE}`", old, whole, rows))]
+    points = {"Jigo 0.3": [], "Jigo 0.2": []}
+    points["Jigo 0.2"] += [(whole / 60, report("Jigo 0.2", old, whole, rows))]
     for (title, share), seed in itertools.product(SHARES_OF_T.items(), options.seeds):
         if share < 1 or seed == options.seeds[0]:
             folder = options.runs / f"four-{share:g}-{seed}"
             minutes = (whole * share - STARTING_SECONDS) / 60
             seconds = timed_run(folder, "connect-four", "--minutes", minutes, "--seed", seed)
             mean = report(f"{title}, seed {seed}", folder, seconds, rows)
-            points["This release"].append((seconds / 60, mean))
+            points["Jigo 0.3"].append((seconds / 60, mean))
     plot(points, options.runs / "mistakes.png")
 
 

@@ -10,7 +10,7 @@ from ...envs.support.checks import one_of, whole_number
 from ...envs.tictactoe import TicTacToeState
 from ..agent import Choose, check_not_over
 from ..solver.solution import Watch, move_values
-from ..solver.solver import Solver
+from ..solver.solver import KeptSolver, Solver
 from .policy_table import tabulated
 from .random_agent import seeded_random
 from .ranking import RankedMove, best_actions, is_tictactoe, rank_moves
@@ -37,16 +37,13 @@ class MinimaxAgent:
         self._depth = None if depth is None else whole_number("depth", depth, 1, MAX_DEPTH)
         self._deterministic = deterministic
         self._rng = seeded_random(0)
-        self._solver: Solver | None = None
-
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_solver": None}
+        self._solver = KeptSolver(depth=self._depth or DEFAULT_DEPTH)
 
     def reset(self, game: Game, seed: int = 0) -> None:
         if self._is_solved(state := game.new_state()):
             rank_moves(state)
         else:
-            self._solver_for(state).compile()  # ahead of any clock
+            self._solver.for_state(state)  # compiles, ahead of any clock
         self._rng = seeded_random(seed)
 
     def rank(self, state: State) -> list[RankedMove]:
@@ -70,17 +67,12 @@ class MinimaxAgent:
         # Filling one's own territory scores the same as a pass, until the group dies of it.
         passes = passes_of(state)
         actions.sort(key=lambda action: action not in passes)
-        return self._solver_for(state).search(state, actions)[0]
+        return self._solver.for_state(state).search(state, actions)[0]
 
     def choices(self, state: State) -> list[int] | None:
         if not self._is_solved(state):
             return None
         return best_actions(state)[: 1 if self._deterministic else None]
-
-    def _solver_for(self, state: State) -> Solver:
-        if self._solver is None or not self._solver.serves(state):
-            self._solver = Solver(state, depth=self._depth or DEFAULT_DEPTH)
-        return self._solver
 
     def _is_solved(self, state: State) -> TypeGuard[TicTacToeState]:
         return self._depth is None and is_tictactoe(state)

@@ -5,7 +5,7 @@ from ...envs.game import legal_actions
 from ...envs.support.checks import finite_number, true_or_false
 from ..agent import check_not_over
 from ..solver.solution import Watch, moves_that_reach, solve_with
-from ..solver.solver import DEFAULT_MEMORY, Solver
+from ..solver.solver import DEFAULT_MEMORY, KeptSolver
 from .random_agent import seeded_random
 
 
@@ -19,21 +19,19 @@ class PerfectAgent:
         deterministic: bool = False,
     ) -> None:
         Watch(seconds)
-        self._seconds, self._memory = seconds, finite_number("memory", memory, low=0.01)
+        self._seconds = seconds
+        self._solver = KeptSolver(finite_number("memory", memory, low=0.01))
         self._deterministic = true_or_false("deterministic", deterministic)
         self._rng = seeded_random(0)
-        self._solver: Solver | None = None
-
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_solver": None}
 
     def reset(self, game: Game, seed: int = 0) -> None:
         self._rng = seeded_random(seed)
-        self._solver_for(game.new_state())
+        self._solver.for_state(game.new_state())
 
     def act(self, state: State) -> int:
         check_not_over(state)
-        actions, solver, watch = legal_actions(state), self._solver_for(state), Watch(self._seconds)
+        actions, solver = legal_actions(state), self._solver.for_state(state)
+        watch = Watch(self._seconds)
         if not self._deterministic:
             self._rng.shuffle(actions)
         for value in (1, 0) if len(actions) > 1 else ():
@@ -42,12 +40,5 @@ class PerfectAgent:
         return actions[0]
 
     def choices(self, state: State) -> list[int]:
-        actions = solve_with(self._solver_for(state), state, Watch(self._seconds)).actions
+        actions = solve_with(self._solver.for_state(state), state, Watch(self._seconds)).actions
         return actions[:1] if self._deterministic else actions
-
-    def _solver_for(self, state: State) -> Solver:
-        """Its table serves one game after another."""
-        if self._solver is None or not self._solver.serves(state):
-            self._solver = Solver(state, self._memory)
-            self._solver.compile()
-        return self._solver

@@ -143,6 +143,23 @@ class Solver:
         )
 
 
+class KeptSolver:
+    """An agent's solver, whose table serves one game after another. A pickle leaves it out."""
+
+    def __init__(self, memory: float = DEFAULT_MEMORY, depth: int = 0) -> None:
+        self._options = memory, depth
+        self._solver: Solver | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[float, int]]:
+        return KeptSolver, self._options
+
+    def for_state(self, state: State) -> Solver:
+        if self._solver is None or not self._solver.serves(state):
+            self._solver = Solver(state, *self._options)
+            self._solver.compile()
+        return self._solver
+
+
 def identity_of(state: State) -> tuple[object, ...]:
     """Positions of one game with the same identity go on alike."""
     if not follows_its_rules(state):

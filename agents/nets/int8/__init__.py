@@ -1,1 +1,1 @@
-"""The residual net in 8 bits. docs/int8.md explains the arithmetic and the layouts."""
+"""The residual net in 8 bits. docs/architecture.md explains its arithmetic."""
