@@ -129,7 +129,7 @@ class Audit(Count):
             yield f"{moves:>12} {one.positions:10,} {one.unsolved:9,}  {one.text}"
         if self.curve:
             yield f"\n{self.unit[0].upper() + self.unit[1:]:>12}  Mistakes"
-            yield from (f"{step:12,g}  {one.text}" for step, one in self.curve.items())
+            yield from (f"{round(step, 2):12,}  {one.text}" for step, one in self.curve.items())
         yield f"\n{self._verdict()}"
         for example in self.examples:
             state, result = replay(self.game, example.moves), _RESULTS[1 + example.value]

@@ -120,14 +120,14 @@ def rate_agent(
         # From the bottom up, as the weaker rungs are also the cheaper.
         rung, left = next(iter(scale.rungs)), games - _PROBE_GAMES
         while play(rung, _PROBE_GAMES).score > 50 and left > games // 2:
-            scale = source.reaching(max(scale.rungs[rung] + 1, *scale.rungs.values()))
+            scale = source.reaching(scale.rungs[rung] + 1, len(scale.rungs))
             if rung == (top := list(scale.rungs)[-1]):
                 break
             wanted, left = scale.rungs[rung] + _PROBE_STEP, left - _PROBE_GAMES
             rung = next((one for one, elo in scale.rungs.items() if elo >= wanted), top)
         for stage in range(_STAGES, 0, -1):
             guess = _fit(scale, matches).elo
-            scale = source.reaching(max(guess, *scale.rungs.values()))
+            scale = source.reaching(guess, len(scale.rungs))
             nearest = sorted(scale.rungs, key=lambda one: abs(scale.rungs[one] - guess))[:_NEAREST]
             rounds = left // 2 // stage
             for place, rung in enumerate(nearest):

@@ -58,7 +58,7 @@ class Scale:
         ]
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
-    def reaching(self, elo: float) -> "Scale":
+    def reaching(self, elo: float, fewest: int = 2) -> "Scale":
         """It has all its rungs already."""
         return self
 

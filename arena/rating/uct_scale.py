@@ -48,14 +48,13 @@ class UctScale:
         self._path = cache_folder() / "scales" / f"{self.name}.json"
         self._steps = self._stored_steps()
 
-    def reaching(self, elo: float) -> Scale:
-        """The fewest rungs of which one is at least so high, or else all. It ignores the cache."""
-        for count in range(1, len(_SPECS)):
+    def reaching(self, elo: float, fewest: int = 2) -> Scale:
+        """The first rungs, from `fewest` on, until one is at least so high or the scale ends."""
+        first_moves = len(legal_actions(self._game.new_state()))
+        for count in range(fewest - 1, len(_SPECS)):
             scale = self._scale(count)
             elos = [scale.rungs[spec] for spec in _SPECS[: count + 1]]
-            is_deep = _BUDGETS[count - 1] >= _FLAT_VISITS * len(
-                legal_actions(self._game.new_state())
-            )
+            is_deep = _BUDGETS[count - 1] >= _FLAT_VISITS * first_moves
             is_flat = count > _FLAT_STEPS and elos[-1] - elos[-1 - _FLAT_STEPS] < _FLAT_ELO
             if max(elos) >= elo or (is_deep and is_flat):
                 break

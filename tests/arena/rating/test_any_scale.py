@@ -45,6 +45,16 @@ def test_it_ends_where_more_search_gains_nothing(built):
     assert "mcts:sims=16384" not in built()
 
 
+def test_a_rating_keeps_the_rungs_that_came_out_weaker_than_an_earlier_one(monkeypatch):
+    def play_step(self, step):
+        score = 0.45 if step else 0.9
+        return {"scores": [400, score, score], "games": []}
+
+    monkeypatch.setattr(uct_scale.UctScale, "_play_step", play_step)
+    ratings = [rate(TakeAway(9), "mcts:sims=8", games=100, seed=seed) for seed in range(8)]
+    assert any(pair.b == "mcts:sims=8" for one in ratings for pair in one.pairs)
+
+
 def test_a_game_is_known_by_its_rules_its_hooks_and_its_stored_games(built, tmp_path):
     @dataclass(frozen=True)
     class Knowing(TakeAway):
