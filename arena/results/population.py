@@ -43,9 +43,10 @@ def describe_fit(counts: PairCounts, names: Sequence[str]) -> dict[str, Any] | N
     leads[scores.a, scores.b], leads[scores.b, scores.a] = fit.leads, -fit.leads
     matrix = payoffs(counts, len(names))
     weights = nash_weights(matrix, names)
-    ranking = [
-        {"name": name, "weight": round(weights[name], 4), "score": round(score, 2)}
-        for name, score in zip(names, (matrix @ list(weights.values())).tolist(), strict=True)
+    against = (matrix @ list(weights.values())).round(2).tolist()
+    ranking: list[dict[str, Any]] = [  # agents that tie stay in the order of their mean scores
+        {"name": names[at], "weight": round(weights[names[at]], 4), "score": against[at]}
+        for at in np.argsort(-matrix.mean(1), kind="stable").tolist()
     ]
     return {
         "p_value": round(fit.p_value, 6),

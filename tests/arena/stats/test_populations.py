@@ -35,6 +35,11 @@ def test_a_circle_is_named_and_ranked_by_nash():
     assert results.to_dict()["elo_fit"]["cycle"] == ["rock", "scissors", "paper"]
 
 
+def test_agents_that_the_equilibrium_beats_alike_are_ranked_by_their_other_games():
+    results = results_of("dcbaz", [10, 45, 45, 0, 10, 45, 0, 10, 0, 0])
+    assert [one["name"] for one in results.elo_fit["nash"]] == list("zabcd")
+
+
 def test_a_ladder_fits_and_a_misfit_without_a_cycle_names_its_worst_pair():
     ladder = results_of("abc", [70, 85, 70])
     assert (ladder.warnings, ladder.elo_fit["fits"], ladder.nash()) == (
