@@ -19,11 +19,20 @@ from jigo.arena.runs.schedule import derive_seed
 from jigo.arena.stats.bradley_terry import Scores
 from jigo.arena.stats.intervals import Z
 from jigo.arena.stats.ratings import rate_field
-from jigo.envs import Go, TicTacToe
+from jigo.envs import ConnectFour, Go, Hex, TicTacToe
 
 SEED = 2026
-GO_1 = "gumbel:net=go-1,sims="
-GO_2 = "gumbel:net=go-2,sims="
+
+
+def searches(*budgets: int) -> list[str]:
+    return [f"mcts:sims={budget}" for budget in budgets]
+
+
+def nets(net: str, epsilons: tuple[float, ...], budgets: tuple[int, ...]) -> list[str]:
+    weakened = (f"1,epsilon={share}" for share in epsilons)
+    return [f"gumbel:net={net},sims={budget}" for budget in (*weakened, *budgets)]
+
+
 # The rules, the random opening moves, and the rungs from the weakest up.
 SCALES = {
     "tictactoe-1": (
@@ -42,9 +51,26 @@ SCALES = {
             "level2",
             "level3:epsilon=0.1",
             "level3",
-            *(f"{GO_1}1,epsilon={share}" for share in (0.19, 0.12, 0.05)),
-            *(f"{GO_1}{simulations}" for simulations in (1, 6, 16, 48)),
-            *(f"{GO_2}{simulations}" for simulations in (48, 200)),
+            *nets("go-1", (0.19, 0.12, 0.05), (1, 6, 16, 48)),
+            *nets("go-2", (), (48, 200)),
+        ],
+    ),
+    "connect4-1": (
+        ConnectFour(),
+        4,
+        [
+            "random",
+            *searches(8, 16, 32, 64, 128, 256, 512, 1024),
+            *nets("connect-four-1", (0.1,), (1, 16, 200)),
+        ],
+    ),
+    "hex7-1": (
+        Hex(7),
+        2,
+        [
+            "random",
+            *searches(6, 12, 20, 32, 48, 72, 110, 160, 240, 360, 540, 800, 1200),
+            *nets("hex-1", (0.2, 0.1), (1, 64)),
         ],
     ),
 }

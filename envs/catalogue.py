@@ -61,7 +61,7 @@ SHIPPED_GAMES = {
         "connect_four(rows={rows},columns={columns})",
         "connect-four-1",
     ),
-    "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "", "size"),
+    "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "hex-1", "size"),
     "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "", "size"),
 }
 

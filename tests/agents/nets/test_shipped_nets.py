@@ -10,7 +10,7 @@ from jigo.agents import load_net, make_agent
 from jigo.agents.nets.loading import SHIPPED_NETS, net_file, open_net
 from jigo.agents.nets.weight_files import SHIPPED
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
-from jigo.envs import ConnectFour, Go, TicTacToe
+from jigo.envs import ConnectFour, Go, Hex, TicTacToe
 from jigo.envs.game import replay
 
 THREE = [12, 7, 11]
@@ -94,8 +94,9 @@ def test_it_beats_level_3(size):
     assert [play_game(Go(size), agents, seed).outcome.winner for seed in range(3)] == [0] * 3
 
 
-def test_connect_fours_net_beats_a_plain_search_of_twenty_times_its_size():
-    game, agents = ConnectFour(), [make_agent("mcts-value:sims=50"), make_agent("mcts:sims=1000")]
+@pytest.mark.parametrize("game", [ConnectFour(), Hex()], ids=str)
+def test_the_games_own_net_beats_a_plain_search_of_twenty_times_its_size(game):
+    agents = [make_agent("mcts-value:sims=50"), make_agent("mcts:sims=1000")]
     winners = [play_game(game, agents[:: 1 - 2 * (at % 2)], at).outcome.winner for at in range(4)]
     assert winners == [0, 1, 0, 1]
 
@@ -115,6 +116,7 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
         ("go-1", "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"),
         ("go-2", "e288133d0a5412507f767b5d743ae7965c9410f309de934143ddf0a2c874580a"),
         ("connect-four-1", "ef546f01c844eb60804a02c80a1c284e71e4e1aa983eecdee2d2b67502d7bb9b"),
+        ("hex-1", "87d2bd2c40af8f7b0bd173d57acc69f7798076419cfbb789e6b64bba117ec8ff"),
     ],
 )
 def test_frozen_nets_never_change(name, digest):

@@ -49,7 +49,7 @@ def test_each_rung_plays_its_stored_games(name, spec):
     assert pinned_play(name, spec) == PINNED[name][spec]
 
 
-@pytest.mark.parametrize("name", ["go9-1", "tictactoe-1"])
+@pytest.mark.parametrize("name", shipped_scales())
 def test_a_shipped_scale_has_small_and_well_known_gaps(name):
     scale = load_scale(name)
     elos, steps = list(scale.rungs.values()), np.diff(np.eye(len(scale.rungs)), axis=0)
