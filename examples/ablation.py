@@ -13,31 +13,25 @@ from two_methods import draw
 
 from jigo.agents.training import Recipe, train
 from jigo.arena.evaluation import compare, rate
-from jigo.arena.tournament import run_tournament
 from jigo.envs import ConnectFour
 
 GAME, FOLDER, SEEDS = ConnectFour(), Path("runs/ablation"), (0, 1, 2)
 RECIPES = {"random openings": Recipe(), "from the start": Recipe(random_openings=0.0)}
-RUNGS = ["random", *(f"mcts:sims={4**power}" for power in range(2, 8))]
-
-
-def folder_for(name: str) -> dict:
-    return {"resume" if (FOLDER / name).exists() else "out": FOLDER / name}
 
 
 def learning_curve(method: str, seed: int, options: argparse.Namespace) -> object:
-    name, rounds = f"{method} {seed}", options.rounds
+    folder, rounds = FOLDER / f"{method} {seed}", options.rounds
     settings = {"rounds": rounds, "keep_every": max(rounds // 4, 1), "jobs": 1, "progress": False}
-    train(GAME, recipe=RECIPES[method], seed=seed, **settings, **folder_for(name))
-    return rate(GAME, FOLDER / name, options.games, seed, FOLDER / "scale")
+    settings["resume" if folder.exists() else "out"] = folder
+    train(GAME, recipe=RECIPES[method], seed=seed, **settings)
+    return rate(GAME, folder, options.games, seed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=32)
-    parser.add_argument("--games", type=int, default=200, help="for each rating, and pair of rungs")
+    parser.add_argument("--games", type=int, default=400, help="for each rating")
     options = parser.parse_args()
-    run_tournament(game=GAME, agents=RUNGS, games=options.games, openings=2, **folder_for("scale"))
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         started = {
             method: [pool.submit(learning_curve, method, seed, options) for seed in SEEDS]
@@ -47,7 +41,7 @@ def main() -> None:
     table = pd.concat(
         curve.to_pandas().assign(method=method) for method in curves for curve in curves[method]
     )
-    draw(table, FOLDER / "curves.png", xlabel="Games of self-play", ylabel="Elo above random")
+    draw(table, FOLDER / "curves.png", xlabel="Games of self-play", ylabel="Elo on connect4-1")
     print(compare(curves))
 
 

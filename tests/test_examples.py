@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
         ("ppo.py --minutes 0.01 --games 4", "ppo v minimax"),
         ("ppo.py --game go --size 5 --minutes 0.01 --games 2", "ppo v level2"),
         ("two_methods.py --checkpoints 1 --updates 1 --games 20", "the mean of 3 seeds"),
+        ("ablation.py --rounds 2 --games 20", "the mean of 3 seeds"),
         ("tiny5.py", "before training +0.0337, after -0."),
     ],
 )

@@ -12,6 +12,7 @@ os.environ |= {"http_proxy": "http://", "no_proxy": "127.0.0.1,localhost"}  # as
 from ray.cluster_utils import Cluster
 
 from helpers import arena, wait_until
+from jigo.agents.processes.ray_cluster import RemoteExecutor, connected
 from jigo.arena.cli import main
 
 assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
@@ -27,7 +28,11 @@ def check(*arguments):
 
 cluster = Cluster(initialize_head=True, head_node_args=LOOPBACK | {"include_dashboard": False})
 try:
-    second = cluster.add_node(**LOOPBACK)
+    second = cluster.add_node(**LOOPBACK, num_gpus=1)  # Ray takes the node's word for it
+    with connected(cluster.address) as ray:
+        for wants_gpu in (True, False):
+            given = RemoteExecutor(ray, wants_gpu).submit(lambda: ray.get_gpu_ids()).result()
+            assert len(given) == wants_gpu
     check(*TRAIN, "--out", "net-there", "--ray", cluster.address)
     check(*TRAIN, "--game", "nim.py:Nim", "--out", "nim-there", "--ray", cluster.address)
     flags = [*PLAY, "--games", "200", "--out", "there", "--ray", cluster.address]
