@@ -1,4 +1,4 @@
-"""The default recipe against the last release's default run, at equal CPU time."""
+"""The default recipe against Jigo 0.2's default run, at equal CPU time."""
 
 import argparse
 from pathlib import Path
@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--games", type=int, default=1000)
     options = parser.parse_args()
-    print("| Game | The release's CPU minutes | Today's | Today's score, % |\n|---|---|---|---|")
+    print("| Game | CPU minutes of 0.2 | Of 0.3 | The score of 0.3, % |\n|---|---|---|---|")
     for title, game in GAMES.items():
         name, seed = title.split()[0].lower(), options.seed
         old, new = options.runs / f"{name}-release", options.runs / f"{name}-{seed}"

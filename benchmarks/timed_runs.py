@@ -1,4 +1,4 @@
-"""Training runs of today's code and of the last release, each timed as a whole process on one core.
+"""Training runs of this code and of Jigo 0.2, each timed as a whole process on one core.
 
 A finished run is kept in its folder, and is not made again.
 """
