@@ -36,3 +36,15 @@ def test_torch_that_is_first_imported_in_the_middle_of_a_game_has_the_games_seed
             if len(legal) < 8:
                 draw += torch.randint(99, (), generator=generator).item()
             assert game["moves"][turn] == legal[draw % len(legal)]
+
+
+@pytest.mark.slow
+def test_torch_is_imported_once_for_all_the_agents_that_need_it():
+    Path("early.py").write_text(
+        "import sys\n"
+        "with open('found', 'a') as log: print('torch' in sys.modules, file=log)\n"
+        "import torch\n"
+        "def play(seen): return seen['action_mask'].argmax()\n"
+    )
+    run_tournament(agents=dict.fromkeys("abc", "early.py:play"), games=2, jobs=1)
+    assert Path("found").read_text().split() == ["True"] * 3
