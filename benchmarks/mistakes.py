@@ -24,7 +24,7 @@ SETS = ["end-easy", "middle-easy", "begin-easy", "middle-medium", "begin-medium"
 STAGES = {"begin": (1, 14), "middle": (15, 28), "end": (29, 38)}  # moves played
 POSITIONS_A_SET = 500
 SIMULATIONS = 600
-SHARES_OF_T = {"T / 16": 1 / 16, "T / 8": 1 / 8, "T / 4": 1 / 4, "T": 1, "3 T": 3}
+SHARES_OF_T = {"T / 16": 1 / 16, "T / 8": 1 / 8, "T / 4": 1 / 4, "T": 1}
 
 
 def make_positions(path: Path) -> None:
@@ -88,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("positions", type=Path)
     parser.add_argument("--runs", type=Path, default=Path("runs/benchmarks"))
-    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13], help="3 T takes one")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13], help="T takes one")
     parser.add_argument("--net", help="only measure this one")
     options = parser.parse_args()
     if not options.positions.exists():

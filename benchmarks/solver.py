@@ -13,8 +13,10 @@ from pathlib import Path
 import bitbully
 from mistakes import SETS
 
-from jigo.agents import make_agent, solve
+from jigo.agents import solve
 from jigo.agents.game_specs import load_game
+from jigo.agents.solver.solution import Watch, move_values
+from jigo.agents.solver.solver import Solver
 from jigo.envs import ConnectFour, Hex, Othello, State
 from jigo.envs.game import legal_actions, replay
 
@@ -47,11 +49,14 @@ def compare_with_bitbully(rows: list[dict[str, str]], count: int) -> None:
         print(f"| {name} | {ours:.3g} | {plain:.3g} | {theirs:.3g} | {ours / theirs:.2g}x |")
 
 
-def check_every_column(rows: list[dict[str, str]], name: str) -> None:
-    ranker, wrong, columns = make_agent("minimax"), 0, 0
-    for row in (row for row in rows if row["set"] == name):
-        for action, value in ranker.rank(replay(ConnectFour(), moves_of(row))):
-            wrong, columns = wrong + (row["results"][action] != "DWL"[value]), columns + 1
+def check_every_column(rows: list[dict[str, str]], name: str, memory: float) -> None:
+    """One table serves them all, and the late positions fill it for the early ones."""
+    solver, wrong, columns = Solver(ConnectFour().new_state(), memory), 0, 0
+    for row in sorted(rows, key=lambda row: (-len(row["moves"]), row["moves"])):
+        if row["set"] == name:
+            values = move_values(solver, replay(ConnectFour(), moves_of(row)), Watch())
+            wrong += sum(row["results"][action] != "DWL"[one] for action, one in values.items())
+            columns += len(values)
     print(f"{name}: {wrong} of {columns:,} columns differ", flush=True)
 
 
@@ -77,11 +82,12 @@ def main() -> None:
     parser.add_argument("positions", type=Path)
     parser.add_argument("--count", type=int, default=100, help="of each kind that is timed")
     parser.add_argument("--check", nargs="+", choices=SETS, help="every column of these sets")
+    parser.add_argument("--memory", type=float, default=1024, help="for the check, in MB")
     options = parser.parse_args()
     with options.positions.open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     for name in options.check or ():
-        check_every_column(rows, name)
+        check_every_column(rows, name, options.memory)
     if not options.check:
         compare_with_bitbully(rows, options.count)
         time_hex_and_othello(options.count)
