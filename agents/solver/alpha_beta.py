@@ -20,6 +20,7 @@ PAUSED, FINISHED, TOO_DEEP = range(3)
 NO_TABLE, BY_BYTES, BY_KEY = range(3)  # how a position is known
 AS_LISTED, BY_LOOKING, BY_ORDER_MOVES, BY_SOLVER_MOVES = range(4)  # how moves are ordered
 _HISTORY_RATE = 0.002
+_LEAST_STORED = 24  # moves. A smaller search costs less to repeat than to keep in the table
 KEY_WORDS = 2  # that come before the observation in an identity
 
 
@@ -78,11 +79,10 @@ def search(rules: Hooks, stack: Stack, tags: Array, identities: Array, pause_at:
         if frame["tried"] == frame["count"] or alpha >= beta:
             if ply == 0:
                 return FINISHED
-            value, ply = frame["best"], ply - 1
-            if frame["hashed"] >= 0:
+            value, ply, work = frame["best"], ply - 1, progress["work"] - frame["work_before"]
+            if frame["hashed"] >= 0 and work >= _LEAST_STORED:
                 low = signed(value) if value > frame["alpha"] else -1
                 high = signed(value) if value < frame["beta"] else 1
-                work = progress["work"] - frame["work_before"]
                 store(tags, identities, stack.identities[ply + 1], frame["hashed"], low, high, work)
                 progress["stored"] += 1
             if alpha >= beta and progress["order"] == BY_LOOKING:

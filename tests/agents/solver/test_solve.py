@@ -57,6 +57,7 @@ def test_generated_games_against_plain_minimax(kind, memory):
 
 def test_a_hash_that_always_collides_changes_no_answer(monkeypatch):
     monkeypatch.setattr(alpha_beta, "hash_of", lambda identity: 0)
+    monkeypatch.setattr(alpha_beta, "_LEAST_STORED", 0)
     for seed in range(10):
         assert solve(interpreted(Maze(seed)).new_state()) == solve(Maze(seed).new_state())
 
