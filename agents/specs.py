@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..envs import Game
-from ..envs.catalogue import SHIPPED_GAMES, shipped_name
+from ..envs.catalogue import shipped_name
 from .agent import Agent
 from .basic.epsilon import EpsilonAgent
 from .basic.levels import LEVELS
@@ -148,7 +148,7 @@ def offered_specs(game: Game) -> list[str]:
     """Those that a person may choose from. Unlike `basic_specs`, it compiles nothing."""
     name = shipped_name(game) or ""
     own = {"go": list(LEVELS), "tictactoe": ["minimax", "mlp"]}.get(name, ["minimax"])
-    has_net = name == "go" or (name and SHIPPED_GAMES[name].net and game == type(game)())
+    has_net = name == "go" or (name and game == type(game)())
     return ["random", *own, "mcts", "rave", *["mcts-value"] * bool(has_net)]
 
 

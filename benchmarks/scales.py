@@ -19,7 +19,7 @@ from jigo.arena.runs.schedule import derive_seed
 from jigo.arena.stats.bradley_terry import Scores
 from jigo.arena.stats.intervals import Z
 from jigo.arena.stats.ratings import rate_field
-from jigo.envs import ConnectFour, Go, Hex, TicTacToe
+from jigo.envs import ConnectFour, Go, Hex, Othello, TicTacToe
 
 SEED = 2026
 
@@ -73,6 +73,15 @@ SCALES = {
             *nets("hex-1", (0.2, 0.1), (1, 64)),
         ],
     ),
+    "othello8-1": (
+        Othello(),
+        4,
+        [
+            "random",
+            *searches(3, 6, 12, 24, 48, 96, 192),
+            *nets("othello-1", (0.3, 0.2, 0.12, 0.05), (1, 4, 8, 16, 32, 64)),
+        ],
+    ),
 }
 
 
@@ -120,8 +129,7 @@ def hold_out(name: str, spec: str, games: int) -> None:
             match.play(games)
             alone = rating_from(spec, scale, {rungs[place]: match})
         cells.append(f"{alone.elo:.0f} at {scale.rungs[rungs[place]]:.0f}")
-    own_error = (((whole.high - whole.low) / 2) ** 2 - whole.scale_error**2) ** 0.5
-    print(f"| `{spec}` | {whole.text} | {own_error:.0f} | {', '.join(cells)} |", flush=True)
+    print(f"| `{spec}` | {whole.text} | {whole.rung_error:.0f} | {', '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -136,7 +144,7 @@ def main() -> None:
         rebuild(options.scale, options.games, options.jobs)
     show(options.scale)
     if options.held_out:
-        print("\n| Agent | `rate` | Its own error | From one rung alone |\n|---|---|---|---|")
+        print("\n| Agent | `rate` | `rung_error` | From one rung alone |\n|---|---|---|---|")
     for spec in options.held_out:
         hold_out(options.scale, spec, options.games)
 

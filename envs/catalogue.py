@@ -62,7 +62,7 @@ SHIPPED_GAMES = {
         "connect-four-1",
     ),
     "hex": Shipped(Hex, "Hex {size}x{size}", "hex(board_size={size})", "hex-1", "size"),
-    "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "", "size"),
+    "othello": Shipped(Othello, "Othello {size}x{size}", "othello", "othello-1", "size"),
 }
 
 

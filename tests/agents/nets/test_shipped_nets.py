@@ -10,7 +10,7 @@ from jigo.agents import load_net, make_agent
 from jigo.agents.nets.loading import SHIPPED_NETS, net_file, open_net
 from jigo.agents.nets.weight_files import SHIPPED
 from jigo.agents.training.tiny5 import Tiny5, export_tiny5
-from jigo.envs import ConnectFour, Go, Hex, TicTacToe
+from jigo.envs import ConnectFour, Go, Hex, Othello, TicTacToe
 from jigo.envs.game import replay
 
 THREE = [12, 7, 11]
@@ -94,7 +94,7 @@ def test_it_beats_level_3(size):
     assert [play_game(Go(size), agents, seed).outcome.winner for seed in range(3)] == [0] * 3
 
 
-@pytest.mark.parametrize("game", [ConnectFour(), Hex()], ids=str)
+@pytest.mark.parametrize("game", [ConnectFour(), Hex(), Othello()], ids=str)
 def test_the_games_own_net_beats_a_plain_search_of_twenty_times_its_size(game):
     agents = [make_agent("mcts-value:sims=50"), make_agent("mcts:sims=1000")]
     winners = [play_game(game, agents[:: 1 - 2 * (at % 2)], at).outcome.winner for at in range(4)]
@@ -117,6 +117,7 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
         ("go-2", "e288133d0a5412507f767b5d743ae7965c9410f309de934143ddf0a2c874580a"),
         ("connect-four-1", "ef546f01c844eb60804a02c80a1c284e71e4e1aa983eecdee2d2b67502d7bb9b"),
         ("hex-1", "87d2bd2c40af8f7b0bd173d57acc69f7798076419cfbb789e6b64bba117ec8ff"),
+        ("othello-1", "6cac8b53a14887dd44270e9a9413e404f0de3c447c37540b7123673809544c45"),
     ],
 )
 def test_frozen_nets_never_change(name, digest):
