@@ -24,7 +24,7 @@ def with_defaults(spec: str, game: str | None) -> str:
         return spec
     parameters = inspect.signature(target := BUILT_IN[parsed.name]).parameters
     defaults = {name: one.default for name, one in parameters.items() if one.default != one.empty}
-    if "seconds" in defaults and not parsed.options.keys() & {"sims", "seconds"}:
+    if (limits := {"sims", "seconds"}) <= defaults.keys() and not limits & parsed.options.keys():
         budget = vars(target())["budget"]
         defaults |= {"sims": budget.simulations, "seconds": budget.seconds}
     options = {name: str(one) for name, one in defaults.items() if one not in (None, "")}

@@ -9,6 +9,8 @@ import pytest
 
 from helpers import ROOT, Nim, saved_games
 from jigo.agents import make_agent
+from jigo.agents.spec_rewriting import with_defaults
+from jigo.agents.specs import BUILT_IN, parse_spec
 from jigo.arena.cli import main
 from jigo.arena.runs.schedule import derive_seed, fixtures
 from jigo.arena.runs.settings import label_agents
@@ -276,3 +278,13 @@ def test_bad_toml(text, message, capsys):
     error = capsys.readouterr().err
     assert "t.toml" in error
     assert message in error
+
+
+def test_every_built_in_agent_can_be_stored_in_a_run():
+    for name in BUILT_IN:
+        assert parse_spec(with_defaults(name, "go")).name == name
+
+
+def test_perfect_enters_a_tournament(tmp_path):
+    results = run_tournament("tictactoe", ["perfect", "random"], games=20, jobs=1, out=tmp_path)
+    assert (results.pairs[0].games, results.pairs[0].losses) == (20, 0)

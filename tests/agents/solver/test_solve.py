@@ -48,7 +48,8 @@ def after_random_moves(game, count, rng):
 def test_generated_games_against_plain_minimax(kind, memory):
     values = Counter()
     for seed in range(40):
-        state = after_random_moves(kind(seed), seed % 3, random.Random(seed))
+        game = kind(seed, length=13)  # a shorter one hardly uses the table
+        state = after_random_moves(game, seed % 3, random.Random(seed))
         found = solve(state, memory=memory)
         assert found == by_minimax(state), seed
         values[found.value] += 1
