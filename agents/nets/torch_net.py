@@ -41,7 +41,9 @@ class TorchModel:
         is_on_cuda = bool(outputs) and outputs[0].is_cuda
         copies = [one.float().to("cpu", non_blocking=is_on_cuda) for one in outputs]
         if is_on_cuda:  # one wait for all of them, and none for what other threads queue later
-            torch.cuda.current_stream(outputs[0].device).record_event().synchronize()
+            # Unless it blocks, the wait takes a core.
+            event = torch.cuda.Event(blocking=True)  # type: ignore[no-untyped-call]
+            torch.cuda.current_stream(outputs[0].device).record_event(event).synchronize()
         return [np.atleast_1d(one.numpy()) for one in copies]
 
 

@@ -3,14 +3,13 @@
 import contextlib
 import logging
 import os
-import pickle
 import socket
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Any
 
-from ..users.sending import packed
+from ..users.sending import Parcel
 from .children import folder_for_sockets
 
 # Ray reads these two as it is imported, and has no arguments for them.
@@ -63,23 +62,13 @@ class RemoteExecutor(Executor):
         )(_call)
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        future: Future[Any] = self._task.remote(_Parcel((function, arguments))).future()
+        future: Future[Any] = self._task.remote(Parcel((function, arguments))).future()
         return future
 
 
-class _Parcel:
-    """Arrives as its content. Ray's own copy of cloudpickle cannot send all of a user's game."""
-
-    def __init__(self, content: Any) -> None:
-        self._packed = packed(content, "the game")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (self._packed,)
-
-
-def _call(task: Any) -> _Parcel:
+def _call(task: Any) -> Parcel:
     function, arguments = task
-    return _Parcel(function(*arguments))
+    return Parcel(function(*arguments))
 
 
 def _import_ray(switches: dict[str, str]) -> Any:

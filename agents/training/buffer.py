@@ -1,7 +1,9 @@
 """The recent samples that a round learns from."""
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,25 @@ _BATCHES_A_DRAW = 16
 _LEAST_COST = 0.25  # of the main size's. A far smaller board would get a few huge batches
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 4, 60
 
-_Group = tuple[bool, tuple[int, ...]]  # whether it is held out, and its actions and observation
+_Size = tuple[int, ...]  # the actions, and the shape of an observation
+
+
+@dataclass
+class _Part:
+    """Games become samples when they are first drawn from, by when the next ones are in play."""
+
+    is_held_out: bool
+    size: _Size
+    encoding: Encoding
+    games: list[PlayedGame]
+
+    def __post_init__(self) -> None:
+        self.positions = sum(len(played.policies) for played in self.games)
+
+    @functools.cached_property
+    def samples(self) -> Samples:
+        samples, self.games = self.encoding.samples(self.games), []
+        return samples
 
 
 class ReplayBuffer:
@@ -44,11 +64,11 @@ class ReplayBuffer:
         self.rounds, self._net, self._recipe = 0, net, recipe
         self._main = _size_of(game)
         self._encodings = {self._main: Encoding(game, net, recipe)}
-        self._window: list[list[tuple[_Group, Samples]]] = []
+        self._window: list[list[_Part]] = []
 
     def add(self, games: Iterable[PlayedGame]) -> None:
         """Take in a round of `games`, and forget any round that has left the window."""
-        groups: dict[_Group, list[PlayedGame]] = {}
+        groups: dict[tuple[bool, _Size], list[PlayedGame]] = {}
         for index, played in enumerate(games):
             if played.kept.any():
                 if (size := _size_of(played.game)) not in self._encodings:
@@ -56,7 +76,7 @@ class ReplayBuffer:
                 groups.setdefault((index % _HELD_OUT_EVERY == 1, size), []).append(played)
         self._window.append(
             [
-                (group, self._encodings[group[1]].samples(some[first:][:_GAMES_A_PART]))
+                _Part(*group, self._encodings[group[1]], some[first:][:_GAMES_A_PART])
                 for group, some in groups.items()
                 for first in range(0, len(some), _GAMES_A_PART)
             ]
@@ -67,7 +87,7 @@ class ReplayBuffer:
     def batches(self, seed: Any = 0, uses: float | None = None) -> Iterator[Minibatch]:
         """A round's steps, as arrays drawn under `seed`. `uses` stands in for the recipe's."""
         newest = self._window[-1] if self._window else []
-        cost = sum(self._cost(size) * len(part.bits) for (_, size), part in newest)
+        cost = sum(self._cost(part.size) * part.positions for part in newest)
         uses = self._recipe.uses if uses is None else uses
         return self._batches(math.ceil(uses * cost / self._recipe.batch_size), False, seed)
 
@@ -80,16 +100,16 @@ class ReplayBuffer:
         growing = min(_SHORTEST_WINDOW + int(rounds**0.75 / 2), _LONGEST_WINDOW)
         return min(rounds, self._recipe.window or growing)
 
-    def _cost(self, size: tuple[int, ...]) -> float:
+    def _cost(self, size: _Size) -> float:
         """Of a position, where one of the main size costs 1."""
         return max(self._encodings[size].cost / self._encodings[self._main].cost, _LEAST_COST)
 
     def _batches(self, count: int, held_out: bool, seed: Any) -> Iterator[Minibatch]:
         """All positions are equally likely. A batch has one size, and all cost about the same."""
-        random, pools = np.random.default_rng(seed), dict[tuple[int, ...], list[Samples]]()
-        for (is_held_out, size), part in (one for parts in self._window for one in parts):
-            if is_held_out == held_out:
-                pools.setdefault(size, []).append(part)
+        random, pools = np.random.default_rng(seed), dict[_Size, list[Samples]]()
+        for part in (one for parts in self._window for one in parts):
+            if part.is_held_out == held_out:
+                pools.setdefault(part.size, []).append(part.samples)
         sizes = sorted(pools)
         streams = [self._draw(size, pools[size], random) for size in sizes]
         costs = np.array([self._cost(one) * sum(len(p.bits) for p in pools[one]) for one in sizes])
@@ -97,19 +117,18 @@ class ReplayBuffer:
             yield next(streams[chosen])
 
     def _draw(
-        self, size: tuple[int, ...], parts: list[Samples], random: np.random.Generator
+        self, size: _Size, parts: list[Samples], random: np.random.Generator
     ) -> Iterator[Minibatch]:
         """Endless batches, drawn several at a time: joining the whole window would take seconds."""
         encoding, lengths = self._encodings[size], np.array([len(part.bits) for part in parts])
         total = _BATCHES_A_DRAW * max(round(self._recipe.batch_size / self._cost(size)), 1)
         while True:
             counts = zip(parts, random.multinomial(total, lengths / lengths.sum()), strict=True)
-            taken = (part.take(random.integers(len(part.bits), size=n)) for part, n in counts)
-            drawn = join([encoding.unpacked(one) for one in taken])
+            drawn = join([part.take(random.integers(len(part.bits), size=n)) for part, n in counts])
             for rows in random.permutation(total).reshape(_BATCHES_A_DRAW, -1):
                 yield encoding.minibatch(drawn.take(rows), random, size != self._main)
 
 
-def _size_of(game: Game) -> tuple[int, ...]:
+def _size_of(game: Game) -> _Size:
     state = game.new_state()
     return len(state.legal_mask()), *np.shape(state.observe(0))

@@ -24,7 +24,7 @@ _RAVE_SIMULATIONS = 300, 60  # the second for a decided game
 _CACHED_MOVES = 8  # a game's cache has room for the simulations of so many moves
 _DECIDED_FOR = 4  # moves
 _FEWEST_WARM_MOVES = 8
-_IN_STEP_ON_A_GPU = 16  # times as many
+_IN_STEP_ON_A_GPU = 4  # times as many
 _SEARCH_FIELDS = [
     "method",
     "heuristics",

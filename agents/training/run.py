@@ -6,6 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TextIO
@@ -18,11 +19,12 @@ from ...envs.support.files import holding
 from ..nets.loading import open_net
 from ..nets.net import Net
 from ..processes.cores import chosen_jobs
+from ..processes.pool import ProcessPool
 from ..processes.ray_cluster import RemoteExecutor, connected
 from ..specs import make_agent
 from . import resuming, run_folder
 from .buffer import ReplayBuffer
-from .devices import chosen_device
+from .devices import chosen_device, playing_processes
 from .learner import Learner
 from .migration import checkpoint_in_format_3
 from .origin import origin_of
@@ -124,15 +126,17 @@ class TrainingRun:
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
-            is_gpu, remote = self._device.type != "cpu", None
+            self._plays_on_gpu = is_gpu = self._device.type != "cpu"
+            remote: Executor | None = None
             if self._ray is not None:
                 remote = RemoteExecutor(stack.enter_context(connected(self._ray)), is_gpu)
-            self._plays_on_gpu = remote.has_gpu if remote else is_gpu
+                self._plays_on_gpu = remote.has_gpu
+            elif processes := playing_processes(self._device, self._jobs):
+                remote = stack.enter_context(ProcessPool(processes))
             # More torch threads would change the sums, and be slower on busy cores.
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
-            # With a GPU, about half of the threads are waiting for it at any time.
-            self.workers = Workers(self._jobs * (1 + is_gpu), remote)
+            self.workers = Workers(self._jobs, remote)
             stack.callback(self.workers.close)
             self._stack = stack.pop_all()
         return self

@@ -98,23 +98,17 @@ class Encoding:
             levels = inputs.reshape(len(inputs), -1)
         return Samples(np.packbits(parts.reshape(len(parts), -1) != 0, 1), levels, *others)
 
-    def unpacked(self, samples: Samples) -> Samples:
-        """With all of each input in `levels`."""
-        count, parts = samples.levels.shape
-        flags = np.unpackbits(samples.bits, 1, self._numbers.shape[1])
-        inputs = flags.reshape(count, parts, flags.shape[1] // parts) * samples.levels[..., None]
-        return samples._replace(levels=inputs.reshape(flags.shape))
-
     def minibatch(
-        self, unpacked: Samples, random: np.random.Generator, is_variant: bool = False
+        self, samples: Samples, random: np.random.Generator, is_variant: bool = False
     ) -> Minibatch:
         """An equal share of them is in each symmetry."""
-        inputs, targets = unpacked.levels.copy(), np.ascontiguousarray(unpacked.targets.T)
-        policies, owners = unpacked.policies.astype("f"), unpacked.owners.astype("f")
-        count = len(self._numbers)
-        for first, symmetry in enumerate(random.permutation(count)):
-            rows = slice(first, None, count)
-            inputs[rows] = inputs[rows].take(self._numbers[symmetry], 1)
+        (count, numbers), targets = self._numbers.shape, np.ascontiguousarray(samples.targets.T)
+        inputs = np.empty((len(samples.bits), numbers), samples.levels.dtype)
+        policies, owners = samples.policies.astype("f"), samples.owners.astype("f")
+        for first, symmetry in enumerate(random.permutation(count)[: len(inputs)]):
+            levels = samples.levels[rows := slice(first, None, count), :, None]
+            flags = np.unpackbits(samples.bits[rows], 1, numbers).reshape(*levels.shape[:2], -1)
+            inputs[rows] = (flags * levels).reshape(-1, numbers).take(self._numbers[symmetry], 1)
             policies[rows] = policies[rows].take(self._actions[symmetry], 2)
             owners[rows] = owners[rows].take(self._owners[symmetry], 1)
         own, replies = policies[:, 0].clip(0), policies[:, 1].clip(0)
@@ -150,6 +144,10 @@ class Encoding:
 
 
 def join(parts: Sequence[Samples]) -> Samples:
+    most = max(one.levels.shape[1] for one in parts)
+    parts = [
+        one._replace(levels=one.levels.repeat(most // one.levels.shape[1], 1)) for one in parts
+    ]
     return Samples(*map(np.concatenate, zip(*parts, strict=True)))
 
 

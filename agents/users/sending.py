@@ -2,6 +2,7 @@
 
 import functools
 import io
+import pickle
 import sys
 from typing import Any
 
@@ -20,6 +21,16 @@ def packed(thing: Any, name: str) -> bytes:
     except Exception as error:
         raise ValueError(f"{name} cannot be sent to another process: {describe(error)}") from None
     return content.getvalue()
+
+
+class Parcel:
+    """Arrives as its content. Neither pickle nor Ray can send all of a user's game."""
+
+    def __init__(self, content: Any) -> None:
+        self._packed = packed(content, "the game")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self._packed,)
 
 
 class Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..console.streams import take_standard_streams
+from ...agents.processes.piped import take_standard_streams
 from .flags import KO_RULES, RULES, Parser
 
 

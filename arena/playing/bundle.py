@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Self
 
 from ...agents.nets.loading import NET_FILE
+from ...agents.processes.piped import own_import_path
 from ...agents.spec_rewriting import with_paths
 from .building import Packed
-from .referee_process import own_import_path
 
 MAX_BYTES = 2**30
 

@@ -12,11 +12,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from ...agents.processes.piped import GRACE_SECONDS
 from ...agents.processes.ray_cluster import connected
 from ..runs.schedule import Fixture
 from .bundle import Bundle
 from .referee import Played, Referee, Tournament
-from .referee_process import GRACE_SECONDS, RefereeLost, RefereeProcess
+from .referee_process import RefereeLost, RefereeProcess
 
 
 @contextlib.contextmanager

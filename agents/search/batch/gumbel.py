@@ -39,11 +39,9 @@ def select_at_root(
     priors: Array,
     root: Array,
     settings: SearchSettings,
-    considered: int,
-    simulations: int,
+    visits: int,
 ) -> tuple[int, int]:
-    """The action, and its child or `NONE`."""
-    visits = _considered_visits(considered, simulations, nodes[ROOT].visits - 1)
+    """Of the actions with so many `visits`, the next one, and its child or `NONE`."""
     if visits:
         child = _best_with(nodes, root, settings, visits, 1.0)
         return nodes[child].action, child
@@ -107,8 +105,11 @@ def conclude(
 
 
 @inlined
-def _considered_visits(considered: int, simulations: int, number: int) -> int:
-    """Sequential halving: simulation `number` goes to an action with this many visits."""
+def sweep_of(considered: int, simulations: int, number: int) -> int:
+    """Sequential halving: simulation `number` goes to an action with this many visits.
+
+    Within a sweep, no simulation depends on what another finds, unless values are rescaled.
+    """
     if considered == 1:
         return number
     phases, visits = math.ceil(math.log2(considered)), 0
@@ -130,7 +131,7 @@ def _best_with(
     best, highest, index = NONE, -np.inf, node.first_child
     while index != NONE:
         child = nodes[index]
-        if child.visits == visits:
+        if child.visits + child.is_entered == visits:
             score = root[LOGITS, child.action] + noise * root[NOISE, child.action]
             score += scale * (child.utility - node.utility)
             is_tie = score == highest and child.action < nodes[best].action
@@ -151,7 +152,8 @@ def _complete(
     while index != NONE:
         child = nodes[index]
         worth = node.side * child.utility
-        count, visits, most = count + 1, visits + child.visits, max(most, child.visits)
+        count, visits = count + 1, visits + child.visits
+        most = max(most, child.visits + child.is_entered)
         tried_prior, tried_worth = tried_prior + child.prior, tried_worth + child.prior * worth
         lowest, highest, index = min(lowest, worth), max(highest, worth), child.sibling
     mixed = (node.side * node.estimate + visits * tried_worth / tried_prior) / (1 + visits)

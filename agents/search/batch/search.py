@@ -20,11 +20,12 @@ from ..cache import LOGITS
 from ..puct import LEAD_WEIGHT
 from ..simulator import margin_scale_of
 from . import simulations as kernels
-from .simulations import Found, Progress, Trees, Workspace
+from .simulations import Found, Leaf, Progress, Trees, Workspace
 from .tree import Node, SearchSettings
 
 METHODS = ("gumbel", "puct")
 MAX_SIMULATIONS = 1_000_000
+_FULL_BATCH_ON_A_GPU = 8192  # positions
 
 
 class BatchSearch:
@@ -32,7 +33,7 @@ class BatchSearch:
 
     Args:
         batch: The games. The search follows them as they are stepped.
-        net: Whatever `load_net` takes. It is called once for each simulation.
+        net: Whatever `load_net` takes. It is called at most once for each simulation.
         simulations: For each game, up to 1,000,000.
         method: "gumbel" or "puct".
         noise: Whether the root gets Gumbel or Dirichlet noise.
@@ -116,9 +117,16 @@ class BatchSearch:
         self._view = self._net.view_of(self._games.example)
         if threads is None:  # while one thread waits for a GPU, the other works on its trees
             threads = max(len(self._games.parts), 1 + self._net.is_on_an_accelerator)
+        self._at_once = 1  # of one game's leaves
+        if method == "gumbel" and not rescale and self._net.is_on_an_accelerator:
+            self._at_once = min(considered, -(-_FULL_BATCH_ON_A_GPU // self._games.count))
         self._trees = self._new_trees(seed, whole_number("cache", cache, 0, MAX_SIMULATIONS))
         self._parts = [
-            (self._view.new_inputs(stop - first, self._games.example), first, stop)
+            (
+                self._view.new_inputs((stop - first) * self._at_once, self._games.example),
+                first,
+                stop,
+            )
             for first, stop in split(self._games.count, threads)
         ]
 
@@ -179,15 +187,15 @@ class BatchSearch:
         positions = cells([None] * 2) if games.is_plain else np.zeros(2, rows.positions.dtype)
         given = rules, rows, trees, space, positions, inputs, settings
         try:
-            while count := kernels.advance(*given, answers, count):
-                if failed.is_set():
-                    return
-                size = self._net.padded_size(count, stop - first)
+            while not failed.is_set():
+                count, leaves = kernels.advance(*given, answers, count)
+                if not count:
+                    return kernels.conclude(trees, settings, temperatures, found, first, stop)
+                size = self._net.padded_size(leaves, (stop - first) * self._at_once)
                 answers = tuple(self._net.judge(self._view, self._view.batch(inputs, size)))
         except BaseException:
             failed.set()
             raise
-        kernels.conclude(trees, settings, temperatures, found, first, stop)
 
     def _new_trees(self, seed: Any, slots: int) -> Trees:
         games, actions = self._games.count, self._view.actions
@@ -208,6 +216,7 @@ class BatchSearch:
             rngs = np.stack([new_rng(one) for one in self._by_game("seed", seed, 0, "iu").tolist()])
         return Trees(
             Progress.zeros(games),
+            np.empty((games, self._at_once), Leaf.dtype),
             np.empty((games, nodes), Node.dtype),
             np.empty((games, nodes, actions), np.float32),
             np.empty((games, 2, actions)),

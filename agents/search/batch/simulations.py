@@ -37,7 +37,11 @@ class Progress(Struct):
     considered: int = field(np.int64)
     used: int = field(np.int64)  # nodes
     began: int = field(np.int64)  # the batch's, when the tree was grown
-    leaf: int = field(np.int64)  # the node that waits for the net
+    waiting: int = field(np.int64)  # leaves that are with the net
+
+
+class Leaf(Struct):
+    node: int = field(np.int64)
     symmetry: int = field(np.int64)  # in which the net sees it
     key: int = field(np.int64)
 
@@ -46,6 +50,7 @@ class Trees(NamedTuple):
     """The first axis is the game."""
 
     progress: Array
+    leaves: Array  # (games, the most that may wait at once)
     nodes: Array
     priors: Array  # (games, nodes, actions)
     roots: Array  # (games, 2, actions): see `gumbel` and `puct`
@@ -62,7 +67,7 @@ class Workspace(NamedTuple):
     path: Array  # the actions from the root
     logits: Array
     symmetries: Array
-    waiting: Array  # the games whose leaves are with the net, by row of its batch
+    waiting: Array  # the games whose leaves are with the net, in the order of its batch
 
 
 class Found(NamedTuple):
@@ -110,7 +115,7 @@ def plant(
                 top = signed(find_child(nodes, top, signed(log[row, game]) - 1))
                 if top == NONE:
                     break
-        progress.began, progress.leaf = began[game], -1
+        progress.began, progress.waiting = began[game], 0
         if top == NONE or nodes[top].is_end:
             clear_node(nodes[ROOT], NONE, -1, 1.0)
             progress.used = 1
@@ -135,18 +140,20 @@ def advance(
     settings: SearchSettings,
     answers: tuple[Array, Array, Array],
     count: int,
-) -> int:
-    """Give the waiting games the net's answers, and search on until each needs another.
+) -> tuple[int, int]:
+    """Give the `count` waiting games the net's answers, and search on until each needs more.
 
-    Returns how many do. `positions` has room for two: the simulation's, and one for the hooks.
+    Returns how many do, and how many leaves they have. `positions` has room for two: the
+    simulation's, and one for the hooks.
     """
-    position, history, waiting = positions[0], space.history, 0
-    for row in range(count):
-        game = space.waiting[row]
+    position, history, games, answered, row = positions[0], space.history, 0, 0, 0
+    for index in range(count):
+        game = space.waiting[index]
         progress, nodes, priors = trees.progress[game], trees.nodes[game], trees.priors[game]
-        if progress["leaf"] >= 0:
-            _absorb(trees, space, settings, answers, game, row)
-        while nodes[ROOT]["visits"] < progress["last_visit"]:
+        for place in range(progress["waiting"]):
+            _absorb(trees, space, settings, answers, game, place, answered + place)
+        answered, progress["waiting"] = answered + progress["waiting"], 0
+        while _may_simulate(progress, nodes[ROOT]["visits"], trees.leaves.shape[1]):
             leaf, depth = _descend(trees, space, settings, game)
             node = nodes[leaf]
             if not node["is_end"]:
@@ -159,16 +166,16 @@ def advance(
                     node["side"] = 1 - 2 * player_to_move(rules, position)
                     _offer_moves(rules, position, space, settings, priors[leaf])
                     keys, scratch = trees.cache_keys[game], positions[1]
-                    key = key_and_input(rules, position, keys, inputs, waiting, history, scratch)
-                    if _recall(trees, space, settings, game, leaf, key):
-                        continue
-                    symmetry = progress["symmetry"]
-                    turn_input(inputs.upright, inputs.orders, symmetry, inputs.planes, waiting)
-                    space.waiting[waiting] = game
-                    waiting += 1
-                    break
+                    key = key_and_input(rules, position, keys, inputs, row, history, scratch)
+                    if not _recall(trees, space, settings, game, leaf, key):
+                        symmetry = trees.leaves[game, progress["waiting"] - 1]["symmetry"]
+                        turn_input(inputs.upright, inputs.orders, symmetry, inputs.planes, row)
+                        row += 1
+                    continue
             back_up(nodes, leaf, float(node["value"]), node["utility"])
-    return waiting
+        if progress["waiting"]:
+            space.waiting[games], games = game, games + 1
+    return games, row
 
 
 @kernel
@@ -195,6 +202,17 @@ def conclude(
             found.action_values[game, child.action], index = side * child.value, child.sibling
 
 
+@inlined
+def _may_simulate(progress: Any, visits: int, most_waiting: int) -> bool:
+    """Beside any simulations that wait for the net, only one of the same sweep may begin."""
+    begun, shape = visits + progress["waiting"], (progress["considered"], progress["simulations"])
+    if begun >= progress["last_visit"] or progress["waiting"] == most_waiting:
+        return False
+    return progress["waiting"] == 0 or (
+        visits > 0 and gumbel.sweep_of(*shape, begun - 1) == gumbel.sweep_of(*shape, begun - 2)
+    )
+
+
 @kernel
 def _descend(
     trees: Trees, space: Workspace, settings: SearchSettings, game: int
@@ -208,19 +226,14 @@ def _descend(
         elif depth:
             action, child = gumbel.select(nodes, nodes[index], settings, priors.shape[1])
         else:
-            action, child = gumbel.select_at_root(
-                nodes,
-                priors[ROOT],
-                trees.roots[game],
-                settings,
-                progress.considered,
-                progress.simulations,
-            )
+            number, root = nodes[ROOT].visits - 1 + progress.waiting, trees.roots[game]
+            sweep = gumbel.sweep_of(progress.considered, progress.simulations, number)
+            action, child = gumbel.select_at_root(nodes, priors[ROOT], root, settings, sweep)
         if child == NONE:
             child = progress.used
             progress.used += 1
             add_child(nodes, priors, index, unsigned(action), unsigned(child))
-        space.path[depth] = action
+        space.path[depth], nodes[child].is_entered = action, True
         index, depth = unsigned(child), depth + 1
     return signed(index), depth
 
@@ -268,13 +281,14 @@ def _recall(
 ) -> bool:
     """Finish the simulation from the cache, or else set it aside for the net."""
     progress, cache = trees.progress[game], Cache(trees.cache_keys[game], trees.cache_answers[game])
-    progress.leaf, progress.key, slot = leaf, key, slot_of(cache.keys, key)
+    slot = slot_of(cache.keys, key)
     if slot >= 0 and cache.keys[slot] == key:
         answer = cache.answers[slot]
-        _finish(trees, settings, game, answer[VALUE], answer[LEAD], answer[LOGITS:])
+        _finish(trees, settings, game, leaf, answer[VALUE], answer[LEAD], answer[LOGITS:])
         return True
-    views = len(space.symmetries)
-    progress.symmetry = random_below(trees.rngs[game], views) if views > 1 else 0
+    views, aside = len(space.symmetries), trees.leaves[game, progress.waiting]
+    aside.node, aside.key, progress.waiting = leaf, key, progress.waiting + 1
+    aside.symmetry = random_below(trees.rngs[game], views) if views > 1 else 0
     return False
 
 
@@ -285,25 +299,31 @@ def _absorb(
     settings: SearchSettings,
     answers: tuple[Array, Array, Array],
     game: int,
+    place: int,
     row: int,
 ) -> None:
-    (values, leads, logits), progress = answers, trees.progress[game]
+    (values, leads, logits), leaf = answers, trees.leaves[game, place]
     cache, upright = Cache(trees.cache_keys[game], trees.cache_answers[game]), space.logits
-    slot, order = slot_of(cache.keys, progress.key), space.symmetries[progress.symmetry]
+    slot, order = slot_of(cache.keys, leaf.key), space.symmetries[leaf.symmetry]
     if slot >= 0:
-        cache.keys[slot], answer = progress.key, cache.answers[slot]
+        cache.keys[slot], answer = leaf.key, cache.answers[slot]
         answer[VALUE], answer[LEAD], upright = values[row], leads[row], answer[LOGITS:]
     for action in range(len(upright)):
         upright[action] = logits[row, unsigned(order[action])]
-    _finish(trees, settings, game, values[row], leads[row], upright)
+    _finish(trees, settings, game, leaf.node, values[row], leads[row], upright)
 
 
 @kernel
 def _finish(
-    trees: Trees, settings: SearchSettings, game: int, value: float, lead: float, logits: Array
+    trees: Trees,
+    settings: SearchSettings,
+    game: int,
+    leaf: int,
+    value: float,
+    lead: float,
+    logits: Array,
 ) -> None:
-    progress, nodes = trees.progress[game], trees.nodes[game]
-    leaf, progress.leaf = progress.leaf, -1
+    nodes = trees.nodes[game]
     node: Node = nodes[leaf]
     set_priors(node, trees.priors[game, leaf], logits)
     node.estimate = node.side * (value + settings.lead_weight * lead)

@@ -33,6 +33,7 @@ class Node(Struct):
     untried_share: float = field(np.float32)  # the priors of all the untried actions together
     side: int = field(np.int8)  # 1 if the first player is to move, and -1 if the second is
     is_end: bool = field(np.bool_)
+    is_entered: bool = field(np.bool_)  # by a simulation that has yet to be backed up
 
 
 class SearchSettings(NamedTuple):
@@ -53,7 +54,7 @@ class SearchSettings(NamedTuple):
 def clear_node(node: Node, parent: int, action: int, prior: float) -> None:
     node.parent, node.action, node.prior = parent, action, prior
     node.utility = node.value = node.visits = node.first_child = node.sibling = 0
-    node.is_end = False
+    node.is_end = node.is_entered = False
 
 
 @inlined
@@ -99,7 +100,7 @@ def back_up(nodes: Array, leaf: int, value: float, utility: float) -> None:
     index = unsigned(leaf)
     while True:
         node = nodes[index]
-        node.visits += 1
+        node.visits, node.is_entered = node.visits + 1, False
         share = 1 / node.visits
         node.value += (value - node.value) * share
         node.utility += (utility - node.utility) * share

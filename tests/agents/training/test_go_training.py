@@ -217,7 +217,7 @@ def test_bad_options_leave_nothing_behind(flags, message, capsys):
 def test_samples_are_labelled_for_the_side_to_move_and_turn_as_one():
     other, played = go_games(net := load_net("go"), 5, 4, [2, 3])
     encoding, end = Encoding(played.game, net, Recipe()), replay(played.game, played.moves)
-    samples, margin = encoding.unpacked(encoding.samples([other, played])), end.outcome.margin
+    samples, margin = encoding.samples([other, played]), end.outcome.margin
     for row, move in enumerate(played.kept.nonzero()[0], other.kept.sum()):
         state, side = replay(played.game, played.moves[:move]), 1 - 2 * (move % 2)
         batch = encoding.minibatch(samples.take(np.full(8, row)), np.random.default_rng(0))

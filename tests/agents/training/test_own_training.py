@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+import psutil
 import pytest
 import torch
 from new_nets import new_resnet, new_trainable
@@ -148,7 +149,7 @@ def test_a_run_does_not_resume_with_other_rules():
 def test_targets_are_the_movers_when_turns_do_not_alternate(game):
     games = list(self_play(game, net := blind(game), Recipe(games=12, simulations=8, kept_share=1)))
     encoding, row, repeats = Encoding(game, net, Recipe()), 0, 0
-    batch = encoding.minibatch(encoding.unpacked(encoding.samples(games)), np.random.default_rng(0))
+    batch = encoding.minibatch(encoding.samples(games), np.random.default_rng(0))
     for played in games:
         outcome = replay(game, played.moves).outcome
         for move in played.kept.nonzero()[0]:
@@ -167,7 +168,7 @@ def test_a_games_own_symmetry_turns_the_board_and_the_policy_together():
     game, net = ConnectFour(), load_net(lambda _: None, observation="channels_first")
     played = next(self_play(game, blind(game), Recipe(games=2, simulations=8, kept_share=1)))
     state, encoding = replay(game, played.moves[:-1]), Encoding(game, net, Recipe())
-    samples = encoding.unpacked(encoding.samples([played])).take(np.full(2, -1))
+    samples = encoding.samples([played]).take(np.full(2, -1))
     batch = encoding.minibatch(samples, np.random.default_rng(0))
     seen, policy = state.observe(state.to_play).transpose(2, 0, 1), played.policies[-1].clip(0)
     expected = [(seen, policy), (seen[:, :, ::-1], policy[::-1])]
@@ -242,6 +243,55 @@ def test_search_and_learning_keep_their_tensors_on_the_nets_device(game):
     assert found[1] == pytest.approx(found[0], abs=1e-3)
 
 
+@pytest.mark.parametrize("game", [ConnectFour(), Nim(12, again=True)], ids=str)
+def test_a_gpu_gets_a_sweep_at_once_and_finds_the_same(game):
+    def searched_on(device):
+        def forward(seen):
+            calls.append(len(seen))
+            answers = np.sin(seen.astype(float) @ weights)
+            return answers[:, 0].astype("f"), 2 * answers[:, 1:].astype("f")
+
+        calls, forward.example, batch = [], torch.empty(0, device=device), Batch(game, 40)
+        net, found = Net("spy", forward, {}, layout="flat"), []
+        search = BatchSearch(batch, net, 48, threads=1, rescale=False, considered=6)
+        for _ in range(20):
+            found.append(search.run(np.arange(40) + 9))
+            batch.step(found[-1].actions)
+        return len(calls), found
+
+    state = game.new_state()
+    shape = np.size(state.observe(0)), 1 + len(state.legal_mask())
+    weights = np.random.default_rng(0).normal(size=shape)
+    (many, wanted), (few, found) = searched_on("cpu"), searched_on(DEVICE)
+    assert few < 0.7 * many
+    for one, other in zip(wanted, found, strict=True):
+        assert (one.visits == other.visits).all()
+        assert (one.actions == other.actions).all()
+        assert one.policies == pytest.approx(other.policies, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_processes_play_the_games_that_threads_do_and_end_with_the_run(monkeypatch):
+    def trained(out):
+        children = []
+        net = train(
+            Kalah(),
+            out=out,
+            rounds=3,
+            games=8,
+            in_step=2,
+            callback=lambda _: children.extend(psutil.Process().children()),
+        )
+        return net.policy(Kalah().new_state()).tolist(), set(children)
+
+    wanted, before = trained("threads")
+    monkeypatch.setattr("jigo.agents.training.run.playing_processes", lambda *_: 2)
+    found, children = trained("processes")
+    assert found == wanted
+    assert children > before
+    assert not any(one.is_running() for one in children - before)
+
+
 def test_a_gpus_batches_have_few_sizes_and_are_nearly_all_live_games():
     def sizes_on(device):
         def forward(seen):
@@ -254,7 +304,7 @@ def test_a_gpus_batches_have_few_sizes_and_are_nearly_all_live_games():
         return sizes
 
     live, padded = sizes_on("cpu"), sizes_on(DEVICE)
-    assert len(set(padded)) <= 28 < len(set(live))
+    assert len(set(padded)) <= 36 < len(set(live))
     assert 0.9 < sum(live) / sum(padded) < 1
 
 
