@@ -48,7 +48,7 @@ def main():
     where = {"resume" if FOLDER.exists() else "out": FOLDER}
     with TrainingRun(GAME, Net(), recipe=RECIPE, rounds=ROUNDS, **where) as run:
         learner = Learner(run.module, run.recipe, loss)
-        buffer = ReplayBuffer(GAME, run.net, run.recipe)
+        buffer = ReplayBuffer(GAME, run.net, run.recipe, run.workers)
         for round in run.rounds(learner, buffer):
             # Other threads play the new games, while this one learns from the earlier ones.
             playing = self_play(GAME, round.player, run.recipe, round.seed, run.workers)

@@ -41,7 +41,7 @@ class Net:
 
     Attributes:
         origin: The command, seed, games and CPU hours that made it. Empty for a user's net.
-        precision: "int8" or "float32".
+        precision: "int8" or "float32", or "float16" for Jigo's residual net on a GPU.
 
     Examples:
         >>> net, state = load_net("go-1"), Go(9).new_state()

@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -37,14 +37,17 @@ class TorchModel:
     def __call__(self, batch: Array) -> list[Array]:
         with _evaluating(self.source), torch.no_grad():
             answer = self.source(on_device(batch, self.example.device).to(self.example.dtype))
-        outputs = as_outputs(answer)
-        is_on_cuda = bool(outputs) and outputs[0].is_cuda
-        copies = [one.float().to("cpu", non_blocking=is_on_cuda) for one in outputs]
-        if is_on_cuda:  # one wait for all of them, and none for what other threads queue later
-            # Unless it blocks, the wait takes a core.
-            event = torch.cuda.Event(blocking=True)  # type: ignore[no-untyped-call]
-            torch.cuda.current_stream(outputs[0].device).record_event(event).synchronize()
-        return [np.atleast_1d(one.numpy()) for one in copies]
+        return on_host(as_outputs(answer))
+
+
+def on_host(outputs: Sequence[torch.Tensor]) -> list[Array]:
+    """On a GPU there is one wait for all of them, and none for what other threads queue later."""
+    is_on_cuda = bool(outputs) and outputs[0].is_cuda
+    copies = [one.float().to("cpu", non_blocking=is_on_cuda) for one in outputs]
+    if is_on_cuda:  # a wait that does not block takes a core
+        event = torch.cuda.Event(blocking=True)  # type: ignore[no-untyped-call]
+        torch.cuda.current_stream(outputs[0].device).record_event(event).synchronize()
+    return [np.atleast_1d(one.numpy()) for one in copies]
 
 
 def on_device(array: Array, device: torch.device) -> torch.Tensor:

@@ -13,6 +13,7 @@ from ..nets.net import Net
 from .playing import PlayedGame
 from .recipe import Recipe
 from .samples import Encoding, Minibatch, Samples, join
+from .workers import Workers
 
 _HELD_OUT_EVERY = 16  # whole games, since the positions of one game share a result
 _GAMES_A_PART = 256
@@ -25,19 +26,16 @@ _Size = tuple[int, ...]  # the actions, and the shape of an observation
 
 @dataclass
 class _Part:
-    """Games become samples when they are first drawn from, by when the next ones are in play."""
+    """Its samples are waited for when they are first drawn from, with the next games in play."""
 
     is_held_out: bool
     size: _Size
-    encoding: Encoding
-    games: list[PlayedGame]
-
-    def __post_init__(self) -> None:
-        self.positions = sum(len(played.policies) for played in self.games)
+    positions: int
+    coming: Iterator[Samples]
 
     @functools.cached_property
     def samples(self) -> Samples:
-        samples, self.games = self.encoding.samples(self.games), []
+        (samples,) = self.coming
         return samples
 
 
@@ -48,6 +46,7 @@ class ReplayBuffer:
         game: The run's.
         net: One that reads the game as the net in training does.
         recipe: Its fields from `td_lambda` to `batch_size` count.
+        workers: Those of a `TrainingRun`, which then turn the games into samples.
 
     Attributes:
         rounds: How many have been added.
@@ -60,7 +59,10 @@ class ReplayBuffer:
         (4, 9)
     """
 
-    def __init__(self, game: Game, net: Net, recipe: Recipe) -> None:
+    def __init__(
+        self, game: Game, net: Net, recipe: Recipe, workers: Workers | None = None
+    ) -> None:
+        self._workers = workers or Workers()
         self.rounds, self._net, self._recipe = 0, net, recipe
         self._main = _size_of(game)
         self._encodings = {self._main: Encoding(game, net, recipe)}
@@ -74,13 +76,17 @@ class ReplayBuffer:
                 if (size := _size_of(played.game)) not in self._encodings:
                     self._encodings[size] = Encoding(played.game, self._net, self._recipe)
                 groups.setdefault((index % _HELD_OUT_EVERY == 1, size), []).append(played)
-        self._window.append(
-            [
-                _Part(*group, self._encodings[group[1]], some[first:][:_GAMES_A_PART])
-                for group, some in groups.items()
-                for first in range(0, len(some), _GAMES_A_PART)
-            ]
-        )
+        parts = []
+        for (is_held_out, size), alike in sorted(groups.items(), key=lambda one: not one[0][0]):
+            for first in range(0, len(alike), _GAMES_A_PART):
+                some = alike[first:][:_GAMES_A_PART]
+                task = functools.partial(self._encodings[size].samples, some)
+                count, coming = (
+                    sum(len(one.policies) for one in some),
+                    self._workers.start([task], may_leave=True),
+                )
+                parts.append(_Part(is_held_out, size, count, coming))
+        self._window.append(parts)
         self.rounds += 1
         del self._window[: -self.window_after(self.rounds)]
 

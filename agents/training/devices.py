@@ -1,20 +1,12 @@
-"""The device that a run learns on, and nets that play there."""
+"""The device that a run learns on."""
 
 import contextlib
-import copy
 from collections.abc import Iterator
-from typing import Any
 
 import psutil
 import torch
-from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_weights
 
-from ...envs.compiling.structs import Array
-from ..nets.net import Forward
-from ..nets.torch_net import TorchModel
 from ..users.loading import describe
-from .resnet import Convolution, ResNet
 
 _BYTES_A_PROCESS = 2**31
 
@@ -55,48 +47,3 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         if is_cuda:
             torch.cuda.default_generators[device.index].manual_seed(seed)
         yield
-
-
-class DeviceModel(TorchModel):
-    """A frozen copy of a module on a GPU. A lone position is quicker with `on_cpu`, its export."""
-
-    def __init__(self, module: nn.Module, on_cpu: Forward, device: Any = None) -> None:
-        device = torch.device(device or TorchModel(module).example.device)
-        self._parts = copy.deepcopy(module).eval().cpu(), on_cpu, device.type
-        frozen = copy.deepcopy(self._parts[0])
-        is_ours = any(isinstance(part, ResNet) for part in frozen.modules())
-        super().__init__(
-            (_folded(frozen) if is_ours and has_bfloat16(device) else frozen).to(device)
-        )
-
-    def __call__(self, batch: Array) -> list[Array]:
-        return list(self._parts[1](batch)) if len(batch) == 1 else super().__call__(batch)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process may know its GPU by another number."""
-        return DeviceModel, self._parts
-
-
-class _FoldedConvolution(nn.Module):
-    """The normalisation is in the weights, and cuDNN does all the rest in one pass."""
-
-    def __init__(self, layer: Convolution) -> None:
-        super().__init__()
-        norm: Any = layer.norm
-        statistics = norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-        self.weight, self.bias = fuse_conv_bn_weights(layer.weight, None, *statistics)
-
-    def forward(self, planes: Tensor, addend: Tensor | None = None) -> Tensor:
-        shape = (1, 1), (1, 1), (1, 1), 1  # the stride, padding, dilation and groups
-        if addend is None:
-            return torch.cudnn_convolution_relu(planes, self.weight, self.bias, *shape)
-        addend = addend.expand(len(planes), -1, *planes.shape[2:])
-        addend = addend.contiguous(memory_format=torch.channels_last)
-        return torch.cudnn_convolution_add_relu(planes, self.weight, addend, 1, self.bias, *shape)
-
-
-def _folded(module: nn.Module) -> nn.Module:
-    for name, part in [*module.named_modules()]:
-        if isinstance(part, Convolution):
-            module.set_submodule(name, _FoldedConvolution(part))
-    return module.half()

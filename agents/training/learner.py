@@ -4,6 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -83,7 +84,7 @@ class Learner:
         """
         history = []
         with seeded(seed, self._device):
-            for batch in batches:
+            for batch in batches if self._device.type == "cpu" else _drawn_ahead(batches):
                 history.append(self._step(batch, rate_share))
                 self._update_average()
         weights = (getattr(part, name) for _, part, name in self._averaged)
@@ -171,6 +172,16 @@ class Learner:
         share = 1 / min(1 + self.steps * _AVERAGED_SHARE, self.recipe.average_steps)
         for slow, part, name in self._averaged:
             slow.lerp_(getattr(part, name), share)  # a forward pass may have replaced a buffer
+
+
+def _drawn_ahead(batches: Iterable[Minibatch]) -> Iterator[Minibatch]:
+    """Drawing a batch takes as long as a GPU's step."""
+    with ThreadPoolExecutor(1) as thread:
+        draw = functools.partial(thread.submit, next, iter(batches), None)
+        coming = draw()
+        while (batch := coming.result()) is not None:
+            coming = draw()
+            yield batch
 
 
 def _means(rows: list[Figures]) -> dict[str, float]:

@@ -84,7 +84,7 @@ def train(
 
     with TrainingRun(game, net, out=out, recipe=recipe, **settings) as run:
         learner = Learner(run.module, run.recipe, loss, optimizer)
-        buffer = ReplayBuffer(run.game, run.net, run.recipe)
+        buffer = ReplayBuffer(run.game, run.net, run.recipe, run.workers)
         for round in run.rounds(learner, buffer):
             # Other threads play the new games, while this one learns from the earlier ones.
             playing = self_play(run.game, round.player, run.recipe, round.seed, run.workers)

@@ -80,7 +80,7 @@ class TrainingRun:
         recipe: The recipe in force.
         module: The torch module to train, on the run's device.
         net: The latest net.
-        workers: Its threads and any cluster, for `self_play`.
+        workers: Its threads and any cluster, for `self_play` and `ReplayBuffer`.
 
     Examples:
         >>> with TrainingRun(TicTacToe(), out="runs/own", games=64) as run:

@@ -21,7 +21,8 @@ from ..nets.views import PLANES, Reading, net_kind, observation_view, resnet_vie
 from ..specs import arguments_for, parse_user_spec
 from ..users.loading import blamed_on, import_object
 from .default_nets import UNITS_A_CHANNEL, BoardNet, Mlp, Ramps, check_planes_come_last
-from .devices import DeviceModel, seeded
+from .device_model import DeviceModel
+from .devices import seeded
 from .export import Exporter, PlayOutputs, unwrapped
 from .openings import mix_of_games
 from .plan import Plan, other_settings
@@ -69,8 +70,8 @@ class Trainable:
         net = open_net(exported, name)
         if module is None:
             return net
-        outputs = PlayOutputs(module, self._actions, self._has_owners)
-        return Net(name, DeviceModel(outputs, net.forward), net.origin)
+        model = DeviceModel(PlayOutputs(module, self._actions, self._has_owners), net.forward)
+        return Net(name, model, net.origin, "float16" if model.is_folded else "float32")
 
     def count_outputs(self) -> int:
         inputs = Net("", self.module, self._label).view_of(self._state).planes(self._state)

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -22,13 +23,16 @@ def go_batches(size, count):
     return list(buffer.held_out(count))
 
 
-def test_every_thread_gets_the_answers_of_the_exported_net():
+@pytest.mark.parametrize("is_alone", [False, True], ids=["threads", "graphs"])
+def test_every_batch_gets_the_answers_of_the_exported_net(is_alone, monkeypatch):
     exact, trainable, start = load_net("go", "float32"), new_trainable(Go(9)), read_start("go")
     begin_from(start.weights, trainable.module)
     net = pickle.loads(pickle.dumps(trainable.as_net(start.exported, "", trainable.module.cuda())))
     view = exact.view_of(Go(9).new_state())
     batches = [go_batches(size, 1)[0].inputs for size in (40, 64, 65, 300, 1024)]
-    with ThreadPoolExecutor(5) as pool:
+    batches += [planes[::-1].copy() for planes in batches]  # the same shapes again
+    monkeypatch.setattr(threading, "active_count", lambda: 1 if is_alone else 6)
+    with ThreadPoolExecutor(1 if is_alone else 5) as pool:
         answers = list(pool.map(lambda planes: net.judge(view, planes), batches))
     for planes, rough in zip(batches, answers, strict=True):
         wanted = exact.judge(view, planes)
