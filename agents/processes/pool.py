@@ -1,6 +1,7 @@
 """Calling functions in other processes of this machine."""
 
 import contextlib
+import os
 import pickle
 import queue
 import threading
@@ -10,6 +11,7 @@ from typing import Any
 
 from ..users.loading import locate
 from ..users.sending import Parcel
+from .children import has_posix
 from .piped import PipedProcess, ProcessEnded, take_standard_streams
 
 
@@ -50,6 +52,8 @@ class ProcessPool(ThreadPoolExecutor):
 
 def serve() -> None:
     requests, replies = take_standard_streams()
+    if has_posix():
+        os.nice(10)  # the caller's own work cannot be shared out, so it comes first
     with contextlib.suppress(BrokenPipeError):
         while requests.peek(1):  # type: ignore[attr-defined]
             try:
