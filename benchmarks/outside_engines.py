@@ -1,4 +1,4 @@
-"""The shipped nets against other people's programs: BitBully, and GRhino's `gtp-rhino`."""
+"""The shipped nets against other people's programs: BitBully, GRhino and a Go engine."""
 
 import argparse
 import random
@@ -7,8 +7,10 @@ from jigo.agents import make_agent
 from jigo.agents.matches import play_game
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.arena.evaluation import evaluate
-from jigo.envs import ConnectFour, Othello
+from jigo.envs import ConnectFour, Go, Othello
 from jigo.envs.declared import action_name, parse_action
+from jigo.envs.game import replay
+from jigo.envs.go.handicap import fixed_handicap
 
 COLOURS = "black", "white"
 
@@ -68,15 +70,34 @@ def othello(spec: str, games: int, command: str, levels: list[int]) -> None:
         print(f"| {level} | {games} | {pair.wins} | {pair.draws} | {score} |", flush=True)
 
 
+def go(spec: str, games: int, engine: str, handicaps: list[int]) -> None:
+    """On 19x19, as Black with a handicap."""
+    game, agents = Go(19, komi=0.5), [make_agent(spec), make_agent("gtp", cmd=engine)]
+    print("| Stones | Games | Wins |\n|---|---|---|")
+    for stones in handicaps:
+        wins = 0
+        for seed in range(games):
+            for agent in agents:
+                agent.reset(game, seed)
+            moves = [move for stone in fixed_handicap(19, stones) for move in (stone, 19**2)]
+            acts = [agent.act for agent in agents]
+            wins += play_game(game, replay(game, moves[:-1]), acts).winner == 0
+        print(f"| {stones} | {games} | {wins} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", choices=["connect-four", "othello"])
+    parser.add_argument("game", choices=["connect-four", "othello", "go"])
     parser.add_argument("--agent", default="mcts-value:sims=600")
-    parser.add_argument("--games", type=int, default=100, help="for each seat, or each level")
+    parser.add_argument("--games", type=int, default=100, help="for each seat, level or handicap")
     parser.add_argument("--rhino", default="/usr/games/gtp-rhino")
     parser.add_argument("--levels", type=int, nargs="+", default=[3, 4])
+    parser.add_argument("--engine", help="the command of the Go engine")
+    parser.add_argument("--stones", type=int, nargs="+", default=[2, 3, 4])
     options = parser.parse_args()
-    if options.game == "othello":
+    if options.game == "go":
+        go(options.agent, options.games, options.engine, options.stones)
+    elif options.game == "othello":
         othello(options.agent, options.games, options.rhino, options.levels)
     else:
         connect_four(options.agent, options.games)

@@ -48,7 +48,7 @@ SHIPPED_GAMES = {
         Go,
         "Go {board_size}x{board_size}, komi {komi:g}, {ko} ko",
         "go(board_size={board_size},komi={komi:f},max_game_length={max_moves})",
-        "go-2",
+        "go-3",
         "board_size",
         ("black_0", "white_0"),
         {"board_size": 19},

@@ -9,6 +9,7 @@ from ...envs.compiling.structs import Array
 from ...envs.plain_game import search_rules
 from ...envs.support.checks import finite_number, one_of, whole_number
 from ..nets.loading import ChosenNet
+from ..nets.net import POLICY_TEMPERATURES
 from . import puct
 from .analysis import TopMove
 from .budget import Advance
@@ -28,7 +29,8 @@ class NetAgent(Searcher):
     """Tree search with a net at the leaves: `net`, or else the one shipped for the game.
 
     `mix` is the share of a leaf's value that comes from a playout. `cache` is the room for the
-    net's earlier answers, in MiB. `choice` is what the move is chosen by in the end.
+    net's earlier answers, in MiB. `choice` is what the move is chosen by in the end. The
+    logits are divided by `policy_temperature`, which by default is the net's own.
     """
 
     _threads_share_a_tree = True
@@ -51,6 +53,7 @@ class NetAgent(Searcher):
         observation: str | None = None,
         choice: str | None = "lcb",
         any_game: bool = False,
+        policy_temperature: float | None = None,
     ) -> None:
         budget = own_budget(sims, seconds, DEFAULT_SIMULATIONS)
         super().__init__(budget, reuse, solve, threads, memory)
@@ -67,6 +70,9 @@ class NetAgent(Searcher):
         self._cache_size = whole_number("cache", cache, 0, MAX_MEMORY) * 2**20
         one_of("choice", "lcb" if choice is None else choice, ("lcb", "visits"))
         self._chooses_by_visits = choice == "visits"
+        self._temperature = policy_temperature
+        if policy_temperature is not None:
+            finite_number("policy_temperature", policy_temperature, *POLICY_TEMPERATURES)
         self._game: Game | None = None
         self._remembered: tuple[Game | None, Cache] | None = None
 
@@ -118,7 +124,7 @@ class NetAgent(Searcher):
         """`failed` tells the other threads that this one's leaves will never come back."""
         net, settings = self._net.for_state(state), self._settings
         net.check_plays(state, self._game)
-        view = net.view_of(state)
+        view, temperature = net.view_of(state), float(self._temperature or net.policy_temperature)
         rules, simulator = search_rules(state, rng), new_simulator(state, rng)
         inputs = view.new_inputs(self._batch, state)
         cache = self._cache_for(state, view.actions) if net.may_cache(view) else new_cache(0, 0)
@@ -139,6 +145,7 @@ class NetAgent(Searcher):
                 values, leads, logits = net.judge(
                     view, view.batch(inputs, waiting), self._uses_policy
                 )
+                logits = logits if temperature == 1 else logits / temperature
                 with lock:
                     puct.absorb(tree, leaves, values, leads, logits, settings.playout_share)
             return waiting + finished

@@ -21,6 +21,8 @@ def origin_of(
     origin |= {"changes": changes} if (changes := plan.later_changes()) else {}
     shape = {} if plan.net else {"blocks": plan.recipe.blocks, "channels": plan.recipe.channels}
     origin |= {"seed": plan.seed, **shape, "steps": steps}
+    # So that a net and one that started from it are searched alike.
+    origin |= {key: earlier[key] for key in earlier.keys() & {"policy_temperature"}}
     for key, column in _TOTALS.items():
         origin[key] = round(earlier.get(key, 0) + (log[-1].get(column, 0) if log else 0), 5)
     return origin

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...agents.nets.loading import SHIPPED_NETS, frozen_name
 from ...agents.specs import parse_spec, runs_outside_code
 from ...envs import Game
 from ..runs.fingerprints import OBJECT_PREFIX, SHIPPED_PREFIX, UNSTEADY, Found, Hashes, followed
@@ -91,6 +92,13 @@ def with_unchanged_agents(
             if cause := referee.call(Referee.retrace, label, records):
                 raise ValueError(f"{refusal}, or does not repeat its games: {doubt}, and {cause}")
     return replace(settings, hashes=hashes)
+
+
+def had_an_older_net(stored: Settings) -> list[str]:
+    """The agents that may have asked for "go" when it meant another net."""
+    files = {f"{SHIPPED_PREFIX}{name}.onnx" for name in SHIPPED_NETS if name.startswith("go-")}
+    files.remove(f"{SHIPPED_PREFIX}{frozen_name('go')}.onnx")
+    return [label for label, hashes in stored.hashes.items() if files & hashes.keys()]
 
 
 def _games_to_retrace(run: RunFolder, stored: Settings, label: str) -> list[GameRecord]:

@@ -13,7 +13,7 @@ import numpy as np
 from ...agents.specs import SpecIn, parse_spec, runs_outside_code
 from ...envs import Game
 from ...envs.compiling.structs import Array
-from ..playing.unchanged import change_of_game, departure_in_process
+from ..playing.unchanged import change_of_game, departure_in_process, had_an_older_net
 from ..results.results import Results, count_results
 from ..runs.fingerprints import files_in, has_hash
 from ..runs.folder import RunFolder
@@ -73,7 +73,10 @@ class Scale:
             titles = f"{title}, and not for these rules of {game_title(found)}"
             raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
         if self._run is not None:
-            _home_of_the_rungs(self._run, self._run.read_settings(), self.rungs)
+            home = _home_of_the_rungs(self._run, settings := self._run.read_settings(), self.rungs)
+            if cause := _departure(self._run, game, home, had_an_older_net(settings)):
+                advice = "Have it name its net by number, or play the scale's tournament again"
+                raise ValueError(f"the net `go` has changed, and with it {cause}. {advice}")
 
     def game_spec(self) -> SpecIn | None:
         """That of a user's game, unless it was a live object."""
@@ -178,11 +181,17 @@ def _change_since(run: RunFolder, game: Game, found: Description) -> str | None:
         return f"this game has other rules: {cause}"
     if settings.game.get("observations", found["observations"]) == found["observations"]:
         return None
-    home = _home_of_the_rungs(run, settings)
-    for label in settings.agents:
+    cause = _departure(run, game, _home_of_the_rungs(run, settings), settings.agents)
+    return cause and f"its observations have changed, and with them {cause}"
+
+
+def _departure(run: RunFolder, game: Game, home: Path, labels: Iterable[str]) -> str | None:
+    """The first of these rungs that is a user's and no longer repeats its games, and how."""
+    settings = run.read_settings()
+    for label in labels:
         spec = SpecIn(str(settings.spec_of(label)), home)
         if runs_outside_code(parse_spec(spec)) and (
             cause := departure_in_process(run, settings, game, label, spec)
         ):
-            return f"its observations have changed, and with them the rung {label!r}: {cause}"
+            return f"the rung {label!r}: {cause}"
     return None

@@ -165,6 +165,6 @@ def test_vecnormalize_for_rewards_alone_needs_no_statistics():
 
 def test_none_still_means_a_nets_default():
     state, options = Go(9).new_state(), dict.fromkeys(["precision", "cache", "choice"])
-    specs = ("mcts-value", options), ("mcts-value:net=go-2,precision=int8,cache=16,choice=lcb", {})
+    specs = ("mcts-value", options), ("mcts-value:net=go-3,precision=int8,cache=16,choice=lcb", {})
     first, second = (seeded(spec, state.game, **given).analyse(state) for spec, given in specs)
     assert first.top_moves == second.top_moves

@@ -74,6 +74,33 @@ def test_the_go_nets_read_the_komi_for_both_colours_up_to_13x13(name, size):
     assert whites[0] > 0.5 > -0.5 > whites[1]
 
 
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+@pytest.mark.parametrize(("size", "margin"), [(2, 1), (3, 9), (4, 2), (5, 25)])
+def test_the_go_net_knows_who_wins_the_solved_boards(size, margin, precision):
+    net, gaps = load_net("go", precision), np.arange(2.5, 100, 0.5)
+    for gap in (*gaps, *-gaps):
+        assert gap * net.value(Go(size, margin - gap).new_state()) > 0, gap
+
+
+@pytest.mark.parametrize("size", range(6, 20))
+def test_the_go_net_reads_the_komi_on_every_larger_board(size):
+    for moves, side in (([], 1), ([size**2 // 2], -1)):
+        values = [load_net("go").value(replay(Go(size, komi), moves)) for komi in (-40, 50)]
+        assert side * values[0] > 0.5 > -0.5 > side * values[1]
+
+
+def test_the_search_softens_the_policy_as_the_net_or_the_spec_says():
+    def priors(options):
+        return make_agent(f"mcts-value:sims=2,{options}").analyse(state).priors
+
+    state = replay(Go(5), [12, 7])
+    own = priors("policy_temperature=1")
+    assert priors("net=go") == pytest.approx(own ** (1 / 1.6) / (own ** (1 / 1.6)).sum(), abs=1e-5)
+    assert (priors("net=go-2") == priors("net=go-2,policy_temperature=1")).all()
+    with pytest.raises(ValueError, match="policy_temperature"):
+        make_agent("mcts-value:policy_temperature=0")
+
+
 def test_the_go_net_reads_the_komi_on_19x19():
     values = [load_net("go").value(Go(19, komi).new_state()) for komi in (-40, -10, 25, 40)]
     assert values[0] > values[1] > 0.2 > -0.2 > values[2] > values[3]
@@ -115,6 +142,7 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
     [
         ("go-1", "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"),
         ("go-2", "e288133d0a5412507f767b5d743ae7965c9410f309de934143ddf0a2c874580a"),
+        ("go-3", "dacb28e137bc86387f580a080ceadad6ecb7d84c00170b8af115a23c4516960a"),
         ("connect-four-1", "ef546f01c844eb60804a02c80a1c284e71e4e1aa983eecdee2d2b67502d7bb9b"),
         ("hex-1", "87d2bd2c40af8f7b0bd173d57acc69f7798076419cfbb789e6b64bba117ec8ff"),
         ("othello-1", "6cac8b53a14887dd44270e9a9413e404f0de3c447c37540b7123673809544c45"),
@@ -125,7 +153,7 @@ def test_frozen_nets_never_change(name, digest):
 
 
 def test_go_means_the_newest_net():
-    assert net_file("go") == net_file("go-2")
+    assert net_file("go") == net_file("go-3")
 
 
 @pytest.mark.parametrize("name", ["go-1", "go"])

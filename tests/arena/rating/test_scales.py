@@ -153,6 +153,21 @@ def test_a_run_of_an_earlier_release_keeps_its_net_as_a_rung():
     assert options == then
 
 
+def test_a_rung_that_asks_for_the_newest_net_is_refused_once_that_is_another(monkeypatch):
+    Path("mine.py").write_text(
+        "import os, random\nfrom jigo.agents import load_net\nclass Mine:\n"
+        "  def act(self, state):\n"
+        "    weights = load_net(os.environ['NET']).policy(state) + 0.05 * state.legal_mask()\n"
+        "    return random.choices(range(26), weights)[0]"
+    )
+    monkeypatch.setenv("NET", "go-2")  # as `go` was
+    run = run_tournament(Go(5), ["level1", "mine.py:Mine"], games=40, jobs=1, out="scale")
+    load_scale(run).check_is_for(Go(5))
+    monkeypatch.setenv("NET", "go")
+    with pytest.raises(ValueError, match=r"the net `go` has changed.*mine.py:Mine"):
+        load_scale(run).check_is_for(Go(5))
+
+
 def test_a_run_outlives_a_change_of_defaults(monkeypatch):
     agents = {"mcts": "mcts", "net": "gumbel:sims=4", "mine": "mine.py:Agent"}
     stored = Settings({"name": "go"}, agents, 2, 0).with_full_specs().to_dict()
@@ -163,7 +178,7 @@ def test_a_run_outlives_a_change_of_defaults(monkeypatch):
     assert (search.options["c"], search.options["sims"], net.options["net"]) == (
         "1.4",
         "1000",
-        "go-2",
+        "go-3",
     )
 
 
