@@ -55,7 +55,7 @@ def train(
         minutes (float): How long the run is to take in all. The rate anneals to fit.
         start (str): A trained net to begin from: a run's folder, its file, or a shipped name.
         resume (str): A folder to go on with, in place of `out`.
-        jobs (int): Threads. By default, one for each core.
+        jobs (int): Threads, or with a GPU processes. By default, one for each core.
         device (str): Such as "cpu" or "cuda:1". By default, CUDA if torch finds it.
         ray (str): A Ray cluster's address for self-play, or "local".
         progress (bool): Whether each round prints a line to stderr. Or another stream for them.

@@ -73,7 +73,7 @@ class Recipe:
         channels: Its width.
         embedding: Whether it learns a bias for each cell, which ties it to one size of board.
         games: The games of self-play in a round.
-        in_step: How many of them one thread plays at once. A GPU takes many more.
+        in_step: How many of them one thread plays at once. A GPU takes four times as many.
         method: The search: "gumbel" or "puct".
         simulations: For each move.
         considered: For "gumbel": the most root moves that are tried.

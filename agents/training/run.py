@@ -22,6 +22,7 @@ from ..processes.cores import chosen_jobs
 from ..processes.pool import ProcessPool
 from ..processes.ray_cluster import RemoteExecutor, connected
 from ..specs import make_agent
+from ..users.sending import packed
 from . import resuming, run_folder
 from .buffer import ReplayBuffer
 from .devices import chosen_device, playing_processes
@@ -80,7 +81,7 @@ class TrainingRun:
         recipe: The recipe in force.
         module: The torch module to train, on the run's device.
         net: The latest net.
-        workers: Its threads and any cluster, for `self_play` and `ReplayBuffer`.
+        workers: Its threads and any processes or cluster, for `self_play` and `ReplayBuffer`.
 
     Examples:
         >>> with TrainingRun(TicTacToe(), out="runs/own", games=64) as run:
@@ -132,7 +133,9 @@ class TrainingRun:
                 remote = RemoteExecutor(stack.enter_context(connected(self._ray)), is_gpu)
                 self._plays_on_gpu = remote.has_gpu
             elif processes := playing_processes(self._device, self._jobs):
-                remote = stack.enter_context(ProcessPool(processes))
+                with contextlib.suppress(ValueError):  # what cannot be sent stays with threads
+                    packed((self.game, self.net), "the game")
+                    remote = stack.enter_context(ProcessPool(processes))
             # More torch threads would change the sums, and be slower on busy cores.
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)

@@ -1,4 +1,4 @@
-"""Where the games are played while the learner works: on other threads, or on a cluster."""
+"""Where the games are played while the learner works: on other threads, or in other processes."""
 
 import threading
 import time
@@ -28,7 +28,7 @@ class Workers:
     def start(
         self, tasks: Sequence[Callable[[], Result]], may_leave: bool = False
     ) -> Iterator[Result]:
-        """They begin at once, and their results come in order. `may_leave` is for a cluster."""
+        """They begin at once, and their results come in order. `may_leave` is for `remote`."""
         if self._remote is not None and may_leave:
             return self._from_afar([self._remote.submit(_timed, task) for task in tasks])
         futures = [self._pool.submit(task) if self._pool else Future[Result]() for task in tasks]
