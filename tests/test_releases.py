@@ -67,7 +67,7 @@ def assert_it_is_the_unbroken_run(name):
     ("release", "name"),
     [
         *[(one, run) for one in RELEASES for run in ("tictactoe", "go", "named-net", "own-game")],
-        *[(SECOND, run) for run in ("own-agent", "helped-agent", "game-with-options")],
+        *[(SECOND, run) for run in ("helped-agent", "game-with-options")],
     ],
 )
 def test_a_run_resumes_with_the_games_that_the_release_plays(name):
@@ -85,7 +85,7 @@ def test_a_run_of_live_agents_resumes_only_with_agents_that_make_its_moves(relea
         run_tournament(agents=agents, games=4, jobs=1, resume="runs/objects")
 
     specs = [
-        "mcts-value:sims=8",
+        "mcts-value:sims=8,net=go-2",
         "mcts-value:sims=8,net=go-1,precision=float32,cache=0,choice=visits",
     ]
     wrong, right = specs if release == FIRST else specs[::-1]
@@ -96,7 +96,7 @@ def test_a_run_of_live_agents_resumes_only_with_agents_that_make_its_moves(relea
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", [FIRST])
+@each_release
 def test_an_agent_that_now_gets_another_default_net_is_not_mixed_with_the_old():
     assert read_results("runs/own-agent").finished
     with pytest.raises(ValueError, match="asks Jigo for a net that the run does not list"):

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from ...agents.processes.piped import take_standard_streams
 from .flags import KO_RULES, RULES, Parser
 
 
@@ -22,6 +21,7 @@ def make_parser() -> Parser:
 
 
 def gtp(options: Namespace) -> None:
+    from ...agents.processes.piped import take_standard_streams
     from ...envs.compiling.kernels import on_first_compile
     from ...envs.support.checks import whole_number
     from ..console.progress import announce_compiling

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 
-from ...agents.processes.piped import take_standard_streams
 from .flags import Parser
 
 
@@ -13,6 +12,7 @@ def make_parser() -> Parser:
 
 
 def worker(_: Namespace) -> None:
+    from ...agents.processes.piped import take_standard_streams
     from ..servers.worker import StreamPort, Worker
 
     Worker(StreamPort(*take_standard_streams())).run()
