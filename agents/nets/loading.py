@@ -145,7 +145,8 @@ def open_net(source: Path | bytes, name: str, precision: str = "auto") -> Net:
 
     try:
         passes = whole_number("its passes", passes, 0, MAX_ACTIONS)
-        return Net(name, Int8Model(tensors, planes, passes), origin, "int8")
+        model = Int8Model(tensors, planes, passes, corrects=bool(origin.get("corrects_rounding")))
+        return Net(name, model, origin, "int8")
     except ValueError as error:
         raise ValueError(f"{name} cannot run in 8 bits: {error}") from None
 

@@ -138,6 +138,7 @@ class Trainable:
         view = resnet_view(state, reading._replace(sees_moves=sees_moves))
         policy = fit_policy_head(board, view)
         self._label = {"net": net_kind(state) or RESNET, "augment": recipe.augment}
+        self._label |= {"corrects_rounding": True}
         if net_kind(state) is None:
             self._label |= {"observation": layout, "planes": view.shape[0], "passes": policy.passes}
             self._label |= {"has_board": board is not None, "sees_moves": sees_moves}

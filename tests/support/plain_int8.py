@@ -46,19 +46,19 @@ def forward(weights, planes):
         trunk = trunk + padded[plane, y : y + rows, x : x + width, None] * weights.stem[plane, y, x]
     trunk = np.maximum(trunk, 0)
 
-    def layer(number, source, biases):
+    def layer(number, source):
+        biases = weights.biases[number]
+        if (place := weights.pooling[number]) >= 0:
+            means = in_order(source.reshape(points, -1)) * F(1 / points)
+            biases = dense(means, weights.overviews[place])
         peak = max(source.max(), F(1e-6))
         rounded = (source * (F(127) / peak) + F(0.5)).astype(np.uint8)
         sums = convolve(rounded, unpacked(weights.filters[number]))
         return sums.astype(F) * (weights.steps[number] * (peak / F(127))) + biases
 
-    for block, pooling in enumerate(weights.pooling):
-        biases = weights.biases[2 * block]
-        if pooling >= 0:
-            means = in_order(trunk.reshape(points, -1)) * F(1 / points)
-            biases = dense(means, weights.overviews[pooling])
-        inner = np.maximum(layer(2 * block, trunk, biases), 0)
-        trunk = np.maximum(layer(2 * block + 1, inner, weights.biases[2 * block + 1]) + trunk, 0)
+    for number in range(0, len(weights.filters), 2):
+        inner = np.maximum(layer(number, trunk), 0)
+        trunk = np.maximum(layer(number + 1, inner) + trunk, 0)
 
     head = dense(trunk.reshape(points, -1), weights.head)
     features, ownership = in_order(np.maximum(head[:, :24], 0)) / F(points), tanh(head[:, 25])

@@ -85,9 +85,9 @@ def forward(
             source, target = (space.inner, space.trunk) if is_second else (space.trunk, space.inner)
             _round(source, peak, space.rounded)
             biases = weights.biases[layer]
-            if not is_second and weights.pooling[layer // 2] >= 0:
+            if weights.pooling[layer] >= 0:
                 _pool(source, space.means)
-                _dense(space.means, weights.overviews[weights.pooling[layer // 2]], space.dense[0])
+                _dense(space.means, weights.overviews[weights.pooling[layer]], space.dense[0])
                 biases = space.dense[0]
             step, peak = peak / np.float32(LARGEST_ACTIVATION), SMALLEST_PEAK
             for group in range(len(target)):

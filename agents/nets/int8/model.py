@@ -16,11 +16,16 @@ class Int8Model:
     """A function from a batch of planes to `Outputs`. Several threads may call it at once."""
 
     def __init__(
-        self, tensors: Mapping[str, Array], planes: int, passes: int, path: Path | None = None
+        self,
+        tensors: Mapping[str, Array],
+        planes: int,
+        passes: int,
+        path: Path | None = None,
+        corrects: bool = False,
     ) -> None:
-        self.weights = pack_weights(tensors, planes, passes)
+        self.weights = pack_weights(tensors, planes, passes, corrects)
         self.path = available_paths()[0] if path is None else path
-        self._arguments = tensors, planes, passes
+        self._arguments = tensors, planes, passes, None, corrects
         self._local = threading.local()
 
     def __call__(self, planes: Array) -> Outputs:

@@ -20,6 +20,7 @@ HEAD_WIDTH = 2 * LANES  # at a point: the features, then these two
 LOGIT, OWNERSHIP = HEAD_CHANNELS, HEAD_CHANNELS + 1
 VALUE, LEAD, SHORT_TERM, PASS = range(4)  # the scalars
 POLICIES = 3  # the one that plays, and two that serve only in training
+_LARGEST_USUAL_GAIN, _LARGEST_SCALE = 1.5, 8  # both as multiples of the median channel's
 
 
 class Weights(NamedTuple):
@@ -30,8 +31,8 @@ class Weights(NamedTuple):
     filters: Array  # (convolutions, groups, 3, groups, QUADS, 3, LANES, QUAD) int8
     steps: Array  # (convolutions, channels): what a weight of 1 stands for
     biases: Array  # (convolutions, channels)
-    pooling: Array  # (blocks,): the block's place in `overviews`, or -1
-    overviews: Array  # (pooling blocks, channels + 1, channels): give the block's first biases
+    pooling: Array  # (convolutions,): the place in `overviews`, or -1
+    overviews: Array  # (places, channels + 1, channels): from the input's means to the biases
     head: Array  # (channels + 1, HEAD_WIDTH)
     hidden: Array  # (2 * HEAD_CHANNELS + 1 + planes + 1, HIDDEN)
     scalars: Array  # (HIDDEN + 1, PASS + passes)
@@ -45,14 +46,20 @@ class Weights(NamedTuple):
     policy: Array  # (scores + 1, actions), or with no rows
 
 
-def pack_weights(tensors: Mapping[str, Array], planes: int, passes: int) -> Weights:
-    """A `ValueError` names a tensor that is missing, misshapen or not finite."""
+def pack_weights(
+    tensors: Mapping[str, Array], planes: int, passes: int, corrects: bool = False
+) -> Weights:
+    """A `ValueError` names a tensor that is missing, misshapen or not finite.
+
+    A net from before `corrects` must keep its answers, so there the rounding errors stand.
+    """
     net = _Tensors(tensors)
     roles = max((len(np.atleast_1d(tensors.get("points.bias", ()))) - 1) // POLICIES, 1)
     sides = np.shape(tensors.get("embedding", np.zeros((0, 0))))[:2]
     actions, scores = (*np.shape(tensors.get("policy.dense.weight", np.zeros((0, 0)))), 0, 0)[:2]
     blocks = next(n for n in itertools.count(1) if f"blocks.{n}.first.matrix" not in tensors)
     pools = [n for n in range(blocks) if f"blocks.{n}.overview.weight" in tensors]
+    pooled = range(2 * blocks) if corrects else [2 * block for block in pools]
     groups, width = net.width // LANES, net.width
     weights = Weights(
         aligned((planes, 3, 3, width), "f"),
@@ -60,8 +67,8 @@ def pack_weights(tensors: Mapping[str, Array], planes: int, passes: int) -> Weig
         aligned((2 * blocks, groups, 3, groups, QUADS, 3, LANES, QUAD), np.int8),
         aligned((2 * blocks, width), "f"),
         aligned((2 * blocks, width), "f"),
-        np.array([pools.index(n) if n in pools else -1 for n in range(blocks)]),
-        aligned((len(pools), width + 1, width), "f"),
+        np.array([pooled.index(n) if n in pooled else -1 for n in range(2 * blocks)]),
+        aligned((len(pooled), width + 1, width), "f"),
         aligned((width + 1, HEAD_WIDTH), "f"),
         aligned((2 * HEAD_CHANNELS + 1 + planes + 1, HIDDEN), "f"),
         aligned((HIDDEN + 1, _padded(PASS + passes)), "f"),
@@ -75,14 +82,8 @@ def pack_weights(tensors: Mapping[str, Array], planes: int, passes: int) -> Weig
     )
     stem, weights.stem_biases[:] = net.folded("stem", planes, planes)
     weights.stem[:] = stem.transpose(3, 1, 2, 0)
-    for layer, (block, half) in enumerate(itertools.product(range(blocks), ("first", "second"))):
-        filters, weights.biases[layer] = net.folded(f"blocks.{block}.{half}", net.channels, width)
-        rounded, weights.steps[layer] = round_filters(filters)
-        split = rounded.reshape(groups, LANES, 3, 3, groups, QUADS, QUAD)
-        weights.filters[layer] = split.transpose(0, 2, 4, 5, 3, 1, 6)
-    for overview, block in zip(weights.overviews, pools, strict=True):
-        net.write_dense(f"blocks.{block}.overview", overview[:, : net.channels], net.channels)
-        overview[-1] += weights.biases[2 * block]
+    for block in range(blocks):
+        _pack_block(net, weights, block, block in pools, corrects)
     net.write_dense("features", weights.head[:, :HEAD_CHANNELS], net.channels)
     net.write_dense("points", weights.head[:, LOGIT : OWNERSHIP + 1], net.channels)
     net.write_dense("hidden", weights.hidden, len(weights.hidden) - 1)
@@ -100,6 +101,36 @@ def pack_weights(tensors: Mapping[str, Array], planes: int, passes: int) -> Weig
         embedding = net.rows("embedding", sides[0], sides[1] * net.channels)
         weights.embedding[..., : net.channels] = embedding.reshape(*sides, -1)
     return weights
+
+
+def _pack_block(net: "_Tensors", weights: Weights, block: int, pools: bool, corrects: bool) -> None:
+    width, name = net.width, f"blocks.{block}"
+    first, second = (
+        net.folded(f"{name}.{half}", net.channels, width) for half in ("first", "second")
+    )
+    overviews = np.zeros((2, width + 1, width), "f")
+    if pools:
+        net.write_dense(f"{name}.overview", overviews[0, :, : net.channels], net.channels)
+    if pools and corrects:
+        # A channel that hears much of the board's mean grows so large that it sets the bytes' scale.
+        gains = np.sqrt(np.square(overviews[0, :-1], dtype=float).sum(0))
+        usual = _LARGEST_USUAL_GAIN * np.median(gains[: net.channels]) or np.inf
+        scales = np.rint(gains / usual).clip(1, _LARGEST_SCALE)
+        overviews[0] /= scales
+        first = first[0] / scales[:, None, None, None], first[1] / scales
+        second = second[0] * scales, second[1]
+    for layer, (filters, biases), overview in zip(
+        itertools.count(2 * block), (first, second), overviews, strict=False
+    ):
+        rounded, steps = round_filters(filters)
+        split = rounded.reshape(width // LANES, LANES, 3, 3, -1, QUADS, QUAD)
+        weights.filters[layer] = split.transpose(0, 2, 4, 5, 3, 1, 6)
+        weights.steps[layer], weights.biases[layer] = steps, biases
+        overview[-1] += weights.biases[layer]
+        if corrects:  # what rounding took from each filter is given back, times its input's mean
+            overview[:-1] += (filters - rounded * steps[:, None, None, None]).sum((1, 2)).T
+        if (place := weights.pooling[layer]) >= 0:
+            weights.overviews[place] = overview
 
 
 def _padded(count: int) -> int:

@@ -142,7 +142,7 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
     [
         ("go-1", "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"),
         ("go-2", "e288133d0a5412507f767b5d743ae7965c9410f309de934143ddf0a2c874580a"),
-        ("go-3", "dacb28e137bc86387f580a080ceadad6ecb7d84c00170b8af115a23c4516960a"),
+        ("go-3", "112c8b2adba0d49d3df2e6bd9c51d061253ecb075e89fbbdb9902da325ea1120"),
         ("connect-four-1", "ef546f01c844eb60804a02c80a1c284e71e4e1aa983eecdee2d2b67502d7bb9b"),
         ("hex-1", "87d2bd2c40af8f7b0bd173d57acc69f7798076419cfbb789e6b64bba117ec8ff"),
         ("othello-1", "6cac8b53a14887dd44270e9a9413e404f0de3c447c37540b7123673809544c45"),
