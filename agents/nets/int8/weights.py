@@ -112,7 +112,7 @@ def _pack_block(net: "_Tensors", weights: Weights, block: int, pools: bool, corr
     if pools:
         net.write_dense(f"{name}.overview", overviews[0, :, : net.channels], net.channels)
     if pools and corrects:
-        # A channel that hears much of the board's mean grows so large that it sets the bytes' scale.
+        # A channel that hears much of the board's mean grows until it sets the bytes' scale.
         gains = np.sqrt(np.square(overviews[0, :-1], dtype=float).sum(0))
         usual = _LARGEST_USUAL_GAIN * np.median(gains[: net.channels]) or np.inf
         scales = np.rint(gains / usual).clip(1, _LARGEST_SCALE)
