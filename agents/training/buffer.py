@@ -76,15 +76,13 @@ class ReplayBuffer:
                 if (size := _size_of(played.game)) not in self._encodings:
                     self._encodings[size] = Encoding(played.game, self._net, self._recipe)
                 groups.setdefault((index % _HELD_OUT_EVERY == 1, size), []).append(played)
-        parts = []
+        parts = []  # the held-out ones first, as they are needed first
         for (is_held_out, size), alike in sorted(groups.items(), key=lambda one: not one[0][0]):
             for first in range(0, len(alike), _GAMES_A_PART):
                 some = alike[first:][:_GAMES_A_PART]
                 task = functools.partial(self._encodings[size].samples, some)
-                count, coming = (
-                    sum(len(one.policies) for one in some),
-                    self._workers.start([task], may_leave=True),
-                )
+                coming = self._workers.start([task], may_leave=True)
+                count = sum(len(played.policies) for played in some)
                 parts.append(_Part(is_held_out, size, count, coming))
         self._window.append(parts)
         self.rounds += 1
