@@ -74,7 +74,7 @@ class Scale:
             raise ValueError(f"the scale {self.name} is for {titles}. {advice}")
         if self._run is not None:
             home = _home_of_the_rungs(self._run, settings := self._run.read_settings(), self.rungs)
-            if cause := _departure(self._run, game, home, had_an_older_net(settings)):
+            if cause := _departure(self._run, settings, game, home, had_an_older_net(settings)):
                 advice = "Have it name its net by number, or play the scale's tournament again"
                 raise ValueError(f"the net `go` has changed, and with it {cause}. {advice}")
 
@@ -181,13 +181,14 @@ def _change_since(run: RunFolder, game: Game, found: Description) -> str | None:
         return f"this game has other rules: {cause}"
     if settings.game.get("observations", found["observations"]) == found["observations"]:
         return None
-    cause = _departure(run, game, _home_of_the_rungs(run, settings), settings.agents)
+    cause = _departure(run, settings, game, _home_of_the_rungs(run, settings), settings.agents)
     return cause and f"its observations have changed, and with them {cause}"
 
 
-def _departure(run: RunFolder, game: Game, home: Path, labels: Iterable[str]) -> str | None:
+def _departure(
+    run: RunFolder, settings: Settings, game: Game, home: Path, labels: Iterable[str]
+) -> str | None:
     """The first of these rungs that is a user's and no longer repeats its games, and how."""
-    settings = run.read_settings()
     for label in labels:
         spec = SpecIn(str(settings.spec_of(label)), home)
         if runs_outside_code(parse_spec(spec)) and (
