@@ -13,8 +13,8 @@ from ...envs.compiling.structs import Array
 from ...envs.declared import find_hook, layout_of
 from ...envs.game import reward
 from ...envs.layouts import LAYOUTS
-from ...envs.support.checks import finite_number
 from ..users.loading import locate
+from .exploration import Exploration
 from .function_net import FunctionModel
 from .layout import fitting_layouts, only_layout, several_layouts
 from .probing import are_probabilities, softmax_refusal
@@ -26,7 +26,6 @@ Forward = Callable[[Array], Sequence[Array]]
 LOWEST_LOGIT = -1e38  # a net may give minus infinity to every legal move
 # The kinds of net that Jigo writes. A residual net on a shipped game's planes has that game's name.
 OBSERVING, RESNET, TINY5 = "observing", "resnet", "tiny5"
-POLICY_TEMPERATURES = 1, 100  # the lowest and the highest
 _SIZE_BITS = 3  # a GPU's batch is rounded up to so many leading bits
 
 
@@ -60,10 +59,7 @@ class Net:
         layout: str | None = None,
     ) -> None:
         self.origin, self.precision = origin, precision
-        temperature = origin.get("policy_temperature", 1)
-        self.policy_temperature = finite_number(
-            f"{name}'s policy_temperature", temperature, *POLICY_TEMPERATURES
-        )
+        self.exploration = Exploration().changed(origin, f"{name}'s ")
         self._name, self.forward = name, forward
         self._kind: str | None = None if origin.get("net") == OBSERVING else origin.get("net")
         self._layout: str | None = layout or origin.get("observation")

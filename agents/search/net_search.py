@@ -8,8 +8,8 @@ from ...envs import Game, State
 from ...envs.compiling.structs import Array
 from ...envs.plain_game import search_rules
 from ...envs.support.checks import finite_number, one_of, whole_number
+from ..nets.exploration import Exploration
 from ..nets.loading import ChosenNet
-from ..nets.net import POLICY_TEMPERATURES
 from . import puct
 from .analysis import TopMove
 from .budget import Advance
@@ -30,7 +30,8 @@ class NetAgent(Searcher):
 
     `mix` is the share of a leaf's value that comes from a playout. `cache` is the room for the
     net's earlier answers, in MiB. `choice` is what the move is chosen by in the end. The
-    logits are divided by `policy_temperature`, which by default is the net's own.
+    weight of exploration is `c`, and rises with a node's visits by `c_growth`. The logits are
+    divided by `policy_temperature`. By default, these three are the net's own.
     """
 
     _threads_share_a_tree = True
@@ -42,7 +43,7 @@ class NetAgent(Searcher):
         net: Any = "",
         prior: str = "policy",
         mix: float = 0.0,
-        c: float = 1.5,
+        c: float | None = None,
         batch: int = 8,
         reuse: bool = True,
         solve: bool = True,
@@ -54,6 +55,7 @@ class NetAgent(Searcher):
         choice: str | None = "lcb",
         any_game: bool = False,
         policy_temperature: float | None = None,
+        c_growth: float | None = None,
     ) -> None:
         budget = own_budget(sims, seconds, DEFAULT_SIMULATIONS)
         super().__init__(budget, reuse, solve, threads, memory)
@@ -61,7 +63,7 @@ class NetAgent(Searcher):
         if finite_number("mix", mix, low=0) > 1:
             raise ValueError(f"mix must be from 0 to 1, not {mix!r}")
         self._uses_policy = prior == "policy"
-        self._settings = puct.PuctSettings(finite_number("c", c, low=0), float(mix), solve)
+        self._mix = float(mix)
         self._batch = min(
             whole_number("batch", batch, 1, MAX_BATCH), max(puct.MAX_PENDING // threads, 1)
         )
@@ -70,9 +72,8 @@ class NetAgent(Searcher):
         self._cache_size = whole_number("cache", cache, 0, MAX_MEMORY) * 2**20
         one_of("choice", "lcb" if choice is None else choice, ("lcb", "visits"))
         self._chooses_by_visits = choice == "visits"
-        self._temperature = policy_temperature
-        if policy_temperature is not None:
-            finite_number("policy_temperature", policy_temperature, *POLICY_TEMPERATURES)
+        self._exploration = {"c": c, "c_growth": c_growth, "policy_temperature": policy_temperature}
+        Exploration().changed(self._exploration)  # refuses a wrong one
         self._game: Game | None = None
         self._remembered: tuple[Game | None, Cache] | None = None
 
@@ -122,19 +123,20 @@ class NetAgent(Searcher):
         self, tree: Tree, state: State, rng: Array, lock: threading.Lock, failed: threading.Event
     ) -> Advance:
         """`failed` tells the other threads that this one's leaves will never come back."""
-        net, settings = self._net.for_state(state), self._settings
+        net = self._net.for_state(state)
         net.check_plays(state, self._game)
-        view, temperature = net.view_of(state), float(self._temperature or net.policy_temperature)
+        view = net.view_of(state)
         rules, simulator = search_rules(state, rng), new_simulator(state, rng)
         inputs = view.new_inputs(self._batch, state)
         cache = self._cache_for(state, view.actions) if net.may_cache(view) else new_cache(0, 0)
         leaves = puct.new_leaves(self._batch, view.symmetries, rng, cache)
-        settings = settings._replace(
-            margin_scale=margin_scale_of(state), refused=barred_at_root(state)
-        )
+        c, growth, temperature = net.exploration.changed(self._exploration)
         if not (self._uses_policy and net.has_policy):
             # PUCT's term, for priors of 1/n, would hardly explore at all.
-            settings = settings._replace(exploration=settings.exploration * view.actions**0.5 / 2)
+            c, growth = (one * view.actions**0.5 / 2 for one in (c, growth))
+        settings = puct.PuctSettings(
+            c, growth, self._mix, self._solve, margin_scale_of(state), barred_at_root(state)
+        )
 
         def run_batch(size: int) -> int:
             with lock:

@@ -35,15 +35,17 @@ from .tree import (
 LEAD_WEIGHT = 0.25
 MAX_PENDING = 255  # leaves, over all threads
 _UNTRIED_PENALTY = 0.25  # how far an untried move is presumed to lie below the tried ones
+_GROWTH_VISITS = 200  # about here, a node begins to explore more
 _LAST_RESORT = -1e9  # the urgency of a barred move: it is tried when all others are proven to lose
 
 
 class PuctSettings(NamedTuple):
-    exploration: float
+    c: float
+    c_growth: float
     playout_share: float
     solve: bool
-    margin_scale: float = math.inf
-    refused: int = -1  # a move that will not be played at the root, and so is not searched
+    margin_scale: float
+    refused: int  # a move that will not be played at the root, and so is not searched
 
 
 class Leaves(NamedTuple):
@@ -186,7 +188,8 @@ def _best_child(tree: Tree, node: Node, settings: PuctSettings, refused: int) ->
             total += child.visits * (child.mean + LEAD_WEIGHT * child.mean_lead)
             tried_prior += child.prior
     presumed = total / visits - _UNTRIED_PENALTY * math.sqrt(tried_prior)
-    weight = settings.exploration * math.sqrt(visits + node.pending)
+    c = settings.c + settings.c_growth * math.log(1 + visits / _GROWTH_VISITS)
+    weight = c * math.sqrt(visits + node.pending)
     best, best_urgency = signed(node.first_child), -np.inf
     for index in children_of(node):
         child = tree.nodes[index]

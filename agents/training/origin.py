@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..nets.exploration import Exploration
 from .plan import Plan
 from .recipe import Recipe
 from .run_folder import Log
@@ -22,7 +23,7 @@ def origin_of(
     shape = {} if plan.net else {"blocks": plan.recipe.blocks, "channels": plan.recipe.channels}
     origin |= {"seed": plan.seed, **shape, "steps": steps}
     # So that a net and one that started from it are searched alike.
-    origin |= {key: earlier[key] for key in earlier.keys() & {"policy_temperature"}}
+    origin |= {key: earlier[key] for key in earlier.keys() & Exploration._fields}
     for key, column in _TOTALS.items():
         origin[key] = round(earlier.get(key, 0) + (log[-1].get(column, 0) if log else 0), 5)
     return origin

@@ -95,10 +95,24 @@ def test_the_search_softens_the_policy_as_the_net_or_the_spec_says():
 
     state = replay(Go(5), [12, 7])
     own = priors("policy_temperature=1")
-    assert priors("net=go") == pytest.approx(own ** (1 / 1.6) / (own ** (1 / 1.6)).sum(), abs=1e-5)
+    assert priors("net=go") == pytest.approx(own ** (1 / 2.2) / (own ** (1 / 2.2)).sum(), abs=1e-5)
     assert (priors("net=go-2") == priors("net=go-2,policy_temperature=1")).all()
     with pytest.raises(ValueError, match="policy_temperature"):
         make_agent("mcts-value:policy_temperature=0")
+
+
+def test_the_search_explores_as_the_net_or_the_spec_says():
+    def visits(options):
+        agent = make_agent(f"mcts-value:sims=600,{options}")
+        agent.reset(Go(7), 0)
+        return agent.analyse(replay(Go(7), [24, 17])).policy.tolist()
+
+    assert visits("net=go-2") == visits("net=go-2,c=1.5,c_growth=0")
+    assert visits("net=go-3") == visits("net=go-3,c=0.8,c_growth=0.35") != visits("c=1.5")
+    level, growing = (np.count_nonzero(visits(f"c_growth={one}")) for one in (0, 10))
+    assert growing > level
+    with pytest.raises(ValueError, match="c_growth"):
+        make_agent("mcts-value:c_growth=-1")
 
 
 def test_the_go_net_reads_the_komi_on_19x19():
@@ -142,7 +156,7 @@ def test_playing_imports_neither_torch_nor_onnx_runtime():
     [
         ("go-1", "41b53e06eafd73547e57299e75b7979bf64aef0e5be1c1cf0c4f8f83511a1ef3"),
         ("go-2", "e288133d0a5412507f767b5d743ae7965c9410f309de934143ddf0a2c874580a"),
-        ("go-3", "112c8b2adba0d49d3df2e6bd9c51d061253ecb075e89fbbdb9902da325ea1120"),
+        ("go-3", "98086958ebbe4e91f73451b3ceabc94c7c757f8467a770a791323e3dc438de6b"),
         ("connect-four-1", "ef546f01c844eb60804a02c80a1c284e71e4e1aa983eecdee2d2b67502d7bb9b"),
         ("hex-1", "87d2bd2c40af8f7b0bd173d57acc69f7798076419cfbb789e6b64bba117ec8ff"),
         ("othello-1", "6cac8b53a14887dd44270e9a9413e404f0de3c447c37540b7123673809544c45"),
