@@ -7,6 +7,7 @@ from jigo.agents import make_agent
 from jigo.agents.matches import play_game
 from jigo.agents.outside.gtp_engine import Engine
 from jigo.arena.evaluation import evaluate
+from jigo.arena.stats.intervals import wilson_interval
 from jigo.envs import ConnectFour, Go, Othello
 from jigo.envs.declared import action_name, parse_action
 from jigo.envs.game import replay
@@ -73,7 +74,7 @@ def othello(spec: str, games: int, command: str, levels: list[int]) -> None:
 def go(spec: str, games: int, engine: str, handicaps: list[int]) -> None:
     """On 19x19, as Black with a handicap."""
     game, agents = Go(19, komi=0.5), [make_agent(spec), make_agent("gtp", cmd=engine)]
-    print("| Stones | Games | Wins |\n|---|---|---|")
+    print("| Stones | Games | Wins, % |\n|---|---|---|")
     for stones in handicaps:
         wins = 0
         for seed in range(games):
@@ -82,7 +83,8 @@ def go(spec: str, games: int, engine: str, handicaps: list[int]) -> None:
             moves = [move for stone in fixed_handicap(19, stones) for move in (stone, 19**2)]
             acts = [agent.act for agent in agents]
             wins += play_game(game, replay(game, moves[:-1]), acts).winner == 0
-        print(f"| {stones} | {games} | {wins} |", flush=True)
+        share = "{:.1f} ({:.1f}-{:.1f})".format(100 * wins / games, *wilson_interval(wins, games))
+        print(f"| {stones} | {games} | {share} |", flush=True)
 
 
 def main() -> None:
@@ -93,7 +95,7 @@ def main() -> None:
     parser.add_argument("--rhino", default="/usr/games/gtp-rhino")
     parser.add_argument("--levels", type=int, nargs="+", default=[3, 4])
     parser.add_argument("--engine", help="the command of the Go engine")
-    parser.add_argument("--stones", type=int, nargs="+", default=[2, 3, 4])
+    parser.add_argument("--stones", type=int, nargs="+", default=[3, 4, 6])
     options = parser.parse_args()
     if options.game == "go":
         go(options.agent, options.games, options.engine, options.stones)
