@@ -118,7 +118,8 @@ def measure(field: Field, runs: int, seed: int) -> Figures:
     random = np.random.default_rng([seed, KINDS.index(field.kind), *field[1:]])
     elos, lows, highs = np.array([rate(field, random)[1:] for _ in range(runs)]).transpose(2, 0, 1)
     truth = field.elos[1:]
-    covered, errors = (lows <= truth) & (truth <= highs), (elos - truth).mean(0)
+    covered = (lows <= truth) & (truth <= highs)
+    errors = np.ma.masked_invalid(elos - truth).mean(0).filled(np.nan)  # open ones are infinite
     bias = errors[np.abs(errors).argmax()] / field.span
     one_sided = np.isinf(highs - lows)[:, -1].mean()
     return Figures(*100 * np.array([covered.mean(), covered[:, -1].mean(), bias, one_sided]))

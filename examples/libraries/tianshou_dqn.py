@@ -2,6 +2,7 @@
 
 import logging
 
+import numpy as np
 import pettingzoo
 import torch
 from tianshou.algorithm import DQN
@@ -24,7 +25,9 @@ def make_env() -> PettingZooEnv:
 
 logging.getLogger("tianshou").setLevel(logging.ERROR)  # it remarks on two rewards at every step
 torch.manual_seed(0)
+np.random.seed(0)  # Tianshou explores with NumPy's global generator
 env, net = make_env(), Net(state_shape=(3, 3, 2), action_shape=9, hidden_sizes=[128, 128])
+env.action_space.seed(0)
 policy = DiscreteQLearningPolicy(model=net, action_space=env.action_space, eps_training=0.1)
 learner = DQN(
     policy=policy,
