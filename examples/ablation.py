@@ -24,7 +24,7 @@ def learning_curve(method: str, seed: int, options: argparse.Namespace) -> objec
     settings = {"rounds": rounds, "keep_every": max(rounds // 4, 1), "jobs": 1, "progress": False}
     settings["resume" if folder.exists() else "out"] = folder
     train(GAME, recipe=RECIPES[method], seed=seed, **settings)
-    return rate(GAME, folder, options.games, seed)
+    return rate(GAME, folder, options.games, seed, progress=False)
 
 
 def main() -> None:

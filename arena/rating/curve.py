@@ -126,6 +126,13 @@ def by_minutes(folder: Any) -> tuple[dict[float, Any], str]:
     return {round(60 * _origin(net).get("cpu_hours", 0), 4): net for net in nets}, "CPU minutes"
 
 
+def evenly_spread(checkpoints: dict[float, Any], most: int) -> dict[float, Any]:
+    """At most so many of them, with the first and the last."""
+    steps = sorted(checkpoints)
+    chosen = (steps[round(at * (len(steps) - 1) / (most - 1))] for at in range(most))
+    return {step: checkpoints[step] for step in chosen}
+
+
 def are_checkpoints(words: Sequence[str]) -> bool:
     return len(words) > 1 and all(map(_is_file, words))
 

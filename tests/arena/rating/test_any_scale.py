@@ -1,17 +1,20 @@
 """The scale that is built for any game, and what a rating admits that it does not know."""
 
 import json
+import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pytest
 
+from jigo.agents.training import train
 from jigo.arena.cli import main
 from jigo.arena.evaluation import load_scale, rate
 from jigo.arena.rating import uct_scale
 from jigo.arena.rating.match import Match
 from jigo.arena.rating.rating import rating_from
 from jigo.arena.tournament import run_tournament
-from jigo.envs import Hex, hook
+from jigo.envs import Hex, TicTacToe, hook
 from own_games import TakeAway, interpreted
 
 
@@ -78,6 +81,20 @@ def test_a_game_is_known_by_its_rules_its_hooks_and_its_stored_games(built, tmp_
 def test_the_command_takes_it_for_a_game_with_a_shipped_scale_too(capsys):
     assert main(["rate", "random", "--scale", "uct-1", "--games", "40"]) == 0
     assert " on uct-1-" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_a_long_run_gets_eight_ratings_and_a_terminal_sees_them_counted(capsys, monkeypatch):
+    train(TicTacToe(), out="run", rounds=15, games=4, keep_every=1, opponents=(), progress=False)
+    assert len(rate(TicTacToe(), "run", 20, scale="tictactoe-1").ratings) == 15
+    assert len(rate(TicTacToe(), [*Path("run/nets").iterdir()], 20, scale="uct-1").ratings) == 15
+    assert "Rating" not in capsys.readouterr().err
+
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert list(rate(TicTacToe(), "run", 20, scale="uct-1").ratings) == [*range(4, 61, 8)]
+    assert "8/8" in capsys.readouterr().err
+    rate(TicTacToe(), "run", 20, scale="uct-1", progress=False)
+    assert not capsys.readouterr().err
 
 
 def test_an_agent_far_above_the_top_rung_is_marked():
