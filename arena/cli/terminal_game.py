@@ -96,8 +96,8 @@ class TerminalGame:
         assert seat is not None
         try:
             if (action := self._settled_move()) is None:
-                analysis = think(seat.agent, self._agents_view(), _SHOWN)
-                action, thought = analysis.action, thought_of(before, analysis)
+                analysis = think(seat.agent, self._agents_view(), len(before.legal_mask()))
+                action, thought = analysis.action, thought_of(before, analysis, _SHOWN)
             state.play(action)
         except Resignation:
             self._resigned = mover

@@ -52,10 +52,11 @@ def action_of(state: State, typed: str) -> int:
     return int(text) - 1 if len(text) == 1 else parse_action(state, text)
 
 
-def thought_of(state: State, analysis: Analysis) -> str:
-    """An agent's value and its shares for the top moves, in brackets, or else nothing."""
-    moves, value = analysis.top_moves, f"value {analysis.value:+.2f}; " * bool(analysis.simulations)
-    shares = [top.visits / analysis.simulations if value else top.prior for top in moves]
+def thought_of(state: State, analysis: Analysis, shown: int) -> str:
+    """From an analysis of every move: the value and the top shares, in brackets, or nothing."""
+    visits = sum(top.visits for top in analysis.top_moves)  # with those of a reused tree
+    moves, value = analysis.top_moves[:shown], f"value {analysis.value:+z.2f}; " * bool(visits)
+    shares = [top.visits / visits if visits else top.prior for top in moves]
     parts = (
         f"{name_of(state, top.action)} {at:.0%}" for top, at in zip(moves, shares, strict=True)
     )

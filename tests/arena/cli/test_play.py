@@ -111,3 +111,11 @@ def test_two_agents_are_watched_to_the_end(play):
     assert re.search(r"mcts:sims=300 plays \d \(value [+-]0\.\d\d; \d \d+%", shown)
     assert shown.count("minimax plays") == 4
     assert shown.endswith("It is a draw.\n")
+
+
+def test_shares_of_a_reused_tree_are_of_all_its_visits(play):
+    shown = play("", "--agent", "mcts-value:sims=30", "--watch", "mcts-value:sims=30")
+    thoughts = re.findall(r"plays \d \((.*)\)", shown)
+    totals = [sum(map(int, re.findall(r"(\d+)%", one))) for one in thoughts]
+    assert all(one.startswith("value") for one in thoughts)
+    assert (len(totals), max(totals) <= 101, min(totals[-3:]) >= 99) == (9, True, True)
