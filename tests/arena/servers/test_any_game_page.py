@@ -77,6 +77,10 @@ def test_a_users_game_whose_pieces_move_by_mouse_and_by_keyboard(visit):
         page.keyboard.press("h")
         expect(page.locator("#hints li").first).to_contain_text("with best play")
         expect(page.locator("#load")).to_be_hidden()
+        marks = [{"cells": [cell, 4], "text": str(cell), "kind": "thought"} for cell in (1, 0, 2)]
+        page.evaluate("marks => board.show({ ...board.view, marks })", marks)
+        assert page.locator(".mark path").count() == 3
+        assert page.locator(".mark text").all_text_contents() == ["1"]
 
 
 def test_a_game_without_a_board_shows_its_text_and_its_moves(visit):

@@ -76,7 +76,10 @@ class Board {
     if (view.pending?.cells.length) this.ghostOf(view.pending);
     this.drawCount();
     this.drawOffers();
-    for (const mark of [...(view.marks ?? [])].reverse()) if (mark.cells.length) this.drawMark(mark);
+    const marks = (view.marks ?? []).filter(({ cells }) => cells.length);
+    // Of moves with one goal only the first has a label, or none could be read.
+    const isFirst = (mark) => mark === marks.find(({ cells }) => cells.at(-1) === mark.cells.at(-1));
+    for (const mark of [...marks].reverse()) this.drawMark(mark, isFirst(mark));
     view.notes?.forEach(({ text, isBest }, cell) => this.at(cell, "text", { y: 0.38, class: isBest ? "note best" : "note" }, text));
     this.aimAt(aim);
     if (this.isPlayable) this.drawCursor();
@@ -153,7 +156,7 @@ class Board {
     for (const { cells } of offers) this.at(cells.at(-1), "circle", { r: grid[cells.at(-1)] ? 0.46 : 0.1, class: grid[cells.at(-1)] ? "offer ring" : "offer" });
   }
 
-  drawMark({ cells, text, kind, share = 1 }) {
+  drawMark({ cells, text, kind, share = 1 }, hasLabel) {
     const [x, y] = this.placeOf(cells);
     const scale = Math.min(1, Math.max(this.look.rows, this.look.columns) / 6);
     const r = scale * (0.2 + 0.2 * share ** 0.5);
@@ -161,6 +164,7 @@ class Board {
     if (cells.length === 2 && !this.look.drops) {
       group.append(this.add("path", { d: `M${this.centreOf(cells[0])}L${x} ${y}`, "stroke-width": 0.04 + 0.1 * share }));
     }
+    if (!hasLabel) return;
     group.append(this.add("circle", { cx: x, cy: y, r }), this.add("text", { x, y, "font-size": (r * 1.9) / Math.max(text.length, 2) ** 0.8 }, text));
   }
 

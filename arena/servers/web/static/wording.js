@@ -3,6 +3,7 @@
 
 const RESULTS = ["Loss", "Draw", "Win"];
 const sentence = (text) => text && `${text.replace(/^./, (first) => first.toUpperCase())}.`;
+const SIGNED = { signDisplay: "exceptZero", minimumFractionDigits: 2, maximumFractionDigits: 2 };
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 function matchupText(match) {
@@ -54,7 +55,7 @@ function detailsText(seen) {
 function thoughtText({ value, simulations, moves }, side) {
   const shares = moves.slice(0, 4).map(({ name, share }) => `${name} ${percent(share)}`).join(", ");
   if (value === null) return `${side}'s policy was ${shares}.`;
-  return `${side}'s value was ${value > 0 ? "+" : ""}${value.toFixed(2)}, after ${simulations.toLocaleString("en")} simulations: ${shares}.`;
+  return `${side}'s value was ${value.toLocaleString("en", SIGNED)}, after ${simulations.toLocaleString("en")} simulations: ${shares}.`;
 }
 
 // A hint has an exact value, or a win rate, or neither.
