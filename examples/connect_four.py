@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jigo.envs import Rules, Shapes, Symmetry
+from jigo.envs import Board, Rules, Shapes, Symmetry
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,8 @@ class ConnectFour(Rules):
         grid = self.rows, self.columns
         # A cell holds 0, or 1 + the player. Row 0 is the top.
         fields = [("board", "i1", grid), ("heights", "i1", grid[1:]), ("count", "i2"), ("won", "?")]
-        return Shapes(self.columns, (*grid, 2), fields, observation_dtype=bool)
+        board = Board("board", actions="columns")
+        return Shapes(self.columns, (*grid, 2), fields, observation_dtype=bool, board=board)
 
     def to_play(self, position):
         return position.count % 2
@@ -56,10 +57,6 @@ class ConnectFour(Rules):
 
     def describe_ending(self, position):
         return "four in a row" if position.won else "board full"
-
-    def to_text(self, position):
-        rows = [" ".join(".XO"[cell] for cell in row) for row in position.board]
-        return "\n".join([*rows, " ".join(map(str, range(self.columns)))])
 
 
 if __name__ == "__main__":
