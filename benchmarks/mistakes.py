@@ -13,6 +13,7 @@ import statistics
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from timed_runs import STARTING_SECONDS, timed_run
 
 from jigo.agents import make_agent
@@ -78,7 +79,8 @@ def plot(points: dict[str, list[tuple[float, float]]], path: Path) -> None:
     axes.axhline(2.1, color="grey", linestyle="--", label="AlphaZero.jl, after 15 GPU hours")
     axes.set(xscale="log", xlabel="CPU minutes of training, from nothing", ylim=(0, None))
     axes.set(ylabel="Mistakes, %", title=f"Connect Four at {SIMULATIONS} simulations")
-    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+    axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend()
     figure.savefig(path, dpi=130)
