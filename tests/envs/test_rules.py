@@ -29,8 +29,8 @@ def test_every_move_agrees_with_openspiel(game, name):
             assert (ours.to_play, ours.outcome) == (theirs.current_player(), None)
             assert legal_actions(ours) == theirs.legal_actions()
             if name == "connect_four":
-                rows = str(ours).replace(" ", "").lower().split()
-                assert rows[:-1] == str(theirs).split()
+                _, *rows = str(ours).replace(" ", "").lower().split()
+                assert [row[1:] for row in rows] == str(theirs).split()  # less the labels
             action = rng.choice(theirs.legal_actions())
             ours.play(action)
             theirs.apply_action(action)
