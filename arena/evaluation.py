@@ -60,7 +60,7 @@ def rate(
     """
     game = as_game(game)
     whole_number("simulations", simulations, 1)
-    is_shown = true_or_false("progress", progress) and sys.stderr.isatty()
+    true_or_false("progress", progress)
     fixed = shipped_scale_for(game) if scale is None else scale != UCT and load_scale(scale)
     if fixed:
         fixed.check_is_for(game)
@@ -78,7 +78,7 @@ def rate(
     if is_folder and not fixed:
         checkpoints = evenly_spread(checkpoints, _MOST_NETS_ON_UCT)
     curve = Curve({}, unit)
-    with progress_bar("Rating", len(checkpoints), is_shown) as advance:
+    with progress_bar("Rating", len(checkpoints), progress and sys.stderr.isatty()) as advance:
         for step, checkpoint in checkpoints.items():
             curve.ratings[step] = rating_of(checkpoint)
             advance()
